@@ -1,0 +1,16 @@
+find_package(TBB CONFIG REQUIRED)
+find_package(Taskflow CONFIG QUIET)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp peers/*.cpp)
+if(NOT Taskflow_FOUND)
+  message(STATUS "Taskflow was not found, so the benchmarks run without it")
+  list(FILTER sources EXCLUDE REGEX "taskflow.cpp$")
+endif()
+
+seda_program(seda_bench SOURCES ${sources} LINK seda::stages fmt::fmt Boost::headers TBB::tbb)
+target_include_directories(seda_bench PRIVATE .)
+target_include_directories(seda_bench SYSTEM PRIVATE ${SEDA_CONCURRENTQUEUE_INCLUDE_DIR})
+if(Taskflow_FOUND)
+  target_link_libraries(seda_bench PRIVATE Taskflow::Taskflow)
+  target_compile_definitions(seda_bench PRIVATE SEDA_BENCH_TASKFLOW)
+endif()

@@ -1,0 +1,56 @@
+// Usage: seda_bench WORKLOAD... With no argument, it lists the workloads.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <string_view>
+#include <vector>
+
+#include "harness.hpp"
+#include "workloads.hpp"
+
+namespace {
+
+struct Workload {
+  std::string_view name;
+  void (*run)();
+};
+
+constexpr auto workloads = std::to_array<Workload>({
+    {"relay", bench::relay},
+    {"relay-string", bench::relay_string},
+    {"relay-1us", bench::relay_1us},
+    {"relay-10us", bench::relay_10us},
+    {"ping", bench::ping},
+    {"idle", bench::idle},
+    {"wide", bench::wide},
+});
+
+void run(const std::vector<std::string_view>& names) {
+  bench::burn({});  // Calibrates it while nothing else runs.
+  for (const std::string_view name : names) {
+    const auto* const workload = std::ranges::find(workloads, name, &Workload::name);
+    bench::verify(workload != workloads.end(), fmt::format("'{}' is a workload", name));
+    fmt::print("{}\n", name);
+    workload->run();
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string_view> names{argv + 1, argv + argc};
+  if (names.empty()) {
+    for (const Workload& workload : workloads) {
+      fmt::print("{}\n", workload.name);
+    }
+    return 0;
+  }
+  run(names);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "seda_bench: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,49 @@
+# Gives one of this project's own targets its language level, warnings and sanitizers.
+function(seda_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast
+    -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough
+    $<$<BOOL:${SEDA_WARNINGS_AS_ERRORS}>:-Werror>)
+  if(SEDA_SANITIZE)
+    target_compile_options(${target} PUBLIC
+      -fsanitize=${SEDA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_compile_definitions(${target} PUBLIC _GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PUBLIC -fsanitize=${SEDA_SANITIZE})
+  endif()
+  if(SEDA_SANITIZE STREQUAL "thread")
+    target_compile_definitions(${target} PRIVATE SEDA_THREAD_SANITIZER)
+    # g++ warns of every fence. No data is handed over by a fence alone, except inside RunFifo.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+  endif()
+endfunction()
+
+# Makes the library seda::<name> from the current folder's src/ and include/. Each module has an
+# include root of its own, so an include against the direction of the links does not compile.
+function(seda_module name)
+  file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.hpp)
+  add_library(seda_${name} ${sources})
+  add_library(seda::${name} ALIAS seda_${name})
+  target_sources(seda_${name} PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
+  set_target_properties(seda_${name} PROPERTIES
+    EXPORT_NAME ${name}
+    POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  # Without this, position-independent code cannot inline a library's own functions.
+  target_compile_options(seda_${name} PRIVATE -fno-semantic-interposition)
+  seda_configure(seda_${name})
+  if(SEDA_INSTALL)
+    install(TARGETS seda_${name} EXPORT seda-targets FILE_SET HEADERS)
+  endif()
+endfunction()
+
+# seda_program(<name> SOURCES ... LINK ...)
+function(seda_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LINK})
+  seda_configure(${name})
+endfunction()

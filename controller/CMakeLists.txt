@@ -1,0 +1,1 @@
+seda_module(controller)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "seda/controller/sample.hpp"
+
+namespace seda {
+
+struct Decision {
+  std::size_t workers = 1;
+  std::string_view reason{};  // Why the size changes, in words for an operator.
+};
+
+// Sizes the pool of one stage. A plain state machine: no threads, no clock, no I/O.
+//
+// It is asked about every 10 ms while the stage has work, and not at all while it is idle. The
+// answer is kept within the stage's bounds, and the next sample tells what became of it.
+class Controller {
+ public:
+  Controller() = default;
+  Controller(const Controller&) = delete;
+  Controller& operator=(const Controller&) = delete;
+  virtual ~Controller() = default;
+
+  virtual Decision decide(const Sample& sample) = 0;
+
+  // Whether the pool is held down because more workers were tried and did not help.
+  [[nodiscard]] virtual bool at_knee() const { return false; }
+};
+
+using ControllerFactory = std::function<std::unique_ptr<Controller>()>;
+
+}  // namespace seda

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+
+namespace seda {
+
+// Where the time of a stage's threads went, in seconds, summed over the threads.
+struct WorkerTime {
+  double idle = 0;
+  double on_cpu = 0;
+  double awaiting_cpu = 0;  // Able to run, but not given a CPU.
+  double blocked = 0;       // Asleep inside the handler.
+  double downstream = 0;    // Waiting for room in the next queue, or for its turn.
+
+  // What the handler would have taken with a CPU always at hand.
+  [[nodiscard]] double service() const { return on_cpu + blocked; }
+  [[nodiscard]] double busy() const { return service() + awaiting_cpu + downstream; }
+
+  WorkerTime& operator+=(const WorkerTime& other) {
+    idle += other.idle;
+    on_cpu += other.on_cpu;
+    awaiting_cpu += other.awaiting_cpu;
+    blocked += other.blocked;
+    downstream += other.downstream;
+    return *this;
+  }
+};
+
+// What a stage did during one interval, and how it stood at the end. Times are in seconds.
+struct Sample {
+  double interval = 0;
+
+  double offered = 0;    // Events that senders brought, whether or not the queue took them.
+  double completed = 0;  // Events that a handler finished without failing.
+  double failed = 0;
+  WorkerTime time{};
+
+  std::size_t backlog = 0;   // Events waiting in the queue.
+  bool overflowing = false;  // A sender is waiting for room, or an event was turned away.
+  std::size_t in_flight = 0;
+  double oldest_in_flight = 0;
+
+  std::size_t workers = 1;  // How many may run at once.
+  std::size_t min_workers = 1;
+  std::size_t max_workers = 1;
+  double cores = 1;  // The CPU that the stage may use.
+};
+
+}  // namespace seda

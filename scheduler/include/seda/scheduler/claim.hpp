@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "seda/scheduler/clock.hpp"
+#include "seda/scheduler/fence.hpp"
+#include "seda/scheduler/run.hpp"
+#include "seda/scheduler/tally.hpp"
+
+namespace seda::scheduler {
+
+class Backlog;
+
+// A worker's hold on a run of events. Only that worker calls these functions.
+//
+// Event 0 has begun once the claim is made. Each later one is the worker's only after begin() has
+// said so, since the queue may take the rest back at any time. The worker destroys the events that
+// it has begun. They count as completed unless it records another outcome.
+class alignas(64) Claim {
+ public:
+  template <class T>
+  [[nodiscard]] T* events() const {
+    return static_cast<T*>(events_);
+  }
+
+  // The number of events claimed. Once begin() has refused, the number that the worker kept.
+  [[nodiscard]] std::int64_t size() const { return kept_; }
+  [[nodiscard]] std::int64_t sequence() const { return sequence_; }
+  [[nodiscard]] TimePoint made() const { return made_; }
+
+  // Ends the event before `index` and asks for that one. False ends the run.
+  bool begin(std::int64_t index) {
+    begun_.store(index + 1, std::memory_order_release);
+    // Pairs with the heavy fence in Backlog::take_back: either the taker sees that this event has
+    // begun, or this thread sees the lowered limit and asks under the lock who has won.
+    fence_.light();
+    if (index < limit_.load(std::memory_order_relaxed)) [[likely]] {
+      return true;
+    }
+    return index < kept_ && contest(index);
+  }
+
+  // Gives the current event an outcome other than `completed`. False if a stop has already written
+  // the event off.
+  bool record(Outcome outcome);
+
+ private:
+  friend class Backlog;
+
+  bool contest(std::int64_t index);
+
+  std::atomic<std::int64_t> begun_{0};  // One more than the size when the whole run has ended.
+  std::atomic<std::int64_t> limit_{0};
+  AsymmetricFence fence_;
+
+  // Written only by the worker.
+  Backlog* backlog_ = nullptr;  // Null between runs.
+  void* events_ = nullptr;
+  std::int64_t kept_ = 0;
+  std::int64_t sequence_ = 0;
+  TimePoint made_;
+
+  // Guarded by the backlog's lock.
+  Run unbegun_;                 // The events that the backlog does not yet know to have begun.
+  std::int64_t owned_ = 0;      // The events before those.
+  std::int64_t accounted_ = 0;  // The events whose outcome is in the tally.
+  std::size_t place_ = 0;       // Its index in the backlog's list of claims.
+};
+
+}  // namespace seda::scheduler

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+
+#include "seda/scheduler/backlog.hpp"
+#include "seda/scheduler/parking.hpp"
+#include "seda/scheduler/run_sizer.hpp"
+
+namespace seda::scheduler {
+
+// Decides how many workers a backlog needs awake. Thread-safe.
+//
+// A second worker is woken only for a whole run. Less than that is about 50 µs of work, which the
+// worker that is awake will reach sooner than a sleeper could.
+class Dispatch {
+ public:
+  Dispatch(Backlog& backlog, std::int64_t least_run, std::int64_t most_run)
+      : backlog_{backlog}, sizer_{least_run, most_run} {}
+
+  // To be called after anything that may have made work, with no lock held.
+  void call_workers() {
+    const std::int64_t waiting = backlog_.unclaimed();
+    if (waiting > 0 ? !backlog_.frozen() : ending_.load()) {
+      parking_.wake(waiting / sizer_.size());
+    }
+  }
+
+  // While set, an empty backlog needs a worker too: to find that the queue has drained.
+  void set_ending(bool ending) { ending_ = ending; }
+  [[nodiscard]] bool ending() const { return ending_.load(); }
+
+  Parking& parking() { return parking_; }
+  RunSizer& sizer() { return sizer_; }
+
+ private:
+  Backlog& backlog_;
+  RunSizer sizer_;
+  std::atomic<bool> ending_{false};
+  Parking parking_;
+};
+
+}  // namespace seda::scheduler

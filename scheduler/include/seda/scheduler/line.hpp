@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "seda/scheduler/amount.hpp"
+#include "seda/scheduler/wakeup.hpp"
+
+namespace seda::scheduler {
+
+// A sender's place in the line for room.
+class Ticket {
+ public:
+  // Returns false if the deadline came first. The room may be gone again: try, and wait again.
+  bool wait_until(TimePoint deadline) { return wakeup_.wait_until(deadline); }
+
+ private:
+  friend class Line;
+
+  Amount wanted_;
+  bool in_line_ = false;
+  bool called_ = false;
+  Wakeup wakeup_;
+};
+
+// The senders that wait for room in a queue, in order of arrival. The room that they want is set
+// aside from later senders, so a flood cannot starve a trickle.
+// The caller's lock guards everything but has_sleepers().
+class Line {
+ public:
+  // Joins the line, or keeps its place there, and prepares to wait.
+  void join(Ticket& ticket, Amount wanted);
+
+  // False if the ticket was not in the line.
+  bool leave(Ticket& ticket);
+
+  // What the senders before `ticket` want. All of them are before a ticket that is not in line.
+  [[nodiscard]] Amount wanted_before(const Ticket* ticket) const;
+  [[nodiscard]] Amount wanted_by_others(const Ticket* ticket) const;
+
+  // Wakes as many senders, from the front, as can get some of `room`.
+  void call(Amount room);
+  void call_all();
+
+  [[nodiscard]] bool empty() const { return tickets_.empty(); }
+  [[nodiscard]] bool has_sleepers() const { return sleepers_.load() > 0; }
+
+ private:
+  void call(Ticket& ticket);
+
+  std::vector<Ticket*> tickets_;
+  std::atomic<int> sleepers_{0};
+};
+
+}  // namespace seda::scheduler

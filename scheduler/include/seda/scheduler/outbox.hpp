@@ -1,0 +1,127 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "seda/scheduler/fence.hpp"
+#include "seda/scheduler/run.hpp"
+#include "seda/scheduler/stopwatch.hpp"
+#include "seda/scheduler/wakeup.hpp"
+
+namespace seda::scheduler {
+
+class Intake;
+class Queue;
+
+// One edge into a queue. Every thread that sends along it has an outbox of its own.
+struct Edge {
+  std::shared_ptr<Queue> queue;
+  std::atomic<std::uint64_t> sent{0};  // Trails the outboxes by what they are still gathering.
+};
+
+// When the events in an outbox leave it.
+enum class Pace : std::uint8_t {
+  prompt,    // At once if the queue's workers are idle; else they gather until one runs dry.
+  by_run,    // At flush(), which the owner promises to call soon, or when a run is full.
+  unhurried  // Whenever the queue has room for them. The owner never waits and nothing overflows.
+};
+
+// Where one sender gathers events for one queue.
+//
+// One thread at a time owns an outbox and calls these functions, except where noted. The queue can
+// collect whatever has been put here without the owner's help, so an owner that stalls holds no
+// event hostage.
+class alignas(64) Outbox {
+ public:
+  // Time spent waiting for the queue is added to `blocked`.
+  Outbox(Edge& edge, Stopwatch& blocked);
+  Outbox(const Outbox&) = delete;
+  Outbox& operator=(const Outbox&) = delete;
+  ~Outbox();
+
+  // Adds an event, and may wait for room.
+  template <class T, bool Sized, class U>
+  void put(U&& event, std::int64_t bytes) {
+    const std::int64_t count = filled_.load(std::memory_order_relaxed);
+    if (count == chunk_end_) [[unlikely]] {
+      renew_chunk();
+    }
+    const std::int64_t slot = count - chunk_begin_;
+    ::new (static_cast<void*>(static_cast<T*>(slots_) + slot)) T(std::forward<U>(event));
+    if constexpr (Sized) {
+      offsets_[slot + 1] = bytes_ += bytes;
+    }
+    filled_.store(count + 1, std::memory_order_release);
+    // Pairs with the heavy fence in Intake::end_gathering: either a worker on its way to sleep sees
+    // this event, or this thread sees the lowered limit and publishes it.
+    fence_.light();
+    if (count + 1 >= limit_.load(std::memory_order_relaxed) || (Sized && bytes_ >= byte_limit_))
+        [[unlikely]] {
+      publish();
+    }
+  }
+
+  // Returns once every event has left, under the queue's `when_full` policy.
+  void flush();
+
+  // Only while the outbox is empty.
+  void set_pace(Pace pace);
+
+  // Keeps events here until release(). Only while the outbox is empty. An owner that has filled a
+  // whole run meanwhile waits.
+  void hold() { held_.store(true, std::memory_order_release); }
+
+  // Thread-safe.
+  void release();
+
+  // Moves events between outboxes of the same queue.
+  std::vector<Run> take_events();
+  void add_events(std::vector<Run> runs);
+
+  [[nodiscard]] bool empty() const;
+  [[nodiscard]] const std::shared_ptr<Queue>& queue() const { return edge_.queue; }
+
+ private:
+  friend class Intake;
+
+  void publish();
+  void renew_chunk();
+  void allow(Amount gather);
+
+  // Counts run over the life of the outbox, not of a chunk.
+  std::atomic<std::int64_t> filled_{0};
+  std::atomic<std::int64_t> limit_{0};  // The owner publishes when `filled_` reaches this.
+  AsymmetricFence fence_;
+
+  // Written only by the owner, who holds the intake's lock to change the chunk.
+  void* slots_ = nullptr;
+  std::int64_t* offsets_ = nullptr;
+  std::int64_t chunk_begin_ = 0;
+  std::int64_t chunk_end_ = 0;
+  std::int64_t bytes_ = 0;
+  std::int64_t byte_limit_ = 0;
+  std::int64_t flushed_ = 0;    // `filled_` when the outbox was last known to be empty, or -1.
+  std::int64_t publishes_ = 0;  // Since the chunk was new.
+  Pace pace_ = Pace::prompt;
+  std::shared_ptr<Chunk> chunk_;
+
+  // Guarded by the intake's lock.
+  std::int64_t sealed_ = 0;   // The events before this have been wrapped in runs.
+  std::vector<Run> pending_;  // Sealed, but not yet accepted by the queue.
+  Amount reserved_;           // Room that the queue keeps for this outbox.
+  bool gathering_ = false;
+  bool waiting_ = false;  // The owner stands in line for room.
+
+  std::atomic<bool> held_{false};
+  Wakeup released_;
+
+  Edge& edge_;
+  Intake& intake_;
+  Stopwatch& blocked_;
+};
+
+}  // namespace seda::scheduler

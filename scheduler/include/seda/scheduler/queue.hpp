@@ -1,0 +1,100 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+
+#include "seda/scheduler/backlog.hpp"
+#include "seda/scheduler/dispatch.hpp"
+#include "seda/scheduler/intake.hpp"
+#include "seda/scheduler/queue_options.hpp"
+
+namespace seda::scheduler {
+
+// A bounded first-in, first-out queue that moves events in runs. Thread-safe.
+//
+//   Outbox ─┐                               ┌─> Claim
+//   Outbox ─┼─> Intake ─> RunFifo ─> Backlog┼─> Claim
+//   Outbox ─┘                               └─> Claim
+//
+// Senders share one lock and workers another, each taken once per run. Per event, both sides touch
+// only their own outbox or claim.
+class Queue {
+ public:
+  struct Setup {
+    QueueOptions options;
+    EventLayout layout;
+    int edges = 1;              // It drains once each of them has called close_edge().
+    bool whole_runs = false;    // Workers begin all the events of a run at once.
+    Intake::Rejecter rejecter;  // Needed for WhenFull::reject.
+  };
+
+  struct Status {
+    std::uint64_t received = 0;
+    std::uint64_t refused = 0;
+    Tally tally;
+    Tally turned_away;  // The part of `tally` that never got into the queue.
+    Amount waiting;
+    std::int64_t in_flight = 0;
+    Duration oldest_claim{};
+    bool senders_waiting = false;
+  };
+
+  explicit Queue(Setup setup);
+
+  // For senders.
+  Intake& intake() { return intake_; }
+  void close_edge();
+
+  // For workers. Each ends the worker's previous claim.
+  bool claim(Claim& claim);
+  void end_claim(Claim& claim);
+
+  // Tells the queue what handling a run cost, so that it can size the next.
+  void observe(std::int64_t events, Duration cost) { dispatch_.sizer().observe(events, cost); }
+
+  // Whether an event takes so long that what it emits should not wait for the end of the run.
+  [[nodiscard]] bool slow() { return whole_runs_ || dispatch_.sizer().size() == 1; }
+
+  // True for exactly one caller, once every edge is closed and every event has ended.
+  bool finish();
+
+  // Counts a worker as asleep, without leaving any event unattended. See Parking::enlist.
+  void park(Wakeup& wakeup);
+  Parking& parking() { return dispatch_.parking(); }
+
+  // Lets this many workers run at once.
+  void set_worker_limit(std::int64_t limit);
+
+  // Frees the events that stalled senders and workers hold. To be called every few milliseconds
+  // while any sender or worker is awake.
+  void tend(TimePoint now);
+
+  // The steps of a stop that has run out of time.
+  // 1. No handler begins another event.
+  void freeze();
+  // 2. Any number of times: the waiting events are counted as abandoned and given to `receiver`.
+  void sweep(const std::function<void(Run)>& receiver);
+  // 3. All other events count as abandoned, even those inside a handler or sent later.
+  void write_off(const std::function<void(Run)>& receiver);
+
+  [[nodiscard]] Status status();
+  [[nodiscard]] Duration wait_quantile(double fraction) { return backlog_.wait_quantile(fraction); }
+  [[nodiscard]] const EventLayout& layout() const { return layout_; }
+  [[nodiscard]] const QueueOptions& options() const { return options_; }
+  [[nodiscard]] bool has_one_edge() const { return edges_ == 1; }
+
+ private:
+  const QueueOptions options_;
+  const EventLayout layout_;
+  const int edges_;
+  const bool whole_runs_;
+  std::atomic<int> open_edges_;
+  std::mutex sweeping_;  // Keeps the queue from finishing while swept events are on their way.
+
+  Backlog backlog_;
+  Dispatch dispatch_;
+  Intake intake_;
+};
+
+}  // namespace seda::scheduler

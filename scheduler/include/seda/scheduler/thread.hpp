@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <thread>
+
+namespace seda::scheduler {
+
+// Starts a thread that bears `name` and blocks asynchronous signals from its first instruction, so
+// that the host's signals always go to the host's threads.
+// Throws std::system_error, naming the thread, if the system has none to give.
+std::thread start_thread(const std::string& name, std::function<void()> body);
+
+}  // namespace seda::scheduler

@@ -1,0 +1,126 @@
+#include "seda/scheduler/pool.hpp"
+
+#include <algorithm>
+#include <system_error>
+#include <utility>
+
+#include "seda/scheduler/thread.hpp"
+
+namespace seda::scheduler {
+
+bool Pool::Worker::rest() {
+  Parking& parking = pool_.queue_.parking();
+  time_.busy().stop(Clock::now());
+  pool_.queue_.park(wakeup_);
+  // A timer costs every wake-up some latency, so a thread that cannot retire sets none.
+  while (!wakeup_.wait_until(pool_.may_retire_ ? after(pool_.setup_.idle_timeout) : never)) {
+    if (pool_.retire(wakeup_)) {
+      return false;
+    }
+  }
+  parking.resume();
+  time_.busy().start(Clock::now());
+  pool_.setup_.on_wake();
+  return !parking.dismissed();
+}
+
+Pool::Pool(Queue& queue, Setup setup)
+    : queue_{queue}, setup_{std::move(setup)}, min_{setup_.min}, max_{setup_.max} {}
+
+Pool::~Pool() {
+  dismiss();
+  join();
+}
+
+void Pool::start() {
+  const std::lock_guard lock{mutex_};
+  set_size(min_);
+  while (threads_.size() < min_) {
+    add_thread();
+  }
+  peak_ = size_;
+}
+
+void Pool::add_thread() {
+  std::list<std::thread> added(1);  // Allocated first, so that a running thread is never lost.
+  added.front() = start_thread(setup_.name, [this] {
+    queue_.parking().arrive();
+    Worker worker{*this};
+    setup_.on_wake();
+    setup_.work(worker);
+  });
+  threads_.splice(threads_.end(), added);
+}
+
+void Pool::set_size(std::size_t size) {
+  size_ = size;
+  may_retire_ = std::max(threads_.size(), size) > min_;
+  queue_.set_worker_limit(static_cast<std::int64_t>(size));
+}
+
+std::size_t Pool::resize(std::size_t size) {
+  const std::lock_guard lock{mutex_};
+  if (queue_.parking().dismissed()) {
+    return size_;
+  }
+  set_size(std::clamp(size, min_, max_));
+  try {
+    while (threads_.size() < size_) {
+      add_thread();
+    }
+  } catch (const std::system_error&) {
+    set_size(threads_.size());  // The caller sees the shortfall, and may ask again later.
+  }
+  peak_ = std::max(peak_, size_);
+  return size_;
+}
+
+void Pool::set_bounds(std::size_t min, std::size_t max) {
+  std::unique_lock lock{mutex_};
+  min_ = min;
+  max_ = max;
+  const std::size_t size = size_;
+  lock.unlock();
+  resize(size);
+  queue_.parking().wake_all();  // Those that parked with no timer may now have to set one.
+}
+
+bool Pool::retire(Wakeup& wakeup) {
+  std::unique_lock lock{mutex_};
+  if (threads_.size() <= min_ || !queue_.parking().withdraw(wakeup)) {
+    return false;
+  }
+  const auto self = std::ranges::find(threads_, std::this_thread::get_id(), &std::thread::get_id);
+  std::thread previous = std::exchange(retired_, std::move(*self));
+  threads_.erase(self);
+  set_size(std::min(size_, threads_.size()));
+  lock.unlock();
+  if (previous.joinable()) {
+    previous.join();
+  }
+  return true;
+}
+
+void Pool::dismiss() {
+  const std::lock_guard lock{mutex_};
+  queue_.parking().dismiss();
+}
+
+void Pool::join() {
+  std::unique_lock lock{mutex_};
+  std::list<std::thread> threads = std::exchange(threads_, {});
+  threads.push_back(std::move(retired_));
+  lock.unlock();
+  for (std::thread& thread : threads) {
+    if (thread.joinable()) {
+      thread.join();
+    }
+  }
+}
+
+Pool::Status Pool::status() {
+  const std::lock_guard lock{mutex_};
+  return {.size = size_, .peak = peak_, .threads = threads_.size(), .min = min_, .max = max_};
+}
+
+}  // namespace seda::scheduler

@@ -1,0 +1,126 @@
+#include "seda/scheduler/queue.hpp"
+
+#include <utility>
+
+namespace seda::scheduler {
+namespace {
+
+// A run should take 50 µs. One that is a hundred times older has stalled.
+constexpr Duration stall_age = 100 * RunSizer::work_per_run;
+
+// `drop_oldest` must be able to reach the oldest event, so none may sit unbegun in a claim.
+std::int64_t longest_run(const Queue::Setup& setup) {
+  const bool singly = setup.options.when_full == WhenFull::drop_oldest && !setup.whole_runs;
+  return singly ? 1 : Intake::run_limit(setup.options).events;
+}
+
+}  // namespace
+
+Queue::Queue(Setup setup)
+    : options_{setup.options},
+      layout_{setup.layout},
+      edges_{setup.edges},
+      whole_runs_{setup.whole_runs},
+      open_edges_{setup.edges},
+      dispatch_{backlog_, setup.whole_runs ? longest_run(setup) : 1, longest_run(setup)},
+      intake_{setup.options, backlog_, dispatch_, std::move(setup.rejecter)} {}
+
+void Queue::close_edge() {
+  if (--open_edges_ == 0) {
+    dispatch_.set_ending(true);
+    dispatch_.call_workers();
+  }
+}
+
+bool Queue::claim(Claim& claim) {
+  const std::int64_t most = dispatch_.sizer().size();
+  bool claimed = backlog_.claim(claim, most, whole_runs_);
+  if (!claimed) {
+    intake_.collect_gathered();
+    claimed = backlog_.unclaimed() > 0 && backlog_.claim(claim, most, whole_runs_);
+  }
+  intake_.offer_room();
+  return claimed;
+}
+
+void Queue::end_claim(Claim& claim) {
+  backlog_.claim(claim, 0, false);
+  intake_.offer_room();
+}
+
+bool Queue::finish() {
+  if (!dispatch_.ending()) {
+    return false;
+  }
+  const std::lock_guard no_sweep{sweeping_};
+  if (!intake_.shut_if_drained()) {
+    return false;
+  }
+  dispatch_.set_ending(false);
+  return true;
+}
+
+void Queue::park(Wakeup& wakeup) {
+  parking().enlist(wakeup);
+  intake_.end_gathering();
+  dispatch_.call_workers();
+}
+
+void Queue::set_worker_limit(std::int64_t limit) {
+  parking().set_limit(limit);
+  dispatch_.call_workers();
+}
+
+void Queue::tend(TimePoint now) {
+  if (backlog_.take_back(now - stall_age)) {
+    dispatch_.sizer().reset();
+  }
+  intake_.collect_all();
+  dispatch_.call_workers();
+}
+
+void Queue::freeze() {
+  backlog_.freeze();
+  backlog_.take_back(never);
+}
+
+void Queue::sweep(const std::function<void(Run)>& receiver) {
+  {
+    const std::lock_guard sweeping{sweeping_};
+    intake_.collect_all();
+    // Senders refill the queue meanwhile, so the sweep is held to what was there at its start.
+    for (std::int64_t left = backlog_.unclaimed(); left > 0;) {
+      Run run = backlog_.evict(left, Outcome::abandoned);
+      if (run.empty()) {
+        break;
+      }
+      left -= run.size();
+      receiver(std::move(run));
+    }
+    intake_.collect_all();
+  }
+  dispatch_.call_workers();
+}
+
+void Queue::write_off(const std::function<void(Run)>& receiver) {
+  freeze();
+  intake_.shut();
+  sweep(receiver);
+  backlog_.write_off();
+}
+
+Queue::Status Queue::status() {
+  // Outcomes are read before arrivals, so that no event is seen to end without having arrived.
+  const Backlog::Progress progress = backlog_.progress();
+  const Intake::Counts counts = intake_.counts();
+  return {.received = counts.received,
+          .refused = counts.refused,
+          .tally = progress.tally + counts.turned_away,
+          .turned_away = counts.turned_away,
+          .waiting = backlog_.occupancy(),
+          .in_flight = progress.in_flight,
+          .oldest_claim = progress.oldest_claim,
+          .senders_waiting = counts.senders_waiting};
+}
+
+}  // namespace seda::scheduler

@@ -1,0 +1,100 @@
+#include "seda/scheduler/run.hpp"
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+namespace seda::scheduler {
+namespace {
+
+std::align_val_t alignment_of(const EventLayout& layout) {
+  return std::align_val_t{std::max(layout.alignment, alignof(std::int64_t))};
+}
+
+}  // namespace
+
+// One allocation holds the slots and, behind them, the offsets.
+Chunk::Chunk(const EventLayout& layout, std::int64_t capacity) : layout_{layout} {
+  constexpr std::size_t word = sizeof(std::int64_t);
+  const auto count = static_cast<std::size_t>(capacity);
+  const std::size_t slot_bytes = ((count * layout.size) + word - 1) / word * word;
+  const std::size_t offset_bytes = layout.sized ? (count + 1) * word : 0;
+  slots_ = static_cast<std::byte*>(::operator new(slot_bytes + offset_bytes, alignment_of(layout)));
+  if (layout.sized) {
+    offsets_ = ::new (slots_ + slot_bytes) std::int64_t[count + 1];
+  }
+}
+
+Chunk::~Chunk() { ::operator delete(slots_, alignment_of(layout_)); }
+
+Run::Run(std::shared_ptr<Chunk> chunk, std::int64_t begin, std::int64_t end)
+    : chunk_{std::move(chunk)}, begin_{begin}, end_{end} {}
+
+Run::Run(Run&& other) noexcept { *this = std::move(other); }
+
+Run& Run::operator=(Run&& other) noexcept {
+  if (this != &other) {
+    destroy_events();
+    chunk_ = std::move(other.chunk_);
+    begin_ = std::exchange(other.begin_, 0);
+    end_ = std::exchange(other.end_, 0);
+    accepted_ = other.accepted_;
+    sequence_ = other.sequence_;
+  }
+  return *this;
+}
+
+Run::~Run() { destroy_events(); }
+
+void Run::destroy_events() {
+  if (!empty()) {
+    chunk_->layout().destroy(event(0), size());
+  }
+}
+
+Amount Run::amount_of_first(std::int64_t count) const {
+  const std::int64_t* offsets = count > 0 ? chunk_->offsets() : nullptr;
+  return {count, offsets != nullptr ? offsets[begin_ + count] - offsets[begin_] : 0};
+}
+
+std::int64_t Run::count_fitting(Amount room) const {
+  const std::int64_t count = std::clamp<std::int64_t>(room.events, 0, size());
+  if (count == 0 || chunk_->offsets() == nullptr) {
+    return count;
+  }
+  const std::int64_t* ends = chunk_->offsets() + begin_ + 1;
+  return std::upper_bound(ends, ends + count, ends[-1] + room.bytes) - ends;
+}
+
+Run Run::take_front(std::int64_t count) {
+  Run front{chunk_, begin_, begin_ + count};
+  front.accepted_ = accepted_;
+  front.sequence_ = sequence_;
+  disown_front(count);
+  return front;
+}
+
+Amount Run::disown_front(std::int64_t count) {
+  const Amount amount = amount_of_first(count);
+  begin_ += count;
+  sequence_ += count;
+  return amount;
+}
+
+bool Run::absorb(Run& next) {
+  if (chunk_ != next.chunk_ || end_ != next.begin_) {
+    return false;
+  }
+  end_ = next.begin_ = next.end_;
+  return true;
+}
+
+Amount total(const std::vector<Run>& runs) {
+  Amount sum;
+  for (const Run& run : runs) {
+    sum += run.amount();
+  }
+  return sum;
+}
+
+}  // namespace seda::scheduler

@@ -1,0 +1,175 @@
+#pragma once
+
+// The only code that is compiled once for each stage: the loop over a run.
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include "seda/stages/batch.hpp"
+#include "seda/stages/detail/lane.hpp"
+#include "seda/stages/detail/signature.hpp"
+
+namespace seda::detail {
+
+// A stage's code, without its types. All the stage's workers share one.
+class Handler {
+ public:
+  Handler() = default;
+  Handler(const Handler&) = delete;
+  Handler& operator=(const Handler&) = delete;
+  virtual ~Handler() = default;
+
+  // Handles the lane's claim, or for a source, produces every event. Only a source may throw.
+  virtual void run(Lane& lane) = 0;
+
+  // The last call, after every event.
+  virtual void flush(Lane& /*lane*/) {}
+
+  // Whether it begins all the events of a run at once.
+  [[nodiscard]] virtual bool takes_whole_runs() const { return false; }
+};
+
+struct NoEmit {
+  explicit NoEmit(Lane& /*lane*/) {}
+};
+
+// Calls a user's function with an `Argument`, and emits what it returns.
+template <class Argument, class Out, class Function>
+class FunctionHandler : public Handler {
+ public:
+  explicit FunctionHandler(Function function) : function_{std::move(function)} {}
+
+  void flush([[maybe_unused]] Lane& lane) final {
+    Unwrapped<Function>& function = function_;
+    if constexpr (requires(Emitting& emit) { function.flush(emit); }) {
+      Emitting emit{lane};
+      function.flush(emit);
+    } else if constexpr (requires { function.flush(); }) {
+      function.flush();
+    }
+  }
+
+ protected:
+  using Call = CallOf<Function, Argument, Out>;
+  using Emitting = std::conditional_t<std::is_void_v<Out>, NoEmit, Emit<Out>>;
+
+  void call(Argument& argument, Emitting& emit, const std::stop_token& stop) {
+    using Result = ResultOf<Function, Argument, Out>;
+    if constexpr (std::is_void_v<Result>) {
+      Call::invoke(function_, argument, emit, stop);
+    } else if constexpr (std::is_same_v<Result, Out> ||
+                         std::is_same_v<Result, typename WithoutOptional<Result>::type>) {
+      emit(Call::invoke(function_, argument, emit, stop));
+    } else if (auto result = Call::invoke(function_, argument, emit, stop)) {
+      emit(std::move(*result));
+    }
+  }
+
+ private:
+  Function function_;
+};
+
+template <class In, class Out, class Function>
+class EventHandler final : public FunctionHandler<In, Out, Function> {
+  using Base = FunctionHandler<In, Out, Function>;
+
+ public:
+  using Base::Base;
+
+  void run(Lane& lane) override {
+    constexpr bool survives = !Base::Call::consumes() || std::is_trivially_copyable_v<In>;
+    typename Base::Emitting emit{lane};
+    scheduler::Claim& claim = lane.claim();
+    In* const events = claim.events<In>();
+    std::int64_t index = 0;
+    do {
+      try {
+        this->call(events[index], emit, lane.stop_token());
+      } catch (...) {
+        lane.fail(survives ? events + index : nullptr, std::current_exception());
+      }
+      std::destroy_at(events + index);
+    } while (claim.begin(++index));
+  }
+};
+
+template <class In, class Out, class Function>
+class BatchHandler final : public FunctionHandler<Batch<In>, Out, Function> {
+  using Base = FunctionHandler<Batch<In>, Out, Function>;
+
+ public:
+  using Base::Base;
+
+  [[nodiscard]] bool takes_whole_runs() const override { return true; }
+
+  void run(Lane& lane) override {
+    typename Base::Emitting emit{lane};
+    scheduler::Claim& claim = lane.claim();
+    Batch<In> batch{{claim.events<In>(), static_cast<std::size_t>(claim.size())}};
+    std::exception_ptr error;
+    try {
+      this->call(batch, emit, lane.stop_token());
+    } catch (...) {
+      error = std::current_exception();
+    }
+    std::size_t index = 0;
+    do {
+      In* const event = std::addressof(batch[index]);
+      if (const auto failed = batch.reasons_.find(index); failed != batch.reasons_.end()) {
+        lane.fail(event, std::move(failed->second));
+      } else if (error && index >= batch.committed_) {
+        lane.fail(event, error);
+      }
+      std::destroy_at(event);
+    } while (claim.begin(static_cast<std::int64_t>(++index)));
+  }
+};
+
+// Runs a source, or with a `T` of void, a loop.
+template <class T, class Function>
+class SourceHandler final : public Handler {
+ public:
+  explicit SourceHandler(Function function) : function_{std::move(function)} {}
+
+  void run(Lane& lane) override {
+    if constexpr (std::is_void_v<T>) {
+      function_(lane.stop_token());
+    } else if constexpr (SourceEmit<T> emit{lane};
+                         std::is_invocable_v<Function&, SourceEmit<T>&, std::stop_token>) {
+      function_(emit, lane.stop_token());
+    } else {
+      function_(emit);
+    }
+  }
+
+ private:
+  Function function_;
+};
+
+// How to run `Function` on events of type `In`.
+template <class In, class Function>
+struct HandlerKind {
+  using Argument = In;
+  using Callable = Function;
+
+  template <class Out>
+  static std::unique_ptr<Handler> make(Function function) {
+    return std::make_unique<EventHandler<In, Out, Function>>(std::move(function));
+  }
+};
+
+template <class In, class Function>
+struct HandlerKind<In, Batched<Function>> {
+  using Argument = Batch<In>;
+  using Callable = Function;
+
+  template <class Out>
+  static std::unique_ptr<Handler> make(Batched<Function> wrapper) {
+    return std::make_unique<BatchHandler<In, Out, Function>>(std::move(wrapper.function));
+  }
+};
+
+}  // namespace seda::detail

@@ -1,0 +1,114 @@
+#pragma once
+
+// Works out, at compile time, how a handler wants to be called.
+
+#include <optional>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+#include "seda/stages/emit.hpp"
+
+namespace seda::detail {
+
+// Stands for an output type that the user has left to be deduced.
+struct Deduced {};
+
+// Stands for the result of a handler that cannot be called.
+struct NotCallable {};
+
+template <class Function, class Result, class... Parameters>
+concept HasParameters =
+    std::is_same_v<Function, Result (*)(Parameters...)> ||
+    std::is_same_v<Function, Result (*)(Parameters...) noexcept> ||
+    requires { static_cast<Result (Function::*)(Parameters...) const>(&Function::operator()); } ||
+    requires { static_cast<Result (Function::*)(Parameters...)>(&Function::operator()); };
+
+// A call with an event followed by `Extras`.
+template <class Function, class Event, class... Extras>
+struct Call {
+  // Whether the handler takes the event away. If not, it gets an lvalue, which the engine keeps.
+  static consteval bool consumes() {
+    if constexpr (std::is_invocable_v<Function&, Event&&, Extras...>) {
+      using Result = std::invoke_result_t<Function&, Event&&, Extras...>;
+      if constexpr (HasParameters<Function, Result, Event, Extras...> ||
+                    HasParameters<Function, Result, Event&&, Extras...>) {
+        return true;
+      } else {
+        return !std::is_invocable_v<Function&, Event&, Extras...>;
+      }
+    } else {
+      return false;
+    }
+  }
+
+  using Argument = std::conditional_t<consumes(), Event&&, Event&>;
+  static constexpr bool valid = std::is_invocable_v<Function&, Argument, Extras...>;
+
+  using Result =
+      typename std::conditional_t<valid, std::invoke_result<Function&, Argument, Extras...>,
+                                  std::type_identity<NotCallable>>::type;
+
+  // Passes those of `emit` and `stop` that the handler takes.
+  template <class Emitting>
+  static Result invoke(Function& function, Event& event, Emitting& emit,
+                       const std::stop_token& stop) {
+    return function(static_cast<Argument>(event), pick<Extras>(emit, stop)...);
+  }
+
+ private:
+  template <class Extra, class Emitting>
+  static decltype(auto) pick(Emitting& emit, const std::stop_token& stop) {
+    if constexpr (std::is_same_v<Extra, std::stop_token>) {
+      return std::stop_token{stop};
+    } else {
+      return (emit);
+    }
+  }
+};
+
+// The first valid call, without a look at those after it: a look may compile a generic lambda's
+// body with arguments that it was not written for.
+template <class First, class... Rest>
+consteval auto first_valid() {
+  if constexpr (sizeof...(Rest) == 0 || First::valid) {
+    return std::type_identity<First>{};
+  } else {
+    return first_valid<Rest...>();
+  }
+}
+
+template <class Function, class In, class Out>
+consteval auto choose_call() {
+  using Plain = Call<Function, In>;
+  using Stoppable = Call<Function, In, std::stop_token>;
+  if constexpr (std::is_void_v<Out> || std::is_same_v<Out, Deduced>) {
+    return first_valid<Plain, Stoppable>();
+  } else {
+    return first_valid<Plain, Call<Function, In, Emit<Out>&>,
+                       Call<Function, In, Emit<Out>&, std::stop_token>, Stoppable>();
+  }
+}
+
+// A handler may be passed as std::ref(handler).
+template <class Function>
+using Unwrapped = std::remove_reference_t<std::unwrap_reference_t<Function>>;
+
+template <class Function, class In, class Out>
+using CallOf = typename decltype(choose_call<Unwrapped<Function>, In, Out>())::type;
+
+template <class T>
+struct WithoutOptional : std::type_identity<T> {};
+
+template <class T>
+struct WithoutOptional<std::optional<T>> : std::type_identity<T> {};
+
+template <class Function, class In, class Out>
+using ResultOf = std::remove_cvref_t<typename CallOf<Function, In, Out>::Result>;
+
+template <class Function, class In, class Out>
+using OutputOf =
+    std::conditional_t<std::is_same_v<Out, Deduced>,
+                       typename WithoutOptional<ResultOf<Function, In, Out>>::type, Out>;
+
+}  // namespace seda::detail

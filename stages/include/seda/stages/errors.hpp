@@ -1,0 +1,27 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace seda {
+
+// A graph that cannot run. The message names the stage and the cause.
+class GraphError : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+// Thrown by a handler when no later event can succeed either. The event fails, the pipeline stops,
+// and the message goes into `Report::errors`.
+class FatalError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Thrown by a handler whose results are no longer wanted, as when the reader of a pipe has left.
+// The event counts as dropped, and the pipeline stops without an error.
+class OutputClosed : public std::runtime_error {
+ public:
+  OutputClosed() : std::runtime_error{"the output was closed"} {}
+};
+
+}  // namespace seda

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "seda/stages/detail/blueprint.hpp"
+#include "seda/stages/input.hpp"
+#include "seda/stages/stream.hpp"
+
+namespace seda {
+
+// Declares stages and how they are wired. Nothing runs until it is given to a Pipeline.
+// Not thread-safe. A mistake that the compiler cannot see throws GraphError.
+//
+// A handler takes the event, then an `Emit<Out>&` if it wants one, then a `std::stop_token` if it
+// wants one. If it has a member `flush()` or `flush(emit)`, that is called after the last event.
+class Graph {
+ public:
+  Graph();
+  Graph(Graph&& other) noexcept;
+  Graph& operator=(Graph&& other) noexcept;
+  ~Graph();
+
+  // Runs `produce(emit)` or `produce(emit, stop_token)` once, on a thread of its own.
+  template <class T, class Function>
+  Stage<T, T> source(std::string name, Function produce) {
+    static_assert(std::is_invocable_v<Function&, SourceEmit<T>&, std::stop_token> ||
+                      std::is_invocable_v<Function&, SourceEmit<T>&>,
+                  "seda: a source takes (auto& emit) or (auto& emit, std::stop_token)");
+    return Stage<T, T>{blueprint_->add_source(
+        std::move(name), outputs_of<T, T>({""}), detail::EventType::of<T>(),
+        std::make_unique<detail::SourceHandler<T, Function>>(std::move(produce)))};
+  }
+
+  // Runs `body(stop_token)` once, on a thread of its own. The pipeline lasts until it returns.
+  template <class Function>
+  void loop(std::string name, Function body) {
+    static_assert(std::is_invocable_v<Function&, std::stop_token>,
+                  "seda: a loop takes (std::stop_token)");
+    blueprint_->add_source(
+        std::move(name), {}, {},
+        std::make_unique<detail::SourceHandler<void, Function>>(std::move(body)));
+  }
+
+  template <class T>
+  Input<T> input(std::string name) {
+    auto door = std::make_shared<detail::Door>();
+    return {blueprint_->add_input(std::move(name), outputs_of<T, T>({""}), door), door};
+  }
+
+  // The handler returns an event, or a `std::optional` to filter. One that takes an `emit` needs
+  // its type spelled out: `graph.stage<Out>(...)`.
+  template <class Out = detail::Deduced, class In, class Function>
+  auto stage(std::string name, const Stream<In>& upstream, Mode mode, Function handler,
+             StageOptions options = {}) {
+    using Kind = detail::HandlerKind<In, Function>;
+    using Output = detail::OutputOf<typename Kind::Callable, typename Kind::Argument, Out>;
+    static_assert(!std::is_void_v<Output>,
+                  "seda: a stage whose handler returns nothing is declared with graph.sink");
+    return Stage<In, Output>{
+        add<Output>(std::move(name), upstream, mode, {""}, std::move(handler), std::move(options))};
+  }
+
+  // A stage with named outputs. The handler chooses with `emit.to(output, event)`.
+  template <class Out, class In, class Function>
+  Split<In, Out> split(std::string name, const Stream<In>& upstream, Mode mode,
+                       std::vector<std::string> outputs, Function handler,
+                       StageOptions options = {}) {
+    if (outputs.empty()) {
+      throw GraphError{"stage '" + name + "' needs at least one output"};
+    }
+    const detail::OutputRef first =
+        add<Out>(std::move(name), upstream, mode, outputs, std::move(handler), std::move(options));
+    return {first, std::move(outputs)};
+  }
+
+  // A stage whose handler returns nothing.
+  template <class In, class Function>
+  Sink<In> sink(std::string name, const Stream<In>& upstream, Mode mode, Function handler,
+                StageOptions options = {}) {
+    return Sink<In>{
+        add<void>(std::move(name), upstream, mode, {}, std::move(handler), std::move(options))};
+  }
+
+  // Allows a stream to have no reader. Otherwise that is an error, since its events would vanish.
+  template <class T>
+  void ignore(const Stream<T>& stream) {
+    blueprint_->ignore(stream.outputs_);
+  }
+
+ private:
+  friend class Pipeline;
+
+  template <class In, class Out>
+  static detail::Outputs outputs_of(std::vector<std::string> names) {
+    return {std::move(names), detail::is_copyable<Out>(), detail::is_copyable<Failed<In>>()};
+  }
+
+  template <class Out, class In, class Function>
+  detail::OutputRef add(std::string name, const Stream<In>& upstream, Mode mode,
+                        std::vector<std::string> outputs, Function handler, StageOptions options) {
+    using Kind = detail::HandlerKind<In, Function>;
+    using Result = detail::ResultOf<typename Kind::Callable, typename Kind::Argument, Out>;
+    constexpr bool callable = !std::is_same_v<Result, detail::NotCallable>;
+    constexpr bool loses_result = callable && std::is_void_v<Out> && !std::is_void_v<Result>;
+    static_assert(
+        callable,
+        "seda: the handler cannot be called with the upstream's events. It takes (event), "
+        "(event, stop_token), or with graph.stage<Out>, (event, emit[, stop_token])");
+    static_assert(!loses_result, "seda: a sink's handler returns nothing; use graph.stage");
+    if constexpr (callable && !loses_result) {
+      return blueprint_->add_stage(std::move(name), upstream.outputs_,
+                                   outputs_of<In, Out>(std::move(outputs)),
+                                   detail::EventType::of<In>(), mode, std::move(options),
+                                   Kind::template make<Out>(std::move(handler)));
+    } else {
+      return {};
+    }
+  }
+
+  std::unique_ptr<detail::Blueprint> blueprint_;
+};
+
+}  // namespace seda

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "seda/stages/detail/door.hpp"
+#include "seda/stages/send_status.hpp"
+#include "seda/stages/stream.hpp"
+
+namespace seda {
+
+// Feeds a graph from the host's own threads. Thread-safe; copies share one input.
+//
+// A send that returned before another began comes first. An event goes to all the stages that read
+// the input or to none. Sending before the pipeline has started throws std::logic_error.
+template <class T>
+class Input : public Stream<T> {
+ public:
+  Input(detail::OutputRef output, std::shared_ptr<detail::Door> door)
+      : Stream<T>{output}, door_{std::move(door)} {}
+
+  // Waits for room, unless the full queue rejects.
+  SendStatus send(T&& event) const { return send_for(std::move(event), Duration::max()); }
+  SendStatus send(const T& event) const { return send_for(event, Duration::max()); }
+
+  [[nodiscard]] SendStatus try_send(T&& event) const { return send_for(std::move(event), {}); }
+  [[nodiscard]] SendStatus try_send(const T& event) const { return send_for(event, {}); }
+
+  [[nodiscard]] SendStatus send_for(T&& event, Duration patience) const {
+    return door_->send<T>(std::move(event), patience);
+  }
+  [[nodiscard]] SendStatus send_for(const T& event, Duration patience) const {
+    return door_->send<T>(event, patience);
+  }
+
+  // Ends the input. Senders that are waiting, and all later ones, are told `closed`.
+  void close() const { door_->close(); }
+
+ private:
+  std::shared_ptr<detail::Door> door_;
+};
+
+}  // namespace seda

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+#include "seda/controller/controller.hpp"
+#include "seda/scheduler/clock.hpp"
+#include "seda/scheduler/queue_options.hpp"
+
+namespace seda {
+
+// How a stage's handler may be called.
+enum class Mode : std::uint8_t {
+  serial,     // By one worker, in order. The handler needs no locks.
+  parallel,   // By a self-sizing pool. Output leaves in any order.
+  ordered,    // By a self-sizing pool. Output leaves in the order of the input.
+  dedicated,  // Like `serial`, and always on the same thread.
+};
+
+inline constexpr Mode serial = Mode::serial;
+inline constexpr Mode parallel = Mode::parallel;
+inline constexpr Mode ordered = Mode::ordered;
+inline constexpr Mode dedicated = Mode::dedicated;
+
+// The bounds of a pool: `{2, 32}`, or `4` for a fixed size.
+struct Workers {
+  static constexpr std::size_t limit = 10'000;
+
+  constexpr Workers() = default;
+  constexpr Workers(std::size_t least, std::size_t most) : min{least}, max{most} {}
+  // NOLINTNEXTLINE(google-explicit-constructor): `.workers = 4` is the spelling wanted.
+  constexpr Workers(std::size_t fixed) : Workers{fixed, fixed} {}
+
+  friend constexpr bool operator==(Workers, Workers) = default;
+
+  std::size_t min = 1;
+  std::size_t max = 256;
+};
+
+struct StageOptions {
+  Workers workers{};
+  Duration idle_timeout = std::chrono::seconds{10};  // When a parked thread retires.
+  ControllerFactory controller{};                    // Empty means `adaptive()`.
+  QueueOptions queue{};
+};
+
+// Takes one line about a failure that would otherwise go unseen. Calls never overlap.
+using LogSink = std::function<void(std::string_view message)>;
+
+struct PipelineOptions {
+  // How long a stop may take when it is given no time of its own.
+  Duration shutdown_timeout = std::chrono::seconds{25};
+  LogSink log{};  // Empty means standard error.
+};
+
+}  // namespace seda

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "seda/stages/graph.hpp"
+#include "seda/stages/options.hpp"
+#include "seda/stages/report.hpp"
+
+namespace seda {
+
+namespace detail {
+class Engine;
+}
+
+// A running graph. Thread-safe, and a handler may call anything but wait() and the destructor.
+class Pipeline {
+ public:
+  // Checks the graph and starts it. Throws GraphError, or std::system_error if there are no threads
+  // to be had; no source has then begun.
+  explicit Pipeline(Graph graph, PipelineOptions options = {});
+  Pipeline(Pipeline&& other) noexcept;
+  Pipeline& operator=(Pipeline&& other) noexcept;
+
+  // Stops, then waits for every thread, since a handler may refer to the caller's stack.
+  ~Pipeline();
+
+  // Waits until the sources and inputs have ended and the queues have drained, or a stop has ended.
+  Report wait();
+  std::optional<Report> wait_for(Duration patience);
+
+  // Ends the sources and inputs, and drains for nine tenths of `timeout`. Events not begun by then
+  // are abandoned and go to `failed`, whose readers get the rest of the time. Returns by the end of
+  // it whatever the handlers do. Called from a handler, it returns at once.
+  Report stop(Duration timeout);
+  Report stop();
+
+  // The same without waiting. A later call can bring the deadline forward, but not put it back.
+  void request_stop(Duration timeout);
+  void request_stop();
+
+  // Skips the rest of the drain, and gives the readers of `failed` at most `grace`.
+  void abandon(Duration grace);
+
+  // Lets the destructor leave behind the threads that are stuck in a stage's code. The handlers
+  // then live until those threads return, and so must all that they refer to.
+  void detach_stuck();
+
+  // Changes the bounds of a pool. Throws GraphError if the stage cannot have them.
+  void set_workers(std::string_view stage, Workers workers);
+
+  // How things stand now.
+  [[nodiscard]] Report report() const;
+
+ private:
+  void dispose() noexcept;
+
+  std::unique_ptr<detail::Engine> engine_;
+};
+
+}  // namespace seda

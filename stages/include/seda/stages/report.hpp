@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "seda/controller/verdict.hpp"
+#include "seda/scheduler/clock.hpp"
+
+namespace seda {
+
+// received = completed + failed + dropped + abandoned + held, and `held` is 0 after the end.
+struct StageReport {
+  std::string name;
+
+  std::uint64_t received = 0;
+  std::uint64_t completed = 0;
+  std::uint64_t failed = 0;
+  std::uint64_t dropped = 0;
+  std::uint64_t abandoned = 0;
+  std::uint64_t held = 0;       // Waiting, or inside a handler.
+  std::uint64_t emitted = 0;    // On every output but `failed`, each event once.
+  std::uint64_t unhandled = 0;  // The failed events that no stage was there to read.
+  std::uint64_t queued = 0;     // The held events whose handler has not begun.
+
+  std::size_t workers = 0;  // The size of the pool; after the end, its last size before the drain.
+  std::size_t workers_peak = 0;
+  std::size_t threads = 0;  // Parked ones included.
+  std::string resize_reason;
+
+  Duration wait_p50{};  // From being accepted by the queue to being claimed by a worker.
+  Duration wait_p99{};
+  WorkerTime time;
+
+  // After the end, the verdict that held longest while there was work.
+  Verdict verdict = Verdict::idle;
+  bool stuck = false;  // Its code had not returned when a stop ran out of time.
+};
+
+struct Report {
+  // No failure went unhandled, no event was abandoned, no stage is stuck, and there is no error.
+  [[nodiscard]] bool ok() const;
+
+  // Throws std::out_of_range if there is no such stage.
+  [[nodiscard]] const StageReport& stage(std::string_view name) const;
+
+  // The sum of a count over all stages, as in `total(&StageReport::abandoned)`.
+  [[nodiscard]] std::uint64_t total(std::uint64_t StageReport::* count) const;
+
+  Duration elapsed{};
+  bool ended = false;
+  bool output_closed = false;       // A handler ended the run by throwing OutputClosed.
+  std::vector<StageReport> stages;  // Each after those that feed it.
+  std::string bottleneck;           // Empty if no stage held the others back.
+  std::vector<std::string> errors;  // From sources, loops and flushes that threw, and FatalError.
+};
+
+}  // namespace seda

@@ -1,0 +1,118 @@
+#include "seda/stages/detail/blueprint.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "option_checks.hpp"
+#include "seda/stages/errors.hpp"
+
+namespace seda::detail {
+namespace {
+
+std::string label(const StagePlan& stage, const OutputPlan& output) {
+  return output.name.empty() ? stage.name : stage.name + "." + output.name;
+}
+
+}  // namespace
+
+void Blueprint::check_own(const std::vector<OutputRef>& outputs, std::string_view user) const {
+  std::set<std::pair<std::size_t, std::size_t>> seen;
+  for (const OutputRef& ref : outputs) {
+    if (ref.graph != this || ref.stage >= stages_.size()) {
+      throw GraphError{fmt::format("{} was given a stream of another graph", user)};
+    }
+    if (const StagePlan& stage = stages_[ref.stage]; !seen.emplace(ref.stage, ref.output).second) {
+      throw GraphError{
+          fmt::format("{} was given '{}' twice", user, label(stage, stage.outputs[ref.output]))};
+    }
+  }
+}
+
+OutputRef Blueprint::add_input(std::string name, const Outputs& outputs,
+                               std::shared_ptr<Door> door) {
+  StagePlan stage;
+  stage.name = std::move(name);
+  stage.door = std::move(door);
+  return add(std::move(stage), outputs);
+}
+
+OutputRef Blueprint::add_source(std::string name, const Outputs& outputs, const EventType& type,
+                                std::unique_ptr<Handler> handler) {
+  StagePlan stage;
+  stage.name = std::move(name);
+  stage.event_type = type;
+  stage.handler = std::move(handler);
+  return add(std::move(stage), outputs);
+}
+
+OutputRef Blueprint::add_stage(std::string name, const std::vector<OutputRef>& inputs,
+                               const Outputs& outputs, const EventType& type, Mode mode,
+                               StageOptions options, std::unique_ptr<Handler> handler) {
+  if (inputs.empty()) {
+    throw GraphError{fmt::format("stage '{}' reads an empty stream", name)};
+  }
+  check_own(inputs, fmt::format("stage '{}'", name));
+  check_options(name, mode, options);
+  return add({.name = std::move(name),
+              .inputs = inputs,
+              .event_type = type,
+              .mode = mode,
+              .options = std::move(options),
+              .handler = std::move(handler)},
+             outputs);
+}
+
+OutputRef Blueprint::add(StagePlan stage, const Outputs& outputs) {
+  for (const std::string& name : outputs.names) {
+    stage.outputs.push_back({.name = name, .copyable = outputs.copyable});
+  }
+  stage.outputs.push_back(
+      {.name = "failed", .copyable = outputs.failed_copyable, .may_be_unread = true});
+  if (stage.name.empty()) {
+    throw GraphError{"a stage needs a name"};
+  }
+  if (std::ranges::find(stages_, stage.name, &StagePlan::name) != stages_.end()) {
+    throw GraphError{fmt::format("there are two stages named '{}'", stage.name)};
+  }
+  std::set<std::string_view> names;
+  for (const OutputPlan& output : stage.outputs) {
+    if (!names.insert(output.name).second) {
+      throw GraphError{fmt::format("there are two outputs named '{}'", label(stage, output))};
+    }
+  }
+  stages_.push_back(std::move(stage));
+  return {this, stages_.size() - 1, 0};
+}
+
+void Blueprint::ignore(const std::vector<OutputRef>& outputs) {
+  check_own(outputs, "ignore()");
+  for (const OutputRef& ref : outputs) {
+    stages_[ref.stage].outputs[ref.output].may_be_unread = true;
+  }
+}
+
+void Blueprint::check() const {
+  std::multiset<const OutputPlan*> read;
+  for (const StagePlan& stage : stages_) {
+    for (const OutputRef& ref : stage.inputs) {
+      read.insert(&stages_[ref.stage].outputs[ref.output]);
+    }
+  }
+  for (const StagePlan& stage : stages_) {
+    for (const OutputPlan& output : stage.outputs) {
+      const std::size_t readers = read.count(&output);
+      if (readers == 0 && !output.may_be_unread) {
+        throw GraphError{fmt::format("nothing reads '{}'; give it a reader, or call graph.ignore",
+                                     label(stage, output))};
+      }
+      if (readers > 1 && !output.copyable) {
+        throw GraphError{fmt::format("'{}' has {} readers, but its events cannot be copied",
+                                     label(stage, output), readers)};
+      }
+    }
+  }
+}
+
+}  // namespace seda::detail

@@ -1,0 +1,130 @@
+#include "seda/stages/detail/door.hpp"
+
+#include <limits>
+#include <stdexcept>
+
+#include "seda/scheduler/queue.hpp"
+
+namespace seda::detail {
+
+using scheduler::Amount;
+using scheduler::Outbox;
+using scheduler::Queue;
+using scheduler::Ticket;
+
+// One sender's wait for room. It stands in the line of one queue at a time, and keeps that queue
+// alive, since the pipeline may end meanwhile.
+class Door::Wait {
+ public:
+  explicit Wait(Duration patience) : patience_{patience} {}
+  Wait(const Wait&) = delete;
+  Wait& operator=(const Wait&) = delete;
+  ~Wait() { leave(); }
+
+  // Null unless the sender is waiting for this queue.
+  Ticket* ticket_for(const Outbox& outbox) { return outbox.queue() == queue_ ? &ticket_ : nullptr; }
+
+  [[nodiscard]] bool would_wait_for(const Outbox& outbox) const {
+    return patience_ > Duration{} && outbox.queue()->options().when_full == WhenFull::block;
+  }
+
+  void turn_to(const Outbox& outbox) {
+    leave();
+    queue_ = outbox.queue();
+  }
+
+  void sleep() {
+    if (!deadline_) {
+      deadline_ = after(patience_);
+    }
+    if (!ticket_.wait_until(*deadline_) || Clock::now() >= *deadline_) {
+      patience_ = {};
+    }
+  }
+
+ private:
+  void leave() {
+    if (queue_) {
+      queue_->intake().leave_line(ticket_);
+    }
+  }
+
+  Duration patience_;
+  std::optional<TimePoint> deadline_;
+  std::shared_ptr<Queue> queue_;
+  Ticket ticket_;
+};
+
+SendStatus Door::obtain_credit(Lock& lock, Amount cost, Duration patience) {
+  Wait wait{patience};
+  while (!closed_) {
+    if (!emitter_) {
+      throw std::logic_error{"seda: an event was sent before its pipeline had started"};
+    }
+    Outbox* const full = cost.fits_in(credit_) ? nullptr : reserve(cost, wait);
+    if (full == nullptr) {
+      return SendStatus::accepted;
+    }
+    if (!wait.would_wait_for(*full)) {
+      full->queue()->intake().count_refusal();
+      return SendStatus::full;
+    }
+    if (wait.ticket_for(*full) == nullptr) {
+      wait.turn_to(*full);  // The next round joins its line.
+      continue;
+    }
+    lock.unlock();
+    wait.sleep();
+    lock.lock();
+  }
+  return SendStatus::closed;
+}
+
+// Reserves room with every reader, or with none and returns the one that is full.
+Outbox* Door::reserve(Amount cost, Wait& wait) {
+  constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
+  credit_ = {unlimited, unlimited};
+  const auto& outboxes = emitter_->outboxes();
+  for (auto next = outboxes.begin(); next != outboxes.end(); ++next) {
+    Outbox& outbox = **next;
+    Queue& queue = *outbox.queue();
+    const auto room =
+        queue.intake().reserve(outbox, cost.bytes, queue.has_one_edge(), wait.ticket_for(outbox));
+    if (!room) {
+      credit_ = {};
+      for (auto earlier = outboxes.begin(); earlier != next; ++earlier) {
+        (*earlier)->queue()->intake().end_reservation(**earlier);
+      }
+      return &outbox;
+    }
+    credit_ = least(credit_, *room);
+  }
+  return nullptr;
+}
+
+void Door::open(std::deque<Output>& outputs, std::function<void()> on_close) {
+  const std::lock_guard lock{mutex_};
+  if (closed_) {
+    on_close();
+    return;
+  }
+  port_ = &emitter_.emplace(outputs, blocked_).port(0);
+  on_close_ = std::move(on_close);
+}
+
+void Door::close() {
+  const std::lock_guard lock{mutex_};
+  closed_ = true;
+  credit_ = {};
+  if (!emitter_) {
+    return;
+  }
+  emitter_->flush();
+  for (const Outbox* outbox : emitter_->outboxes()) {
+    outbox->queue()->intake().rouse_senders();
+  }
+  emitter_.reset();
+  std::exchange(on_close_, {})();
+}
+
+}  // namespace seda::detail

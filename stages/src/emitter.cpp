@@ -1,0 +1,68 @@
+#include "seda/stages/detail/emitter.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace seda::detail {
+
+using scheduler::Outbox;
+
+Port::Port(Output& output, scheduler::Stopwatch& blocked) : name_{output.name} {
+  for (scheduler::Edge& edge : output.edges) {
+    if (last_ != nullptr) {
+      others_.push_back(last_);
+    }
+    last_ = owned_.emplace_back(std::make_unique<Outbox>(edge, blocked)).get();
+  }
+}
+
+Emitter::Emitter(std::deque<Output>& outputs, scheduler::Stopwatch& blocked) {
+  ports_.reserve(outputs.size());
+  for (Output& output : outputs) {
+    for (const auto& outbox : ports_.emplace_back(output, blocked).outboxes()) {
+      outboxes_.push_back(outbox.get());
+    }
+  }
+}
+
+Port& Emitter::port(std::size_t index) {
+  if (index >= ports_.size() - 1) {
+    throw std::out_of_range{"there is no output number " + std::to_string(index)};
+  }
+  return ports_[index];
+}
+
+Port& Emitter::port(std::string_view name) {
+  const auto last = ports_.end() - 1;
+  const auto found = std::ranges::find(ports_.begin(), last, name, &Port::name);
+  if (found == last) {
+    throw std::out_of_range{"there is no output named '" + std::string{name} + "'"};
+  }
+  return *found;
+}
+
+void Emitter::flush() { std::ranges::for_each(outboxes_, &Outbox::flush); }
+
+void Emitter::hold() { std::ranges::for_each(outboxes_, &Outbox::hold); }
+
+void Emitter::release() { std::ranges::for_each(outboxes_, &Outbox::release); }
+
+void Emitter::set_pace(scheduler::Pace pace) {
+  for (Outbox* outbox : outboxes_) {
+    outbox->set_pace(pace);
+  }
+}
+
+Emitter::Parcel Emitter::take_events() {
+  Parcel parcel(outboxes_.size());
+  std::ranges::transform(outboxes_, parcel.begin(), &Outbox::take_events);
+  return parcel;
+}
+
+void Emitter::add_events(Parcel parcel) {
+  for (std::size_t i = 0; i < parcel.size(); ++i) {
+    outboxes_[i]->add_events(std::move(parcel[i]));
+  }
+}
+
+}  // namespace seda::detail

@@ -1,0 +1,126 @@
+#include "engine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "seda/stages/errors.hpp"
+
+namespace seda::detail {
+namespace {
+
+thread_local const Engine* engine_of_this_thread = nullptr;
+
+}  // namespace
+
+Engine::Engine(Blueprint& blueprint, PipelineOptions options)
+    : shutdown_timeout_{options.shutdown_timeout},
+      journal_{std::move(options.log)},
+      topology_{blueprint, *this},
+      oversight_{topology_, journal_},
+      shutdown_{topology_},
+      supervisor_{topology_, oversight_, shutdown_} {}
+
+// Every thread is got before any source runs, so that a failure to start loses nothing.
+void Engine::start() {
+  for (const auto& node : topology_.nodes()) {
+    node->start();
+  }
+  supervisor_.start([this] { enter_thread(); }, [this] { conclude(); });
+  // Inputs open first, since a source may send to one.
+  for (const auto& node : topology_.nodes()) {
+    node->open();
+  }
+  for (const auto& node : topology_.nodes()) {
+    node->go();
+  }
+}
+
+void Engine::join() {
+  supervisor_.join();
+  join_stages();
+}
+
+void Engine::join_stages() {
+  for (const auto& node : topology_.nodes()) {
+    node->join();
+  }
+}
+
+void Engine::enter_thread() { engine_of_this_thread = this; }
+
+bool Engine::owns_this_thread() const { return engine_of_this_thread == this; }
+
+void Engine::request_stop(Duration drain, Duration timeout) {
+  shutdown_.request(after(drain), after(timeout));
+  supervisor_.on_change();
+}
+
+void Engine::on_output_closed() {
+  if (!output_closed_.exchange(true)) {
+    request_stop(shutdown_timeout_);
+  }
+}
+
+void Engine::conclude() {
+  Report report = compile_report(true);
+  if (!shutdown_.written_off()) {
+    join_stages();
+    for (StageReport& stage : report.stages) {
+      stage.threads = 0;
+    }
+  }
+  for (const StageReport& stage : report.stages) {
+    if (stage.abandoned > 0) {
+      journal_.log(fmt::format("{}: {} event{} abandoned at the stop", stage.name, stage.abandoned,
+                               stage.abandoned == 1 ? "" : "s"));
+    }
+    if (stage.stuck) {
+      journal_.log(fmt::format("{}: still running when the stop ran out of time", stage.name));
+    }
+  }
+  const std::lock_guard lock{mutex_};
+  final_report_ = std::move(report);
+  ended_.notify_all();
+}
+
+std::optional<Report> Engine::wait_until(TimePoint deadline) {
+  std::unique_lock lock{mutex_};
+  ended_.wait_until(lock, deadline, [this] { return final_report_.has_value(); });
+  return final_report_;
+}
+
+Report Engine::report() {
+  if (const std::lock_guard lock{mutex_}; final_report_) {
+    return *final_report_;
+  }
+  for (WorkerNode* node : topology_.workers()) {
+    node->queue()->tend(Clock::now());  // Brings in the events that senders are still gathering.
+  }
+  return compile_report(false);
+}
+
+Report Engine::compile_report(bool ended) {
+  Report report;
+  report.elapsed = Clock::now() - started_;
+  report.ended = ended;
+  report.output_closed = output_closed_;
+  report.errors = journal_.errors();
+  for (const auto& node : topology_.nodes()) {
+    StageReport& stage = report.stages.emplace_back(node->report());
+    stage.name = node->name();
+    stage.stuck = ended && std::ranges::count(shutdown_.stuck(), node.get()) > 0;
+  }
+  oversight_.annotate(report, ended);
+  return report;
+}
+
+void Engine::set_workers(std::string_view stage, Workers workers) {
+  const auto found = std::ranges::find(topology_.workers(), stage, &Node::name);
+  if (found == topology_.workers().end()) {
+    throw GraphError{fmt::format("there is no stage with workers named '{}'", stage)};
+  }
+  (*found)->set_workers(workers);
+}
+
+}  // namespace seda::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+
+#include "host.hpp"
+#include "oversight.hpp"
+#include "shutdown.hpp"
+#include "supervisor.hpp"
+#include "topology.hpp"
+
+namespace seda::detail {
+
+// Owns the parts of a running pipeline, and takes them from the start to the final report.
+// Thread-safe.
+class Engine final : Host {
+ public:
+  Engine(Blueprint& blueprint, PipelineOptions options);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+
+  ~Engine() { join(); }
+
+  void start();
+
+  // Waits for every thread. The pipeline must have ended, or have failed to start.
+  void join();
+
+  void request_stop(Duration drain, Duration timeout);
+  void request_stop(Duration timeout) { request_stop(timeout - (timeout / 10), timeout); }
+  [[nodiscard]] Duration shutdown_timeout() const { return shutdown_timeout_; }
+
+  // The final report, or nothing if `deadline` comes first.
+  std::optional<Report> wait_until(TimePoint deadline);
+  Report report();
+
+  void set_workers(std::string_view stage, Workers workers);
+
+  // Whether the caller is one of this pipeline's threads, and so cannot wait for its end.
+  [[nodiscard]] bool owns_this_thread() const;
+
+  void allow_detaching() { may_detach_ = true; }
+  [[nodiscard]] bool may_detach() const { return may_detach_.load(); }
+  Journal& journal() override { return journal_; }
+
+ private:
+  void enter_thread() override;
+  void on_activity() override { supervisor_.on_activity(); }
+  void on_finished() override { supervisor_.on_change(); }
+  void on_fatal_error() override { request_stop(shutdown_timeout_); }
+  void on_output_closed() override;
+
+  void conclude();
+  void join_stages();
+  Report compile_report(bool ended);
+
+  const Duration shutdown_timeout_;
+  const TimePoint started_ = Clock::now();
+  Journal journal_;
+  Topology topology_;
+  Oversight oversight_;
+  Shutdown shutdown_;
+  Supervisor supervisor_;
+  std::atomic<bool> output_closed_{false};
+  std::atomic<bool> may_detach_{false};
+
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  std::optional<Report> final_report_;
+};
+
+}  // namespace seda::detail

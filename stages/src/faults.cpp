@@ -1,0 +1,112 @@
+#include "faults.hpp"
+
+#include <fmt/core.h>
+
+#include "seda/stages/detail/lane.hpp"
+#include "seda/stages/errors.hpp"
+
+namespace seda::detail {
+
+using scheduler::Outcome;
+
+Outcome Faults::judge(const std::exception_ptr& error, bool stop_requested) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const OutputClosed&) {
+    host_.on_output_closed();
+    return Outcome::dropped;
+  } catch (const FatalError& fatal) {
+    report_fatal(fatal.what());
+    return Outcome::failed;
+  } catch (...) {
+    return stop_requested ? Outcome::abandoned : Outcome::failed;
+  }
+}
+
+void Faults::report_fatal(std::string_view what) {
+  if (!fatal_.exchange(true)) {
+    host_.on_fatal_error();
+    host_.journal().add_error(fmt::format("{}: {}", stage_, what));
+  }
+}
+
+void Faults::report(Emitter& emitter, Outcome outcome, Fault fault, void* event) noexcept {
+  try {
+    if (emitter.failed().has_readers()) {
+      fault.stage = stage_;
+      type_.send_failed(emitter.failed(), std::move(fault), event);
+    } else if (outcome == Outcome::failed) {
+      ++unhandled_;
+      log(fault, event);
+    }
+  } catch (...) {  // The event's own move or copy has thrown.
+    ++unhandled_;
+    host_.journal().log(fmt::format("{}: cannot pass on a failed event: {}", stage_,
+                                    describe(std::current_exception())));
+  }
+}
+
+void Faults::report(Emitter& emitter, Outcome outcome, std::string_view reason,
+                    const scheduler::Run& run) {
+  for (std::int64_t i = 0; i < run.size(); ++i) {
+    report(emitter, outcome, {.stage = {}, .reason = std::string{reason}}, run.event(i));
+  }
+  emitter.flush();
+}
+
+void Faults::log(const Fault& fault, const void* event) {
+  if (fatal_) {
+    return;  // The cause is in the log already.
+  }
+  if (!may_log()) {
+    ++unlogged_;
+    return;
+  }
+  log_remainder();
+  const std::string origin = event != nullptr ? type_.origin(event) : "";
+  host_.journal().log(
+      fmt::format("{}: {}{}{}", stage_, origin, origin.empty() ? "" : ": ", fault.reason));
+}
+
+// Ten lines at once, and then one a second.
+bool Faults::may_log() {
+  constexpr Duration period = std::chrono::seconds{1};
+  constexpr int burst = 10;
+  const TimePoint now = Clock::now();
+  const std::lock_guard lock{mutex_};
+  const TimePoint next = std::max(log_clock_, now) + period;
+  if (next > now + (burst * period)) {
+    return false;
+  }
+  log_clock_ = next;
+  return true;
+}
+
+void Faults::log_remainder() {
+  if (const std::uint64_t count = unlogged_.exchange(0); count > 0) {
+    host_.journal().log(fmt::format("{}: {} more failed, not shown", stage_, count));
+  }
+}
+
+void Lane::fail(void* event, const std::exception_ptr& error) noexcept {
+  const Outcome outcome = faults_.judge(error, stop_.stop_requested());
+  if (claim_.record(outcome) && outcome != Outcome::dropped) {
+    faults_.report(emitter_, outcome,
+                   {.stage = {}, .reason = describe(error), .attempts = 1, .error = error}, event);
+  }
+}
+
+void Lane::fail(void* event, std::string reason) noexcept {
+  if (claim_.record(Outcome::failed)) {
+    faults_.report(emitter_, Outcome::failed,
+                   {.stage = {}, .reason = std::move(reason), .attempts = 1}, event);
+  }
+}
+
+void Lane::fail_unclaimed(void* event, std::string reason) noexcept {
+  faults_.count_unclaimed();
+  faults_.report(emitter_, Outcome::failed,
+                 {.stage = {}, .reason = std::move(reason), .attempts = 1}, event);
+}
+
+}  // namespace seda::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <string>
+
+#include "host.hpp"
+#include "seda/scheduler/tally.hpp"
+#include "seda/stages/detail/event_type.hpp"
+
+namespace seda::detail {
+
+// Sees that no event of one stage ends badly in silence: it goes to `failed` or, if nothing reads
+// that, to the log at a limited rate. Thread-safe.
+class Faults {
+ public:
+  Faults(std::string stage, const EventType& type, Host& host)
+      : stage_{std::move(stage)}, type_{type}, host_{host} {}
+
+  // What a handler's exception makes of its event. May begin a stop.
+  scheduler::Outcome judge(const std::exception_ptr& error, bool stop_requested);
+
+  // `event` may be null. The fault's stage is filled in here.
+  void report(Emitter& emitter, scheduler::Outcome outcome, Fault fault, void* event) noexcept;
+  void report(Emitter& emitter, scheduler::Outcome outcome, std::string_view reason,
+              const scheduler::Run& run);
+
+  // For an error that belongs to no event. It begins a stop.
+  void report_fatal(std::string_view what);
+
+  // Says how many failures the limit on the rate has kept out of the log.
+  void log_remainder();
+
+  void count_unclaimed() { ++unclaimed_; }
+  [[nodiscard]] std::uint64_t unclaimed() const { return unclaimed_.load(); }
+  [[nodiscard]] std::uint64_t unhandled() const { return unhandled_.load(); }
+
+ private:
+  void log(const Fault& fault, const void* event);
+  bool may_log();
+
+  const std::string stage_;
+  const EventType type_;
+  Host& host_;
+  std::atomic<std::uint64_t> unclaimed_{0};
+  std::atomic<std::uint64_t> unhandled_{0};
+  std::atomic<std::uint64_t> unlogged_{0};
+  std::atomic<bool> fatal_{false};
+
+  std::mutex mutex_;
+  TimePoint log_clock_;  // Runs ahead of the real clock by one period for each recent line.
+};
+
+}  // namespace seda::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "journal.hpp"
+
+namespace seda::detail {
+
+// What a stage can ask of the pipeline that it is part of. Thread-safe.
+class Host {
+ public:
+  virtual Journal& journal() = 0;
+
+  // Called first by each thread that will run a stage's code.
+  virtual void enter_thread() = 0;
+
+  // A worker has woken, so the stage needs supervising.
+  virtual void on_activity() = 0;
+  virtual void on_finished() = 0;
+
+  // Each begins a stop.
+  virtual void on_fatal_error() = 0;
+  virtual void on_output_closed() = 0;
+
+ protected:
+  Host() = default;
+  Host(const Host&) = default;
+  Host& operator=(const Host&) = default;
+  ~Host() = default;
+};
+
+}  // namespace seda::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <exception>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "seda/stages/options.hpp"
+
+namespace seda::detail {
+
+// What was thrown, in words.
+std::string describe(const std::exception_ptr& error);
+
+// A pipeline's log, and the errors for its report. Thread-safe.
+class Journal {
+ public:
+  explicit Journal(LogSink sink) : sink_{std::move(sink)} {}
+
+  void log(std::string_view message) noexcept;
+
+  // Also logs it.
+  void add_error(std::string message);
+  [[nodiscard]] std::vector<std::string> errors();
+
+ private:
+  std::mutex sink_mutex_;
+  const LogSink sink_;
+
+  std::mutex errors_mutex_;  // Apart from the sink's, so that a sink may ask for a report.
+  std::vector<std::string> errors_;
+};
+
+}  // namespace seda::detail

@@ -1,0 +1,37 @@
+#include "node.hpp"
+
+namespace seda::detail {
+
+Node::Node(const StagePlan& plan, Host& host) : name_{plan.name}, host_{host} {
+  for (const OutputPlan& output : plan.outputs) {
+    outputs_.emplace_back().name = output.name;
+  }
+}
+
+void Node::connect(std::size_t output, std::shared_ptr<scheduler::Queue> reader) {
+  outputs_[output].edges.emplace_back().queue = std::move(reader);
+}
+
+void Node::finish() {
+  if (finished_.exchange(true)) {
+    return;
+  }
+  for (Output& output : outputs_) {
+    for (scheduler::Edge& edge : output.edges) {
+      edge.queue->close_edge();
+    }
+  }
+  host_.on_finished();
+}
+
+std::uint64_t Node::emitted() const {
+  std::uint64_t count = 0;
+  for (auto output = outputs_.begin(); output + 1 != outputs_.end(); ++output) {
+    if (!output->edges.empty()) {
+      count += output->edges.front().sent.load(std::memory_order_relaxed);
+    }
+  }
+  return count;
+}
+
+}  // namespace seda::detail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "host.hpp"
+#include "seda/controller/sample.hpp"
+#include "seda/scheduler/queue.hpp"
+#include "seda/stages/detail/blueprint.hpp"
+#include "seda/stages/report.hpp"
+
+namespace seda::detail {
+
+// A stage of any kind in a running pipeline. Thread-safe once started, except where noted.
+class Node {
+ public:
+  Node(const StagePlan& plan, Host& host);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  virtual ~Node() = default;
+
+  // Before the start.
+  void connect(std::size_t output, std::shared_ptr<scheduler::Queue> reader);
+
+  // Gets the threads that the stage needs, or throws. Then inputs open, then sources go.
+  virtual void start() {}
+  virtual void open() {}
+  virtual void go() {}
+
+  // Ends the stage if it is a source or an input.
+  virtual void end_input() {}
+
+  // After the last step of a stop, or once finished.
+  virtual void join() {}
+
+  // Gives up on the stage's code. Its counts are final from here on.
+  virtual void write_off() { finish(); }
+
+  // The counts. The supervisor adds its own findings.
+  [[nodiscard]] virtual StageReport report() = 0;
+
+  // What the stage did since the last call, or nothing if it was idle. For the supervisor only.
+  virtual std::optional<Sample> sample(TimePoint /*now*/, Duration /*interval*/) { return {}; }
+
+  // Tells the readers that no more events will come. Only the first call counts.
+  void finish();
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_failed_output(std::size_t output) const {
+    return output + 1 == outputs_.size();
+  }
+
+  // Whether a thread may still be in the stage's code.
+  [[nodiscard]] virtual bool running() = 0;
+  [[nodiscard]] bool finished() const { return finished_.load(); }
+
+ protected:
+  Host& host() { return host_; }
+  std::deque<Output>& outputs() { return outputs_; }
+  [[nodiscard]] std::uint64_t emitted() const;
+
+ private:
+  const std::string name_;
+  Host& host_;
+  std::deque<Output> outputs_;
+  std::atomic<bool> finished_{false};
+};
+
+}  // namespace seda::detail

@@ -1,0 +1,35 @@
+#include "option_checks.hpp"
+
+#include <fmt/core.h>
+
+#include "seda/stages/errors.hpp"
+
+namespace seda::detail {
+namespace {
+
+void require(bool condition, std::string_view stage, std::string_view rule) {
+  if (!condition) {
+    throw GraphError{fmt::format("stage '{}': {}", stage, rule)};
+  }
+}
+
+}  // namespace
+
+void check_workers(std::string_view stage, Mode mode, Workers workers) {
+  require(1 <= workers.min && workers.min <= workers.max && workers.max <= Workers::limit, stage,
+          fmt::format("workers need 1 <= min <= max <= {}", Workers::limit));
+  require(!has_one_worker(mode) || workers == Workers{} || workers == Workers{1}, stage,
+          "a serial or dedicated stage has exactly one worker");
+}
+
+void check_options(std::string_view stage, Mode mode, const StageOptions& options) {
+  check_workers(stage, mode, options.workers);
+  const QueueOptions& queue = options.queue;
+  require(1 <= queue.capacity && queue.capacity <= QueueOptions::capacity_limit, stage,
+          fmt::format("queue.capacity must be from 1 to {}", QueueOptions::capacity_limit));
+  require(1 <= queue.max_bytes && queue.max_bytes <= QueueOptions::max_bytes_limit, stage,
+          "queue.max_bytes must be from 1 byte to 1 PiB");
+  require(options.idle_timeout > Duration{}, stage, "idle_timeout must be above zero");
+}
+
+}  // namespace seda::detail

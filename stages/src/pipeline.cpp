@@ -1,0 +1,87 @@
+#include "seda/stages/pipeline.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <system_error>
+
+#include "engine.hpp"
+#include "seda/scheduler/thread.hpp"
+
+namespace seda {
+namespace {
+
+// Leaves the wait for stuck threads, and the cleaning up after them, to a thread of its own.
+void destroy_in_background(std::unique_ptr<detail::Engine> engine) {
+  detail::Engine* const orphan = engine.release();
+  try {
+    scheduler::start_thread("seda-reaper", [orphan] {
+      const std::unique_ptr<detail::Engine> owned{orphan};
+    }).detach();
+  } catch (const std::system_error& error) {
+    orphan->journal().log(error.what());  // It stays allocated, as the stuck threads still use it.
+  }
+}
+
+}  // namespace
+
+Pipeline::Pipeline(Graph graph, PipelineOptions options)
+    : engine_{std::make_unique<detail::Engine>(*graph.blueprint_, std::move(options))} {
+  engine_->start();
+}
+
+Pipeline::Pipeline(Pipeline&& other) noexcept = default;
+
+Pipeline& Pipeline::operator=(Pipeline&& other) noexcept {
+  if (this != &other) {
+    dispose();
+    engine_ = std::move(other.engine_);
+  }
+  return *this;
+}
+
+Pipeline::~Pipeline() { dispose(); }
+
+void Pipeline::dispose() noexcept {
+  if (!engine_) {
+    return;
+  }
+  const Report last = stop();
+  if (engine_->may_detach() && std::ranges::any_of(last.stages, &StageReport::stuck)) {
+    destroy_in_background(std::move(engine_));
+    return;
+  }
+  engine_->join();  // A handler that is still running may call this object.
+  engine_.reset();
+}
+
+Report Pipeline::wait() { return wait_for(Duration::max()).value(); }
+
+std::optional<Report> Pipeline::wait_for(Duration patience) {
+  if (engine_->owns_this_thread()) {
+    throw std::logic_error{"seda: a stage cannot wait for the end of its own pipeline"};
+  }
+  return engine_->wait_until(after(patience));
+}
+
+Report Pipeline::stop(Duration timeout) {
+  request_stop(timeout);
+  return engine_->owns_this_thread() ? report() : wait();
+}
+
+Report Pipeline::stop() { return stop(engine_->shutdown_timeout()); }
+
+void Pipeline::request_stop(Duration timeout) { engine_->request_stop(timeout); }
+
+void Pipeline::request_stop() { request_stop(engine_->shutdown_timeout()); }
+
+void Pipeline::abandon(Duration grace) { engine_->request_stop({}, grace); }
+
+void Pipeline::detach_stuck() { engine_->allow_detaching(); }
+
+void Pipeline::set_workers(std::string_view stage, Workers workers) {
+  engine_->set_workers(stage, workers);
+}
+
+Report Pipeline::report() const { return engine_->report(); }
+
+}  // namespace seda

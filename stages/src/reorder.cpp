@@ -1,0 +1,93 @@
+#include "reorder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace seda::detail {
+
+using scheduler::Amount;
+
+void Reorder::begin(Turn& turn, std::int64_t first) {
+  const std::lock_guard lock{mutex_};
+  if (!may_emit(first)) {
+    turn.emitter_.hold();
+    running_.emplace(first, &turn);
+  }
+}
+
+bool Reorder::end(Turn& turn, std::int64_t first, std::int64_t count) {
+  Lock lock{mutex_};
+  await_window(turn, first, lock);
+  running_.erase(first);
+  if (!may_emit(first)) {
+    deposit(turn, first, count);
+    return false;
+  }
+  pass_head(turn, first + count, lock);
+  if (const auto next = running_.find(head_); next != running_.end()) {
+    next->second->emitter_.release();
+    next->second->wakeup_.notify();
+    return false;
+  }
+  return !running_.empty();
+}
+
+void Reorder::await_window(Turn& turn, std::int64_t first, Lock& lock) {
+  while (!may_emit(first) && !(deposited_ + Amount{1, 1}).fits_in(window_)) {
+    crowded_ = true;
+    lock.unlock();
+    const scheduler::Stopwatch::Lap waiting{turn.blocked_};
+    turn.wakeup_.wait();
+    lock.lock();
+  }
+}
+
+void Reorder::deposit(Turn& turn, std::int64_t first, std::int64_t count) {
+  Deposit deposit{.end = first + count, .amount = {}, .events = turn.emitter_.take_events()};
+  turn.emitter_.release();
+  for (const auto& runs : deposit.events) {
+    deposit.amount = greatest(deposit.amount, total(runs));
+  }
+  // A run that emitted nothing still takes a place here.
+  deposit.amount.events = std::max<std::int64_t>(deposit.amount.events, 1);
+  deposited_ += deposit.amount;
+  deposits_.emplace(first, std::move(deposit));
+}
+
+// The head moves only after a flush, so no other worker can take itself for the head and overtake.
+void Reorder::pass_head(Turn& turn, std::int64_t end, Lock& lock) {
+  while (true) {
+    lock.unlock();
+    turn.emitter_.flush();
+    lock.lock();
+    auto next = deposits_.extract(end);
+    if (next.empty()) {
+      head_ = end;
+      return;
+    }
+    end = next.mapped().end;
+    deposited_ -= next.mapped().amount;
+    turn.emitter_.add_events(std::move(next.mapped().events));
+    if (crowded_ && deposited_.fits_in(window_ / 2)) {
+      crowded_ = false;
+      for (const auto& [first, waiting] : running_) {
+        waiting->wakeup_.notify();
+      }
+    }
+  }
+}
+
+void Reorder::dissolve(Emitter& heir) {
+  const std::lock_guard lock{mutex_};
+  dissolved_ = true;
+  for (auto& [first, deposit] : std::exchange(deposits_, {})) {
+    heir.add_events(std::move(deposit.events));
+  }
+  heir.flush();
+  for (const auto& [first, turn] : running_) {
+    turn->emitter_.release();
+    turn->wakeup_.notify();
+  }
+}
+
+}  // namespace seda::detail

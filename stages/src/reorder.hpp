@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+
+#include "seda/scheduler/amount.hpp"
+#include "seda/scheduler/wakeup.hpp"
+#include "seda/stages/detail/emitter.hpp"
+
+namespace seda::detail {
+
+// Makes the workers of one stage emit in the order of their claims. Thread-safe.
+//
+// The oldest unfinished run is the head, and its worker emits straight downstream. Any other worker
+// holds its events, leaves them here when its run ends, and goes on. The head's worker sends what
+// was left, in order, before it passes the head on. What is left here is bounded by the window.
+class Reorder {
+ public:
+  // One worker's part in this.
+  class Turn {
+   public:
+    Turn(Emitter& emitter, scheduler::Stopwatch& blocked) : emitter_{emitter}, blocked_{blocked} {}
+
+   private:
+    friend class Reorder;
+
+    Emitter& emitter_;
+    scheduler::Stopwatch& blocked_;
+    scheduler::Wakeup wakeup_;
+  };
+
+  explicit Reorder(scheduler::Amount window) : window_{window} {}
+
+  // Before a worker handles the run that starts at `first`.
+  void begin(Turn& turn, std::int64_t first);
+
+  // After it has handled `count` events. True if the worker must claim again even though the pool
+  // has shrunk: the others may all be waiting for a run that nobody has claimed yet.
+  bool end(Turn& turn, std::int64_t first, std::int64_t count);
+
+  // Gives up on order, for a stop that has run out of time. What was left here goes to `heir`.
+  void dissolve(Emitter& heir);
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  struct Deposit {
+    std::int64_t end;
+    scheduler::Amount amount;
+    Emitter::Parcel events;
+  };
+
+  [[nodiscard]] bool may_emit(std::int64_t first) const { return first == head_ || dissolved_; }
+  void await_window(Turn& turn, std::int64_t first, Lock& lock);
+  void deposit(Turn& turn, std::int64_t first, std::int64_t count);
+  void pass_head(Turn& turn, std::int64_t end, Lock& lock);
+
+  const scheduler::Amount window_;
+
+  std::mutex mutex_;
+  std::int64_t head_ = 0;
+  std::map<std::int64_t, Turn*> running_;  // Those that have begun behind the head.
+  std::map<std::int64_t, Deposit> deposits_;
+  scheduler::Amount deposited_;
+  bool crowded_ = false;  // A worker waits for the window.
+  bool dissolved_ = false;
+};
+
+}  // namespace seda::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <stop_token>
+#include <thread>
+
+#include "faults.hpp"
+#include "node.hpp"
+#include "seda/scheduler/time_meter.hpp"
+#include "seda/scheduler/wakeup.hpp"
+
+namespace seda::detail {
+
+// A source or a loop: one call of the user's code, on a dedicated thread.
+class SourceNode final : public Node {
+ public:
+  SourceNode(StagePlan plan, Host& host);
+
+  void start() override;
+  void go() override;
+  void end_input() override;
+  void join() override;
+  [[nodiscard]] bool running() override { return running_.load(); }
+  [[nodiscard]] StageReport report() override;
+  std::optional<Sample> sample(TimePoint now, Duration interval) override;
+
+ private:
+  void run();
+
+  const std::unique_ptr<Handler> handler_;
+  Faults faults_;
+  std::stop_source stop_;
+  scheduler::TimeMeter meter_;
+  scheduler::Wakeup go_;
+  std::atomic<bool> running_{false};
+  std::thread thread_;
+};
+
+}  // namespace seda::detail

@@ -1,0 +1,67 @@
+#include "supervisor.hpp"
+
+#include <algorithm>
+
+#include "seda/scheduler/thread.hpp"
+
+namespace seda::detail {
+
+void Supervisor::start(std::function<void()> on_start, std::function<void()> on_end) {
+  thread_ = scheduler::start_thread(
+      "seda-supervisor", [this, on_start = std::move(on_start), on_end = std::move(on_end)] {
+        on_start();
+        run();
+        on_end();
+      });
+}
+
+void Supervisor::join() {
+  if (thread_.joinable()) {
+    thread_.join();
+  }
+}
+
+void Supervisor::run() {
+  last_tick_ = Clock::now();
+  bool active = true;
+  while (true) {
+    const TimePoint now = Clock::now();
+    if (now >= last_tick_ + tick_period) {
+      active = tick(now);
+    }
+    const TimePoint next_step = shutdown_.advance(now);
+    if (shutdown_.ended()) {
+      break;
+    }
+    if (active) {
+      wakeup_.wait_until(std::min(next_step, last_tick_ + tick_period));
+    } else {
+      sleep_while_idle(next_step);
+      active = true;
+    }
+  }
+  tick(Clock::now());
+}
+
+bool Supervisor::tick(TimePoint now) {
+  for (WorkerNode* node : topology_.workers()) {
+    node->queue()->tend(now);
+  }
+  const Duration interval = now - std::exchange(last_tick_, now);
+  return oversight_.tick(now, interval, shutdown_.requested());
+}
+
+// Says that it sleeps and then looks at the workers, while a worker is counted as awake and then
+// looks at `asleep_`. So no worker runs unwatched.
+void Supervisor::sleep_while_idle(TimePoint until) {
+  asleep_ = true;
+  if (std::ranges::none_of(topology_.workers(), [](WorkerNode* node) {
+        return node->queue()->parking().awake() > 0 && !node->finished();
+      })) {
+    wakeup_.wait_until(until);
+    last_tick_ = Clock::now();
+  }
+  asleep_ = false;
+}
+
+}  // namespace seda::detail
