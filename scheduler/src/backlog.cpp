@@ -17,7 +17,8 @@ void add(std::atomic<std::int64_t>& counter, std::int64_t change) {
 
 bool Claim::contest(std::int64_t index) {
   const std::lock_guard lock{backlog_->mutex_};
-  kept_ = owned_;
+  backlog_->settle(*this);
+  kept_ = owned_ + unbegun_.size();
   return index < kept_;
 }
 
@@ -63,7 +64,7 @@ bool Backlog::claim(Claim& claim, std::int64_t most, bool whole) {
   claim.kept_ = run.size();
   claim.sequence_ = run.sequence();
   claim.begun_.store(1, std::memory_order_relaxed);
-  claim.limit_.store(run.size(), std::memory_order_relaxed);
+  claim.limit_.store(fenced_ ? run.size() : 0, std::memory_order_relaxed);
   claim.owned_ = claim.accounted_ = 0;
   claim.unbegun_ = std::move(run);
   own(claim, whole ? claim.kept_ : 1);
@@ -164,7 +165,7 @@ bool Backlog::take_back(TimePoint cutoff) {
     }
   }
   if (!cut.empty()) {
-    cut.front()->fence_.heavy();  // Pairs with Claim::begin. From here, `begun_` is the truth.
+    heavy_fence();  // Pairs with Claim::begin. From here, `begun_` is the truth.
   }
   for (Claim* claim : cut) {
     settle(*claim);

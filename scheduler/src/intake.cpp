@@ -7,7 +7,7 @@
 namespace seda::scheduler {
 namespace {
 
-constexpr Amount largest_run{1024, std::int64_t{1} << 20};
+constexpr Amount largest_run{2048, std::int64_t{1} << 20};
 constexpr Amount one_event{1, 0};
 
 }  // namespace
@@ -25,9 +25,9 @@ Intake::Intake(const QueueOptions& options, Backlog& backlog, Dispatch& dispatch
       dispatch_{dispatch},
       rejecter_{std::move(rejecter)} {}
 
-// A queue holds at least four runs, so that senders and workers can overlap.
+// A queue holds at least two runs, so that senders and workers can overlap.
 Amount Intake::run_limit(const QueueOptions& options) {
-  return greatest(one_event, least(largest_run, capacity_of(options) / 4));
+  return greatest(one_event, least(largest_run, capacity_of(options) / 2));
 }
 
 void Intake::attach(Outbox& outbox) {
@@ -63,7 +63,7 @@ void Intake::publish(Outbox& outbox, bool more_to_come) {
     lock.lock();
   }
   std::vector<Run> shed = place(outbox, lock);
-  plan_next(outbox, more_to_come && workers_busy);
+  plan_next(outbox, more_to_come && workers_busy && may_gather_);
   const bool open = !shut_;
   lock.unlock();
 
@@ -108,7 +108,7 @@ void Intake::admit_waiting(Outbox& outbox, Lock& lock) {
     line_.join(ticket, total(outbox.pending_));
     lock.unlock();
     dispatch_.call_workers();
-    ticket.wait_until(never);
+    ticket.wait_until(never, dispatch_.sizer().size());
     lock.lock();
   }
   outbox.waiting_ = false;
@@ -233,7 +233,7 @@ void Intake::end_gathering() {
   for (Outbox* outbox : gathering_) {
     outbox->limit_.store(0, std::memory_order_relaxed);
   }
-  fence_.heavy();  // Pairs with Outbox::put.
+  heavy_fence();  // Pairs with Writer::put.
   admit_gathered();
   // An outbox whose events did not all fit stays on the list, for the next worker to run dry.
   std::erase_if(gathering_, [](Outbox* outbox) {
@@ -277,7 +277,7 @@ void Intake::shut() {
   for (Outbox* outbox : outboxes_) {
     outbox->limit_.store(0, std::memory_order_relaxed);
   }
-  fence_.heavy();  // Pairs with Outbox::put: an event is counted here, or else by its sender.
+  heavy_fence();  // Pairs with Writer::put: an event is counted here, or else by its sender.
   for (Outbox* outbox : outboxes_) {
     seal(*outbox);
     std::ranges::move(turn_away(*outbox, Outcome::abandoned), std::back_inserter(left));

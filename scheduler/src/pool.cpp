@@ -8,9 +8,17 @@
 
 namespace seda::scheduler {
 
-bool Pool::Worker::rest() {
-  Parking& parking = pool_.queue_.parking();
+bool Pool::Worker::rest(std::int64_t handled) {
   time_.busy().stop(Clock::now());
+  if (!pool_.queue_.linger_for_work(handled) && !sleep()) {
+    return false;
+  }
+  time_.busy().start(Clock::now());
+  return !pool_.queue_.parking().dismissed();
+}
+
+// False if the thread has retired.
+bool Pool::Worker::sleep() {
   pool_.queue_.park(wakeup_);
   // A timer costs every wake-up some latency, so a thread that cannot retire sets none.
   while (!wakeup_.wait_until(pool_.may_retire_ ? after(pool_.setup_.idle_timeout) : never)) {
@@ -18,10 +26,9 @@ bool Pool::Worker::rest() {
       return false;
     }
   }
-  parking.resume();
-  time_.busy().start(Clock::now());
+  pool_.queue_.parking().resume();
   pool_.setup_.on_wake();
-  return !parking.dismissed();
+  return true;
 }
 
 Pool::Pool(Queue& queue, Setup setup)

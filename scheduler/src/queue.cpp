@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "seda/scheduler/linger.hpp"
+
 namespace seda::scheduler {
 namespace {
 
@@ -33,12 +35,7 @@ void Queue::close_edge() {
 }
 
 bool Queue::claim(Claim& claim) {
-  const std::int64_t most = dispatch_.sizer().size();
-  bool claimed = backlog_.claim(claim, most, whole_runs_);
-  if (!claimed) {
-    intake_.collect_gathered();
-    claimed = backlog_.unclaimed() > 0 && backlog_.claim(claim, most, whole_runs_);
-  }
+  const bool claimed = backlog_.claim(claim, run_size(), whole_runs_);
   intake_.offer_room();
   return claimed;
 }
@@ -58,6 +55,17 @@ bool Queue::finish() {
   }
   dispatch_.set_ending(false);
   return true;
+}
+
+bool Queue::linger_for_work(std::int64_t handled) {
+  // Collecting in every round would take a few events at a time, and slow their sender down.
+  constexpr std::int64_t rounds_per_collection = 8;
+  return !parking().over_limit() && linger(handled, [this](std::int64_t round) {
+    if (round % rounds_per_collection == 0) {
+      intake_.collect_gathered();
+    }
+    return backlog_.unclaimed() > 0;
+  });
 }
 
 void Queue::park(Wakeup& wakeup) {

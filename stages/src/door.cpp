@@ -37,7 +37,7 @@ class Door::Wait {
     if (!deadline_) {
       deadline_ = after(patience_);
     }
-    if (!ticket_.wait_until(*deadline_) || Clock::now() >= *deadline_) {
+    if (!ticket_.wait_until(*deadline_, queue_->run_size()) || Clock::now() >= *deadline_) {
       patience_ = {};
     }
   }

@@ -1,6 +1,7 @@
 #include "worker_node.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "option_checks.hpp"
 
@@ -67,16 +68,18 @@ void WorkerNode::work(Pool::Worker& worker) {
   host().enter_thread();
   Lane lane{faults_, outputs(), worker.downstream(), stop_.get_token()};
   Reorder::Turn turn{lane.emitter(), worker.downstream()};
+  std::int64_t handled = 0;
   do {
     bool needed = false;
     while ((needed || !queue_->parking().over_limit()) && queue_->claim(lane.claim())) {
       needed = handle_run(lane, turn, worker.downstream());
+      handled += lane.claim().size();
     }
     queue_->end_claim(lane.claim());
     if (queue_->finish()) {
       last_call(lane);
     }
-  } while (worker.rest());
+  } while (worker.rest(std::exchange(handled, 0)));
 }
 
 bool WorkerNode::handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::Stopwatch& blocked) {

@@ -73,6 +73,7 @@ class Backlog {
   void vacate(Amount amount);
 
   RunFifo fifo_;
+  const bool fenced_ = fences_available();
 
   // Written by the pusher.
   alignas(64) std::atomic<std::int64_t> entered_events_{0};

@@ -34,7 +34,7 @@ class alignas(64) Claim {
     begun_.store(index + 1, std::memory_order_release);
     // Pairs with the heavy fence in Backlog::take_back: either the taker sees that this event has
     // begun, or this thread sees the lowered limit and asks under the lock who has won.
-    fence_.light();
+    light_fence();
     if (index < limit_.load(std::memory_order_relaxed)) [[likely]] {
       return true;
     }
@@ -52,7 +52,6 @@ class alignas(64) Claim {
 
   std::atomic<std::int64_t> begun_{0};  // One more than the size when the whole run has ended.
   std::atomic<std::int64_t> limit_{0};
-  AsymmetricFence fence_;
 
   // Written only by the worker.
   Backlog* backlog_ = nullptr;  // Null between runs.

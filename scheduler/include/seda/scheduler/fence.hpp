@@ -1,32 +1,21 @@
 #pragma once
 
+// A store-load fence split into a side that is free and a side that is costly.
+//
+// If one thread stores A, calls light_fence() and loads B, while another stores B, calls
+// heavy_fence() and loads A, at least one of them sees the other's store.
+//
+// This rests on the kernel's membarrier call. Where that is missing or forbidden, neither fence
+// does anything, and their users take a lock for each event instead.
+
 #include <atomic>
 
 namespace seda::scheduler {
 
-// A store-load fence split into a side that is free and a side that is costly.
-//
-// If one thread stores A, calls light() and loads B, while another stores B, calls heavy() and
-// loads A, at least one of them sees the other's store. The kernel's membarrier call makes light()
-// a compiler barrier only. Where the kernel refuses that call, both sides are ordinary fences.
-class AsymmetricFence {
- public:
-  AsymmetricFence();
+// The first call is quick only while the process has a single thread.
+bool fences_available();
 
-  void light() const {
-    if (kernel_assisted_) [[likely]] {
-      std::atomic_signal_fence(std::memory_order_seq_cst);
-    } else {
-      full();
-    }
-  }
-
-  void heavy() const;
-
- private:
-  static void full();
-
-  bool kernel_assisted_;
-};
+inline void light_fence() { std::atomic_signal_fence(std::memory_order_seq_cst); }
+void heavy_fence();
 
 }  // namespace seda::scheduler

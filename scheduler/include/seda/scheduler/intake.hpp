@@ -9,6 +9,7 @@
 
 #include "seda/scheduler/backlog.hpp"
 #include "seda/scheduler/dispatch.hpp"
+#include "seda/scheduler/fence.hpp"
 #include "seda/scheduler/line.hpp"
 #include "seda/scheduler/outbox.hpp"
 #include "seda/scheduler/queue_options.hpp"
@@ -101,7 +102,7 @@ class Intake {
   Backlog& backlog_;
   Dispatch& dispatch_;
   const Rejecter rejecter_;
-  const AsymmetricFence fence_;
+  const bool may_gather_ = fences_available();
   std::atomic<std::uint64_t> refused_{0};
 
   std::mutex mutex_;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "seda/scheduler/amount.hpp"
+#include "seda/scheduler/linger.hpp"
 #include "seda/scheduler/wakeup.hpp"
 
 namespace seda::scheduler {
@@ -12,7 +13,11 @@ namespace seda::scheduler {
 class Ticket {
  public:
   // Returns false if the deadline came first. The room may be gone again: try, and wait again.
-  bool wait_until(TimePoint deadline) { return wakeup_.wait_until(deadline); }
+  // `run_size` is how many events the queue's workers take at once.
+  bool wait_until(TimePoint deadline, std::int64_t run_size) {
+    linger(run_size, [this](std::int64_t) { return wakeup_.is_notified(); });
+    return wakeup_.wait_until(deadline);
+  }
 
  private:
   friend class Line;

@@ -3,11 +3,8 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <new>
-#include <utility>
 #include <vector>
 
-#include "seda/scheduler/fence.hpp"
 #include "seda/scheduler/run.hpp"
 #include "seda/scheduler/stopwatch.hpp"
 #include "seda/scheduler/wakeup.hpp"
@@ -30,7 +27,7 @@ enum class Pace : std::uint8_t {
   unhurried  // Whenever the queue has room for them. The owner never waits and nothing overflows.
 };
 
-// Where one sender gathers events for one queue.
+// Where one sender gathers events for one queue. They are put in through a Writer.
 //
 // One thread at a time owns an outbox and calls these functions, except where noted. The queue can
 // collect whatever has been put here without the owner's help, so an owner that stalls holds no
@@ -42,28 +39,6 @@ class alignas(64) Outbox {
   Outbox(const Outbox&) = delete;
   Outbox& operator=(const Outbox&) = delete;
   ~Outbox();
-
-  // Adds an event, and may wait for room.
-  template <class T, bool Sized, class U>
-  void put(U&& event, std::int64_t bytes) {
-    const std::int64_t count = filled_.load(std::memory_order_relaxed);
-    if (count == chunk_end_) [[unlikely]] {
-      renew_chunk();
-    }
-    const std::int64_t slot = count - chunk_begin_;
-    ::new (static_cast<void*>(static_cast<T*>(slots_) + slot)) T(std::forward<U>(event));
-    if constexpr (Sized) {
-      offsets_[slot + 1] = bytes_ += bytes;
-    }
-    filled_.store(count + 1, std::memory_order_release);
-    // Pairs with the heavy fence in Intake::end_gathering: either a worker on its way to sleep sees
-    // this event, or this thread sees the lowered limit and publishes it.
-    fence_.light();
-    if (count + 1 >= limit_.load(std::memory_order_relaxed) || (Sized && bytes_ >= byte_limit_))
-        [[unlikely]] {
-      publish();
-    }
-  }
 
   // Returns once every event has left, under the queue's `when_full` policy.
   void flush();
@@ -87,6 +62,8 @@ class alignas(64) Outbox {
 
  private:
   friend class Intake;
+  template <class T, bool Sized>
+  friend class Writer;
 
   void publish();
   void renew_chunk();
@@ -95,7 +72,6 @@ class alignas(64) Outbox {
   // Counts run over the life of the outbox, not of a chunk.
   std::atomic<std::int64_t> filled_{0};
   std::atomic<std::int64_t> limit_{0};  // The owner publishes when `filled_` reaches this.
-  AsymmetricFence fence_;
 
   // Written only by the owner, who holds the intake's lock to change the chunk.
   void* slots_ = nullptr;

@@ -25,11 +25,14 @@ class Pool {
     explicit Worker(Pool& pool) : pool_{pool}, time_{pool.meter_} {}
 
     // Sleeps until there is work. False if the thread should end.
-    bool rest();
+    // `handled` counts the worker's events since it last rested.
+    bool rest(std::int64_t handled);
 
     Stopwatch& downstream() { return time_.downstream(); }
 
    private:
+    bool sleep();
+
     Pool& pool_;
     TimeMeter::Member time_;
     Wakeup wakeup_;

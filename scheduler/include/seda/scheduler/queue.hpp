@@ -54,10 +54,14 @@ class Queue {
   void observe(std::int64_t events, Duration cost) { dispatch_.sizer().observe(events, cost); }
 
   // Whether an event takes so long that what it emits should not wait for the end of the run.
-  [[nodiscard]] bool slow() { return whole_runs_ || dispatch_.sizer().size() == 1; }
+  [[nodiscard]] bool slow() { return whole_runs_ || run_size() == 1; }
+  [[nodiscard]] std::int64_t run_size() { return dispatch_.sizer().size(); }
 
   // True for exactly one caller, once every edge is closed and every event has ended.
   bool finish();
+
+  // Waits briefly, awake, for something to claim. See scheduler::linger.
+  bool linger_for_work(std::int64_t handled);
 
   // Counts a worker as asleep, without leaving any event unattended. See Parking::enlist.
   void park(Wakeup& wakeup);

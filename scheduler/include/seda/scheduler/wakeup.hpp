@@ -18,6 +18,7 @@ class Wakeup {
 
   // Returns false if the deadline came first.
   bool wait_until(TimePoint deadline);
+  [[nodiscard]] bool is_notified() const { return state_.load() == notified; }
   void wait() { wait_until(never); }
 
  private:

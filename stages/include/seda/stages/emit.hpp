@@ -14,7 +14,11 @@ namespace seda {
 template <class T>
 class Emit {
  public:
-  explicit Emit(detail::Lane& lane) : lane_{lane}, only_{lane.emitter().port(0).only()} {}
+  explicit Emit(detail::Lane& lane) : lane_{lane}, first_{&lane.emitter().port(0)} {
+    if (scheduler::Outbox* only = first_->only()) {
+      writer_ = detail::WriterOf<T>{*only};
+    }
+  }
   Emit(const Emit&) = delete;
   Emit& operator=(const Emit&) = delete;
   ~Emit() = default;
@@ -24,11 +28,9 @@ class Emit {
 
   // For a stage with named outputs: by name, or by place in the list of names.
   void to(std::string_view output, T event) {
-    lane_.emitter().port(output).template send<T>(std::move(event));
+    send_to(lane_.emitter().port(output), std::move(event));
   }
-  void to(std::size_t output, T event) {
-    lane_.emitter().port(output).template send<T>(std::move(event));
-  }
+  void to(std::size_t output, T event) { send_to(lane_.emitter().port(output), std::move(event)); }
 
  protected:
   detail::Lane& lane() { return lane_; }
@@ -36,16 +38,30 @@ class Emit {
  private:
   template <class U>
   void send(U&& event) {
-    if (only_ != nullptr) [[likely]] {
+    if (writer_) [[likely]] {
       const auto bytes = static_cast<std::int64_t>(detail::bytes_of<T>(event));
-      only_->put<T, detail::Sized<T>>(std::forward<U>(event), bytes);
+      writer_.put(std::forward<U>(event), bytes);
     } else {
-      lane_.emitter().port(0).template send<T>(std::forward<U>(event));
+      fan_out(*first_, std::forward<U>(event));
+    }
+  }
+
+  // Kept out of line, and away from `this`, so that the writer can live in registers.
+  [[gnu::noinline]] static void fan_out(detail::Port& port, T event) {
+    port.send<T>(std::move(event));
+  }
+
+  void send_to(detail::Port& port, T&& event) {
+    if (&port == first_) {
+      send(std::move(event));
+    } else {
+      port.send<T>(std::move(event));
     }
   }
 
   detail::Lane& lane_;
-  scheduler::Outbox* only_;
+  detail::Port* first_;
+  detail::WriterOf<T> writer_;  // For the first output, if it has exactly one reader.
 };
 
 // What a source emits through.

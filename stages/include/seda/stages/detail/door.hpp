@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "seda/scheduler/yielding_lock.hpp"
 #include "seda/stages/detail/emitter.hpp"
 #include "seda/stages/send_status.hpp"
 
@@ -38,13 +39,13 @@ class Door {
   void close();
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = std::unique_lock<scheduler::YieldingLock>;
   class Wait;
 
   SendStatus obtain_credit(Lock& lock, scheduler::Amount cost, Duration patience);
   scheduler::Outbox* reserve(scheduler::Amount cost, Wait& wait);
 
-  std::mutex mutex_;
+  scheduler::YieldingLock mutex_;
   scheduler::Amount credit_;  // Room that every reader has reserved and no event has used yet.
   Port* port_ = nullptr;
   std::optional<Emitter> emitter_;

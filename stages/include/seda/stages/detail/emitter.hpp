@@ -8,10 +8,13 @@
 #include <utility>
 #include <vector>
 
-#include "seda/scheduler/outbox.hpp"
+#include "seda/scheduler/writer.hpp"
 #include "seda/stages/event_traits.hpp"
 
 namespace seda::detail {
+
+template <class T>
+using WriterOf = scheduler::Writer<T, Sized<T>>;
 
 // A stage's output: an edge to each of its readers.
 struct Output {
@@ -29,11 +32,11 @@ class Port {
   void send(U&& event, std::int64_t bytes) {
     if constexpr (is_copyable<T>()) {
       for (scheduler::Outbox* outbox : others_) {
-        outbox->put<T, Sized<T>>(std::as_const(event), bytes);
+        WriterOf<T>{*outbox}.put(std::as_const(event), bytes);
       }
     }
     if (last_ != nullptr) {
-      last_->put<T, Sized<T>>(std::forward<U>(event), bytes);
+      WriterOf<T>{*last_}.put(std::forward<U>(event), bytes);
     }
   }
 
