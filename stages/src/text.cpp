@@ -4,13 +4,14 @@
 
 namespace seda {
 
-std::string printable(std::string_view text) {
+std::string printable(std::string_view text, std::string_view allowed_controls) {
   const auto byte = [&](std::size_t index) {
     return index < text.size() ? static_cast<unsigned char>(text[index]) : 0U;
   };
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if (byte(i) < 0x20 || byte(i) == 0x7f) {
+    if ((byte(i) < 0x20 || byte(i) == 0x7f) &&
+        allowed_controls.find(text[i]) == std::string_view::npos) {
       result += fmt::format("\\x{:02x}", byte(i));
     } else if (byte(i) == 0xc2 && byte(i + 1) >= 0x80 && byte(i + 1) <= 0x9f) {
       result += fmt::format("\\x{:02x}", byte(++i));  // U+0080 to U+009F are controls too.

@@ -1,0 +1,102 @@
+"""The workloads that go through the command.
+
+Usage: run.py SEDA WORKLOAD... With no workload, it lists them.
+"""
+
+import hashlib
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import samples
+
+HERE = Path(__file__).resolve().parent
+ROUNDS = 5
+
+
+@dataclass
+class Result:
+    seconds: float
+    peak_mb: float
+    digest: str
+
+
+def measure(command: list[str], folder: Path) -> Result:
+    """Runs a command that reads `input` and writes to standard output or to `*.out`."""
+    for stale in folder.glob("*.out"):
+        stale.unlink()
+    with (folder / "stdout.out").open("wb") as out:
+        start = time.perf_counter()
+        subprocess.run(["time", "-f%M", "-omemory", *command], cwd=folder, stdout=out, check=True)
+        seconds = time.perf_counter() - start
+    digest = hashlib.sha256()
+    for output in sorted(folder.glob("*.out")):
+        digest.update(output.name.encode() + output.read_bytes())
+    return Result(seconds, int((folder / "memory").read_text()) * 1024 / 1e6, digest.hexdigest())
+
+
+def race(contenders: dict[str, list[str]], folder: Path) -> list[Result]:
+    """Lets the contenders take turns. Returns the median time and the highest peak of each."""
+    rounds = [[measure(command, folder) for command in contenders.values()] for _ in range(ROUNDS)]
+    digests = {result.digest for results in rounds for result in results}
+    if len(digests) != 1:
+        raise SystemExit(f"the outputs differ between runs of {', '.join(contenders)}")
+    summary = []
+    for name, runs in zip(contenders, zip(*rounds)):
+        seconds = statistics.median(run.seconds for run in runs)
+        summary.append(Result(seconds, max(run.peak_mb for run in runs), runs[0].digest))
+        show(name, seconds, "s")
+    return summary
+
+
+def show(name: str, value: float, unit: str, target: str = "", met: bool = True) -> None:
+    verdict = f"target {target:<9} {'met' if met else 'MISSED'}" if target else ""
+    print(f"  {name:<52} {value:>12.3f} {unit:<8} {verdict}".rstrip(), flush=True)
+
+
+def logs(seda: str, folder: Path) -> None:
+    ours = [seda, "run", "--quiet", str(HERE / "logs.yaml")]
+    peer = [sys.executable, str(HERE / "logs_peer.py"), "input", "errors.out", "rest.out"]
+    samples.write_access_log(folder / "input", 200_000)
+    show("200,000 lines", (folder / "input").stat().st_size / 1e6, "MB")
+    python, small = race({"Python": peer, "seda": ours}, folder)
+    ratio = python.seconds / small.seconds
+    show("seda / Python", ratio, "x", ">= 6", ratio >= 6)
+    samples.write_access_log(folder / "input", 2_000_000)
+    (large,) = race({"seda, ten times the lines": ours}, folder)
+    show("time for ten times the lines", large.seconds / small.seconds, "x")
+    show("peak memory for them", large.peak_mb, "MB", "< 100", large.peak_mb < 100)
+
+
+def json(seda: str, folder: Path) -> None:
+    contenders = {
+        "jq": ["jq", "-c", "select(.status < 400)", "input"],
+        "seda": [seda, "run", "--quiet", str(HERE / "json.yaml")],
+    }
+    for records, items in [(10_000, 50), (1_000_000, 0)]:
+        samples.write_json_lines(folder / "input", records, items)
+        show(f"{records:,} records, each", (folder / "input").stat().st_size / records, "bytes")
+        jq, ours = race(contenders, folder)
+        ratio = jq.seconds / ours.seconds
+        show("seda / jq", ratio, "x", ">= 8", ratio >= 8)
+
+
+WORKLOADS: dict[str, Callable[[str, Path], None]] = {"logs": logs, "json": json}
+
+
+def main(arguments: list[str]) -> None:
+    if len(arguments) < 2:
+        print("\n".join(WORKLOADS))
+    for name in arguments[1:]:
+        print(name, flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            WORKLOADS[name](str(Path(arguments[0]).resolve()), Path(folder))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,56 @@
+#include "console.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "seda/config/pipeline_file.hpp"
+
+namespace seda::cli {
+namespace {
+
+// The cursor cannot go back above the screen, so the table must fit on it.
+std::string_view fit_to_screen(std::string_view table) {
+  winsize screen{};
+  const int rows =
+      ::ioctl(STDERR_FILENO, TIOCGWINSZ, &screen) == 0 && screen.ws_row > 0 ? screen.ws_row : 24;
+  std::size_t length = 0;
+  for (int row = 1; row < rows && length < table.size(); ++row) {
+    length = table.find('\n', length) + 1;
+  }
+  return table.substr(0, length);
+}
+
+}  // namespace
+
+bool Console::is_interactive() {
+  return ::isatty(STDERR_FILENO) == 1 && config::process_environment("TERM") != "dumb";
+}
+
+void Console::print(std::string_view text) {
+  const std::lock_guard lock{mutex_};
+  redraw(text, table_);
+}
+
+void Console::show_progress(std::string_view table) {
+  const std::lock_guard lock{mutex_};
+  redraw("", std::string{fit_to_screen(table)});
+}
+
+void Console::redraw(std::string_view above, std::string table) {
+  std::string out;
+  if (!table_.empty()) {
+    out = fmt::format("\x1b[{}F\x1b[J", std::ranges::count(table_, '\n'));  // Up, and erase.
+  }
+  out += above;
+  if (!table.empty()) {
+    out += fmt::format("\x1b[?7l{}\x1b[?7h", table);  // With no wrapping, so a line is one row.
+  }
+  table_ = std::move(table);
+  std::fwrite(out.data(), 1, out.size(), stderr);
+}
+
+}  // namespace seda::cli

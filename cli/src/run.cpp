@@ -1,0 +1,161 @@
+#include "run.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "console.hpp"
+#include "exit_status.hpp"
+#include "report_text.hpp"
+#include "seda/builtin/write.hpp"
+#include "seda/stages/pipeline.hpp"
+#include "seda/stages/text.hpp"
+#include "signal_watcher.hpp"
+
+namespace seda::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration progress_period = 250ms;
+
+// After a second signal, the readers of `failed` still get this long to save what was abandoned.
+constexpr Duration last_grace = 500ms;
+
+// Progress would garble events that go to the same screen, directly or through another program.
+bool shares_screen_with_events(const config::PipelineFile& file) {
+  struct stat output{};
+  return file.writes_standard_output() && ::fstat(STDOUT_FILENO, &output) == 0 &&
+         (S_ISFIFO(output.st_mode) || ::isatty(STDOUT_FILENO) == 1);
+}
+
+// Runs one pipeline under the eyes of its user, until it ends or the user ends it.
+class Attendant {
+ public:
+  Attendant(const config::PipelineFile& file, const RunOptions& options,
+            const std::shared_ptr<Console>& console)
+      : options_{options},
+        console_{*console},
+        show_progress_{!options.quiet && Console::is_interactive() &&
+                       !shares_screen_with_events(file)},
+        pipeline_{start(file, console)} {
+    pipeline_.detach_stuck();
+  }
+  Attendant(const Attendant&) = delete;
+  Attendant& operator=(const Attendant&) = delete;
+  ~Attendant() { signals_->stop(); }
+
+  Report attend() {
+    signals_->start([this](int signal) { on_signal(signal); });
+    TimePoint stop_at = options_.time_limit ? after(*options_.time_limit) : never;
+    while (true) {
+      const TimePoint wake = std::min(stop_at, show_progress_ ? after(progress_period) : never);
+      if (auto report = pipeline_.wait_for(wake - Clock::now())) {
+        console_.show_progress("");
+        return std::move(*report);
+      }
+      if (Clock::now() >= stop_at) {
+        stop_at = never;
+        pipeline_.request_stop();
+      }
+      if (show_progress_) {
+        console_.show_progress(report_table(pipeline_.report()));
+      }
+    }
+  }
+
+ private:
+  // Opening a FIFO can block, so signals keep their usual effect until the graph is built.
+  Pipeline start(const config::PipelineFile& file, const std::shared_ptr<Console>& console) {
+    Graph graph = file.build();
+    signals_.emplace(std::initializer_list<int>{SIGINT, SIGTERM, SIGHUP});
+    PipelineOptions options = file.options();
+    options.log = [console](std::string_view line) {
+      console->print(fmt::format("seda: {}\n", line));
+    };
+    return Pipeline{std::move(graph), std::move(options)};
+  }
+
+  void on_signal(int signal) {
+    if (signal == SIGHUP) {
+      console_.print("seda: SIGHUP changes nothing; the run goes on\n");
+    } else if (std::exchange(signalled_, true)) {
+      pipeline_.abandon(last_grace);
+    } else {
+      pipeline_.request_stop();
+      if (!options_.quiet && Console::is_interactive()) {
+        console_.print("seda: draining; a second signal ends the wait\n");
+      }
+    }
+  }
+
+  const RunOptions& options_;
+  Console& console_;
+  const bool show_progress_;
+  bool signalled_ = false;
+  std::optional<SignalWatcher> signals_;
+  Pipeline pipeline_;
+};
+
+Report report_of_failed_start(const config::PipelineFile& file, const std::exception& error) {
+  Report report;
+  report.ended = true;
+  report.errors.emplace_back(error.what());
+  for (const config::DeclaredStage& stage : file.stages()) {
+    report.stages.emplace_back().name = stage.name;
+  }
+  return report;
+}
+
+void check_report_path(const config::PipelineFile& file, const std::string& path) {
+  if (file.uses(path)) {
+    throw UsageError{fmt::format("--report: the pipeline itself uses '{}'", path)};
+  }
+  builtin::Write::check({.path = path, .if_exists = builtin::Write::IfExists::replace});
+}
+
+void save_report(const Report& report, const std::string& path) {
+  const std::string json = report_json(report);
+  std::string_view unwritten = json;
+  auto file = builtin::Descriptor::open(path, O_WRONLY | O_CREAT | O_TRUNC);
+  file.write(unwritten);
+  file.close();
+}
+
+int exit_status_of(const Report& report) {
+  if (report.total(&StageReport::abandoned) > 0) {
+    return exit_abandoned;
+  }
+  return report.ok() ? exit_success : exit_failure;
+}
+
+}  // namespace
+
+int run(const config::PipelineFile& file, const RunOptions& options) {
+  if (options.report_path) {
+    check_report_path(file, *options.report_path);
+  }
+  const auto console = std::make_shared<Console>();  // A stuck stage may log long after the end.
+  Report report;
+  try {
+    report = Attendant{file, options, console}.attend();
+    if (!options.quiet && !(report.output_closed && report.ok())) {
+      console->print(report_table(report));
+    }
+  } catch (const config::ConfigError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    report = report_of_failed_start(file, error);
+    console->print(printable(error.what(), "\n") + '\n');
+  }
+  if (options.report_path) {
+    save_report(report, *options.report_path);
+  }
+  return exit_status_of(report);
+}
+
+}  // namespace seda::cli

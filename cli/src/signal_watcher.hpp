@@ -1,0 +1,31 @@
+#pragma once
+
+#include <csignal>
+#include <functional>
+#include <initializer_list>
+#include <stop_token>
+#include <thread>
+
+#include "seda/builtin/descriptor.hpp"
+
+namespace seda::cli {
+
+// Holds signals back from the moment that it is made, for the rest of the process's life, and
+// delivers them as ordinary calls on a thread of its own.
+class SignalWatcher {
+ public:
+  explicit SignalWatcher(std::initializer_list<int> signals);
+  SignalWatcher(const SignalWatcher&) = delete;
+  SignalWatcher& operator=(const SignalWatcher&) = delete;
+  ~SignalWatcher() { stop(); }
+
+  void start(std::function<void(int signal)> on_signal);
+  void stop();
+
+ private:
+  builtin::Descriptor pending_;
+  std::stop_source stop_;
+  std::thread thread_;
+};
+
+}  // namespace seda::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "seda/config/stage_type.hpp"
+
+namespace seda::config {
+
+StageType read_type();
+StageType generate_type();
+StageType parse_type();
+StageType filter_type();
+StageType route_type();
+StageType fields_type();
+StageType simulate_type();
+StageType write_type();
+StageType discard_type();
+
+// Leaving such a type's output unread would lose events for no reason.
+inline StageType needing_a_reader(StageType type) {
+  type.may_end_pipeline = false;
+  return type;
+}
+
+}  // namespace seda::config

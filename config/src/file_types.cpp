@@ -1,0 +1,93 @@
+// The built-in types that read and write files.
+
+#include "builtin_types.hpp"
+#include "schema_parts.hpp"
+#include "seda/builtin/encoding.hpp"
+#include "seda/builtin/read.hpp"
+#include "seda/builtin/write.hpp"
+
+namespace seda::config {
+namespace {
+
+using builtin::Read;
+using builtin::Write;
+using Paths = std::vector<std::string>;
+
+std::string parse_path(const Node& node) {
+  if (node.is_list() && node.children.size() == 1 && node.children[0].shape == Node::Shape::null) {
+    node.reject_as_not(R"(a path ("-" needs its quotes))");
+  }
+  if (node.text.empty() || node.text.find('\0') != std::string::npos) {
+    node.reject_as_not("a path");
+  }
+  return node.text;
+}
+
+std::string parse_encoding(const Node& node) {
+  return builtin::Decoder{parse_text(node)}.encoding();
+}
+
+Read make_read(const Settings& settings) {
+  return Read{{.paths = settings.get<Paths>("path"),
+               .encoding = settings.get<std::string>("encoding"),
+               .keep_blank = settings.get<bool>("keep_blank"),
+               .max_line = static_cast<std::size_t>(settings.get<std::int64_t>("max_line"))}};
+}
+
+Write::Options write_options_of(const Settings& settings) {
+  return {.path = settings.get<std::string>("path"),
+          .format = settings.get<Write::Format>("format"),
+          .if_exists = settings.get<Write::IfExists>("if_exists")};
+}
+
+}  // namespace
+
+StageType read_type() {
+  const Kind paths{"path or list", schema::one_or_list_of(schema::scalar),
+                   [](const Node& node) { return parse_list(node, parse_path); }};
+  StageType type = source_type(
+      "read", "Emits `{message: LINE}` for each line of some files, and ends with them.",
+      {
+          {"path", paths, Option::required, "A file, a glob, or `\"-\"` for standard input."},
+          {"encoding",
+           {"text", schema::scalar, parse_encoding},
+           "utf-8",
+           "Any name that `iconv` knows. A byte-order mark overrides it."},
+          {"keep_blank", kind::boolean(), "false",
+           "Whether lines with nothing but spaces and tabs become events."},
+          {"max_line", kind::size(std::int64_t{1} << 30), "16MiB", "A longer line fails."},
+      },
+      make_read);
+  type.files = [](const Settings& settings) {
+    std::vector<FileUse> files;
+    for (const std::string& path : settings.get<Paths>("path")) {
+      files.push_back({path, false, settings.mark("path"), [path] { builtin::find_inputs(path); }});
+    }
+    return files;
+  };
+  return needing_a_reader(std::move(type));
+}
+
+StageType write_type() {
+  StageType type = sink_type(
+      "write", "Writes a line for each event. A write error ends the run.", Concurrency::serial,
+      {
+          {"path",
+           {"path", schema::scalar, parse_path},
+           Option::required,
+           "A file, or `\"-\"` for standard output."},
+          {"format", kind::choice_of<Write::Format>({"json", "text"}), "json",
+           "The whole record, or its `message`."},
+          {"if_exists", kind::choice_of<Write::IfExists>({"fail", "append", "replace"}), "fail",
+           "What to do with a regular file that is not empty."},
+      },
+      [](const Settings& settings) { return batched(Write{write_options_of(settings)}); });
+  type.files = [](const Settings& settings) {
+    const Write::Options options = write_options_of(settings);
+    return std::vector<FileUse>{
+        {options.path, true, settings.mark("path"), [options] { Write::check(options); }}};
+  };
+  return type;
+}
+
+}  // namespace seda::config

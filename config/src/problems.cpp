@@ -1,0 +1,49 @@
+#include "seda/config/problems.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "seda/builtin/encoding.hpp"
+#include "seda/stages/text.hpp"
+
+namespace seda::config {
+namespace {
+
+// An alias repeats the problems of its anchor, so equal ones are merged.
+std::string tidy_and_list(std::vector<Problem>& problems, const std::string& file) {
+  std::ranges::sort(problems);
+  problems.erase(std::unique(problems.begin(), problems.end()), problems.end());
+  std::string text;
+  for (const auto& [mark, message] : problems) {
+    const std::string line =
+        file.empty() ? message : fmt::format("{}:{}:{}: {}", file, mark.line, mark.column, message);
+    text.append(text.empty() ? "" : "\n").append(printable(builtin::repair_utf8(line)));
+  }
+  return text;
+}
+
+}  // namespace
+
+ConfigError::ConfigError(std::vector<Problem> problems, const std::string& file)
+    : std::runtime_error{tidy_and_list(problems, file)}, problems_{std::move(problems)} {}
+
+bool Problems::attempt(Mark mark, const std::function<void()>& check) {
+  try {
+    check();
+    return true;
+  } catch (const ConfigError& error) {
+    problems_.insert(problems_.end(), error.problems().begin(), error.problems().end());
+  } catch (const std::invalid_argument& error) {
+    add(mark, error.what());
+  }
+  return false;
+}
+
+void Problems::raise(const std::string& file) const {
+  if (!problems_.empty()) {
+    throw ConfigError{problems_, file};
+  }
+}
+
+}  // namespace seda::config

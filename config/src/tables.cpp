@@ -1,0 +1,148 @@
+#include "tables.hpp"
+
+#include <fmt/core.h>
+
+#include "schema_parts.hpp"
+
+namespace seda::config {
+namespace {
+
+constexpr auto most_workers = static_cast<std::int64_t>(Workers::limit);
+
+struct WorkersSetting {
+  Workers bounds;
+  bool dedicated = false;
+};
+
+std::size_t get_count(const Settings& settings, std::string_view name) {
+  return static_cast<std::size_t>(settings.get<std::int64_t>(name));
+}
+
+const Options& bounds_options() {
+  static const Options options{
+      {"min", kind::integer(1, most_workers), "1", "The pool never shrinks below this."},
+      {"max", kind::integer(1, most_workers), "256", "The pool never grows beyond this."},
+  };
+  return options;
+}
+
+WorkersSetting parse_workers(const Node& node) {
+  if (node.is_map()) {
+    const Settings settings = Settings::read(node, bounds_options(), "'workers'");
+    const std::size_t min = get_count(settings, "min");
+    const std::size_t max = get_count(settings, "max");
+    if (min > max && settings.given("max")) {
+      settings.reject("min", fmt::format("workers: min ({}) is above max ({})", min, max));
+    }
+    return {{min, std::max(min, max)}};
+  }
+  if (node.text == "auto" || node.text == "dedicated") {
+    return {{}, node.text == "dedicated"};
+  }
+  if (node.text.find_first_of("0123456789") == std::string::npos) {
+    node.reject_as_not("auto, dedicated, a number, or {min: 2, max: 32}");
+  }
+  return {static_cast<std::size_t>(parse_integer(node, 1, most_workers))};
+}
+
+Kind workers_kind() {
+  return {"auto, dedicated, integer or mapping",
+          schema::any_of({schema::one_word_of({"auto", "dedicated"}),
+                          kind::integer(1, most_workers).schema, schema::object(bounds_options())}),
+          parse_workers, bounds_options()};
+}
+
+Kind queue_kind() {
+  return kind::group({
+      {"capacity", kind::integer(1, QueueOptions::capacity_limit), "4096",
+       "How many events can wait."},
+      {"max_bytes", kind::size(QueueOptions::max_bytes_limit), "64MiB",
+       "How many bytes can wait. A larger event passes alone."},
+      {"when_full", kind::choice_of<WhenFull>({"block", "reject", "drop_newest", "drop_oldest"}),
+       "block", "Whether the sender waits, the event goes to `failed`, or an event is dropped."},
+  });
+}
+
+InputName parse_input(const Node& node) {
+  const std::string text = parse_text(node);
+  const std::size_t dot = text.find('.');
+  if (dot == std::string::npos || dot + 1 == text.size()) {
+    return {text, "", node.mark};
+  }
+  return {text.substr(0, dot), text.substr(dot + 1), node.mark};
+}
+
+}  // namespace
+
+std::vector<InputName> parse_inputs(const Node& node) { return parse_list(node, parse_input); }
+
+const Options& top_level_options() {
+  static const Options options{
+      // The loader reads the stages itself, since their options depend on their types.
+      {"stages",
+       {"mapping", schema::map_of(R"({"$ref":"#/definitions/stage"})"),
+        [](const Node& node) {
+          return parse_map(node, [](const Node& stage) { return stage.key; });
+        }},
+       Option::required,
+       "The stages by name, in any order."},
+      {"shutdown_timeout", kind::duration(), "25s", "How long a stop may take."},
+  };
+  return options;
+}
+
+const Options& shared_options() {
+  static const Options options{
+      {"inputs",
+       {"list", schema::one_or_list_of(schema::scalar), parse_inputs},
+       Option::required,
+       "The outputs that it reads: `STAGE`, `STAGE.ROUTE` or `STAGE.failed`."},
+      {"workers", workers_kind(), "auto",
+       "A self-sizing pool, one thread that is never replaced, a fixed size, or bounds."},
+      {"idle_timeout", kind::duration(Zero::refused), "10s", "When a parked thread retires."},
+      {"controller", kind::choice({"adaptive"}), "adaptive", "What sizes the pool."},
+      {"queue", queue_kind(), "{}", "The bounds of the queue."},
+      {"ordered", kind::boolean(), "true", "Whether output keeps the order of the input."},
+  };
+  return options;
+}
+
+Options all_options(const StageType& type) {
+  Options options{{"type", kind::text(), Option::required, type.summary}};
+  options.insert(options.end(), type.options.begin(), type.options.end());
+  if (type.has_inputs) {
+    options.insert(options.end(), shared_options().begin(), shared_options().end());
+  }
+  return options;
+}
+
+Mode mode_of(const StageType& type, const Settings& settings) {
+  const auto& [bounds, dedicated] = settings.get<WorkersSetting>("workers");
+  if (dedicated) {
+    return Mode::dedicated;
+  }
+  if (type.concurrency == Concurrency::parallel) {
+    return settings.get<bool>("ordered") ? Mode::ordered : Mode::parallel;
+  }
+  if (bounds != Workers{} && bounds != Workers{1}) {
+    settings.reject("workers", fmt::format("a '{}' stage has exactly one worker", type.name));
+  }
+  return Mode::serial;
+}
+
+StageOptions stage_options_of(const Settings& settings) {
+  const auto& queue = settings.get<Settings>("queue");
+  return {
+      .workers = settings.get<WorkersSetting>("workers").bounds,
+      .idle_timeout = settings.get<Duration>("idle_timeout"),
+      .queue = {.capacity = get_count(queue, "capacity"),
+                .max_bytes = get_count(queue, "max_bytes"),
+                .when_full = queue.get<WhenFull>("when_full")},
+  };
+}
+
+PipelineOptions pipeline_options_of(const Settings& settings) {
+  return {.shutdown_timeout = settings.get<Duration>("shutdown_timeout")};
+}
+
+}  // namespace seda::config

@@ -1,0 +1,31 @@
+#pragma once
+
+// The options that belong to no single type of stage.
+
+#include <any>
+#include <string_view>
+
+#include "seda/config/pipeline_file.hpp"
+
+namespace seda::config {
+
+const Options& top_level_options();
+
+// Those of every stage that has inputs.
+const Options& shared_options();
+
+// `type`, the type's own, and the shared ones if they apply.
+Options all_options(const StageType& type);
+
+// Empty if the option has no default.
+std::any parse_default(const Option& option);
+
+// The items of `inputs`.
+std::vector<InputName> parse_inputs(const Node& node);
+
+// What the settings of a table mean to the engine. The first throws if `workers` suits no mode.
+Mode mode_of(const StageType& type, const Settings& settings);
+StageOptions stage_options_of(const Settings& settings);
+PipelineOptions pipeline_options_of(const Settings& settings);
+
+}  // namespace seda::config

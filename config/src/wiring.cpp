@@ -1,0 +1,131 @@
+#include "wiring.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "seda/config/suggest.hpp"
+
+namespace seda::config {
+namespace {
+
+std::string label(const std::string& stage, const std::string& output) {
+  return output.empty() ? stage : fmt::format("{}.{}", stage, output);
+}
+
+class Wiring {
+ public:
+  Wiring(std::vector<Draft> drafts, Problems& problems)
+      : drafts_{std::move(drafts)}, problems_{problems} {
+    for (const Draft& draft : drafts_) {
+      by_name_[draft.stage.name] = &draft;
+      names_.push_back(draft.stage.name);
+    }
+  }
+
+  std::vector<DeclaredStage> run() {
+    for (const Draft& draft : drafts_) {
+      check_inputs(draft);
+    }
+    for (const Draft& draft : drafts_) {
+      visit(draft);
+      if (all_inputs_known_) {
+        check_outputs_are_read(draft);
+      }
+    }
+    return std::move(order_);
+  }
+
+ private:
+  void check_inputs(const Draft& draft) {
+    std::set<std::string> seen;
+    all_inputs_known_ = all_inputs_known_ && draft.inputs_known;
+    for (const InputName& input : draft.stage.inputs) {
+      const std::string name = label(input.stage, input.output);
+      read_.insert(name);
+      if (!seen.insert(name).second) {
+        problems_.add(input.mark, fmt::format("'{}' is listed twice", name));
+      }
+      if (!problems_.attempt(input.mark, [&] { check_exists(input); })) {
+        all_inputs_known_ = false;
+      }
+    }
+  }
+
+  void check_exists(const InputName& input) const {
+    const auto found = by_name_.find(input.stage);
+    if (found == by_name_.end()) {
+      throw std::invalid_argument{fmt::format("inputs: there is no stage named '{}'{}", input.stage,
+                                              suggest(input.stage, names_))};
+    }
+    const auto& outputs = found->second->outputs;
+    if (!outputs || input.output == "failed" || std::ranges::count(*outputs, input.output) > 0) {
+      return;
+    }
+    std::vector<std::string> labels;
+    for (const std::string& output : *outputs) {
+      labels.push_back(label(input.stage, output));
+    }
+    labels.push_back(label(input.stage, "failed"));
+    const std::string name = label(input.stage, input.output);
+    throw std::invalid_argument{
+        fmt::format("inputs: '{}' is not an output{}", name, suggest(name, labels))};
+  }
+
+  void check_outputs_are_read(const Draft& draft) {
+    const DeclaredStage& stage = draft.stage;
+    if (!draft.outputs || stage.type->may_end_pipeline) {
+      return;
+    }
+    for (const std::string& output : *draft.outputs) {
+      if (const std::string name = label(stage.name, output); !read_.contains(name)) {
+        problems_.add(stage.mark,
+                      fmt::format("nothing reads '{}'; list it in the inputs of a stage, which may "
+                                  "be a 'discard'",
+                                  name));
+      }
+    }
+  }
+
+  // Depth first, upstream. The number of stages is limited, and so the depth is.
+  void visit(const Draft& draft) {
+    if (!visited_.insert(&draft).second) {
+      return;
+    }
+    path_.push_back(draft.stage.name);
+    for (const InputName& input : draft.stage.inputs) {
+      if (const auto start = std::ranges::find(path_, input.stage); start != path_.end()) {
+        problems_.add(
+            input.mark,
+            fmt::format("the stages feed each other in a cycle: {} -> {}", input.stage,
+                        fmt::join(path_.rbegin(), std::make_reverse_iterator(start), " -> ")));
+      } else if (const auto found = by_name_.find(input.stage); found != by_name_.end()) {
+        visit(*found->second);
+      }
+    }
+    path_.pop_back();
+    order_.push_back(draft.stage);
+  }
+
+  const std::vector<Draft> drafts_;
+  Problems& problems_;
+  std::map<std::string, const Draft*> by_name_;
+  std::vector<std::string> names_;
+  std::set<std::string> read_;
+  bool all_inputs_known_ = true;
+
+  std::set<const Draft*> visited_;
+  std::vector<std::string> path_;  // Each reads the next.
+  std::vector<DeclaredStage> order_;
+};
+
+}  // namespace
+
+std::vector<DeclaredStage> wire(std::vector<Draft> drafts, Problems& problems) {
+  return Wiring{std::move(drafts), problems}.run();
+}
+
+}  // namespace seda::config

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+namespace seda::builtin {
+
+// Throws std::system_error for errno, with a message such as "cannot read 'a.log': Is a directory".
+[[noreturn]] void throw_errno(std::string_view action, std::string_view name);
+
+// An open file, pipe or device. Every error is a std::system_error that names it.
+class Descriptor {
+ public:
+  // The path "-" is standard input, or standard output if `flags` are for writing.
+  static Descriptor open(const std::string& path, int flags);
+
+  // Takes over the result of a call that returns a descriptor or -1.
+  Descriptor(int number, std::string name);
+  Descriptor(Descriptor&& other) noexcept;
+  Descriptor& operator=(Descriptor&&) = delete;
+  ~Descriptor();
+
+  [[nodiscard]] int number() const { return number_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_regular_file() const;
+
+  // Waits for some bytes, and returns how many came. None at the end, or once a stop is requested.
+  std::size_t read(std::span<char> buffer, const std::stop_token& stop = {});
+
+  // Shortens `bytes` as they are accepted, so that after an error it holds what was not written.
+  void write(std::string_view& bytes);
+
+  // Unlike the destructor, reports the errors that some file systems keep until now.
+  void close();
+
+ private:
+  void await(short events, const std::stop_token& stop) const;
+
+  int number_;
+  std::string name_;
+};
+
+}  // namespace seda::builtin

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace seda::builtin {
+
+bool is_utf8(std::string_view bytes);
+
+// For text from outside a record, such as a path: bytes that are not UTF-8 become U+FFFD.
+std::string repair_utf8(std::string_view bytes);
+
+std::string to_base64(std::string_view bytes);
+
+// Turns text in one encoding into UTF-8, with iconv. Not thread-safe.
+class Decoder {
+ public:
+  // Throws std::invalid_argument if the system does not know the encoding.
+  explicit Decoder(std::string encoding);
+
+  // For a text that starts with `bytes`. A byte-order mark says what the encoding is, and is
+  // removed.
+  static Decoder for_text(std::string_view& bytes, const std::string& stated_encoding);
+
+  // Whether more bytes are needed to tell if these begin with a byte-order mark.
+  static bool could_become_mark(std::string_view bytes);
+
+  // Nothing if the bytes are not in the encoding. Valid while they are, until the next call.
+  std::optional<std::string_view> decode(std::string_view bytes);
+
+  [[nodiscard]] const std::string& encoding() const { return encoding_; }
+
+  // The bytes of a line feed in this encoding.
+  [[nodiscard]] const std::string& newline() const { return newline_; }
+
+ private:
+  std::string encoding_;
+  std::string newline_ = "\n";
+  std::shared_ptr<void> converter_;  // Null for UTF-8.
+  std::string decoded_;
+};
+
+}  // namespace seda::builtin

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "seda/builtin/record.hpp"
+
+namespace seda::builtin {
+
+// Names a field of a record, or of an object inside it.
+class FieldPath {
+ public:
+  // `a.b` reaches into objects, and `[a, b.c]` spells keys that hold a dot.
+  // Each throws std::invalid_argument.
+  FieldPath(std::string_view spelling);  // NOLINT(google-explicit-constructor)
+  FieldPath(const char* spelling)
+      : FieldPath{std::string_view{spelling}} {}  // NOLINT(google-explicit-constructor)
+  explicit FieldPath(std::vector<std::string> keys);
+
+  // The value may refer to `scratch`.
+  [[nodiscard]] std::optional<Value> find(const Record& record, Record& scratch) const;
+
+  // The same, but throws std::out_of_range if the field is missing.
+  [[nodiscard]] Value at(const Record& record, Record& scratch) const;
+
+  // Makes the objects on the way. Throws std::invalid_argument if another value is in their place.
+  void set(Record& record, Value value) const;
+  void erase(Record& record) const;
+
+  [[nodiscard]] const std::vector<std::string>& keys() const { return keys_; }
+  [[nodiscard]] bool nested() const { return keys_.size() > 1; }
+  [[nodiscard]] std::string spelling() const;
+
+ private:
+  std::vector<std::string> keys_;
+};
+
+}  // namespace seda::builtin

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "seda/builtin/field_path.hpp"
+#include "seda/builtin/regex.hpp"
+
+namespace seda::builtin {
+
+enum class FieldType : std::uint8_t { integer, real, boolean };
+
+// Removes a field of text and merges what it holds into the record. Parsed values win.
+struct Parse {
+  Record operator()(const Record& record) const;
+
+  std::optional<Regex> regex{};  // Its named groups become fields. Without one, the text is JSON.
+  FieldPath field = "message";
+  std::vector<std::pair<FieldPath, FieldType>> types{};
+};
+
+}  // namespace seda::builtin

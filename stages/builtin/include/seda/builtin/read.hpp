@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "seda/builtin/record.hpp"
+#include "seda/stages/emit.hpp"
+
+namespace seda::builtin {
+
+// The files that a path or a glob stands for, sorted. Throws if there is none, or if one cannot be
+// read. A file whose name only looks like a glob is taken as it is.
+std::vector<std::string> find_inputs(const std::string& pattern);
+
+// A source of one `{message: LINE}` for each line of some files.
+class Read {
+ public:
+  struct Options {
+    std::vector<std::string> paths;  // Files, globs, or "-" for standard input.
+    std::string encoding = "utf-8";
+    bool keep_blank = false;
+    std::size_t max_line = std::size_t{16} << 20;
+  };
+
+  // Looks for the files now, and throws as find_inputs does.
+  explicit Read(Options options);
+
+  void operator()(SourceEmit<Record>& emit, const std::stop_token& stop) const;
+
+ private:
+  Options options_;
+  std::vector<std::string> files_;
+};
+
+}  // namespace seda::builtin

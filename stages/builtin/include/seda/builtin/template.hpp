@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "seda/builtin/field_path.hpp"
+
+namespace seda::builtin {
+
+// Text with `{{field}}` placeholders, or a constant. What is filled in is never read as a template.
+class Template {
+ public:
+  // Throws std::invalid_argument.
+  explicit Template(std::string_view text);
+  explicit Template(Value constant) : constant_{constant} {}
+
+  // A template that is one placeholder and nothing else keeps the kind of the field.
+  // Throws std::out_of_range if a field is missing.
+  [[nodiscard]] OwnedValue render(const Record& record) const;
+
+ private:
+  struct Placeholder {
+    std::string text_before;
+    FieldPath field;
+  };
+
+  std::vector<Placeholder> placeholders_;
+  OwnedValue constant_;  // All of it, or the text after the last placeholder.
+};
+
+}  // namespace seda::builtin

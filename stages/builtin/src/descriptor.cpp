@@ -1,0 +1,103 @@
+#include "seda/builtin/descriptor.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+namespace seda::builtin {
+namespace {
+
+bool worth_retrying() { return errno == EINTR || errno == EAGAIN; }
+
+}  // namespace
+
+void throw_errno(std::string_view action, std::string_view name) {
+  const int code = errno;
+  throw std::system_error{code, std::generic_category(),
+                          fmt::format("cannot {} '{}'", action, name)};
+}
+
+Descriptor Descriptor::open(const std::string& path, int flags) {
+  if (path != "-") {
+    return {::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666), path};
+  }
+  const bool reading = (flags & O_ACCMODE) == O_RDONLY;
+  return {::fcntl(reading ? STDIN_FILENO : STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
+          path};
+}
+
+Descriptor::Descriptor(int number, std::string name) : number_{number}, name_{std::move(name)} {
+  if (number_ < 0) {
+    throw_errno("open", name_);
+  }
+}
+
+Descriptor::Descriptor(Descriptor&& other) noexcept
+    : number_{std::exchange(other.number_, -1)}, name_{std::move(other.name_)} {}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) {
+    ::close(number_);
+  }
+}
+
+void Descriptor::close() {
+  if (::close(std::exchange(number_, -1)) != 0 && errno != EINTR) {
+    throw_errno("write", name_);
+  }
+}
+
+bool Descriptor::is_regular_file() const {
+  struct stat status{};
+  return ::fstat(number_, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+void Descriptor::await(short events, const std::stop_token& stop) const {
+  std::array<pollfd, 2> watched{{{.fd = number_, .events = events, .revents = 0}}};
+  if (::poll(watched.data(), 1, 0) > 0) {
+    return;
+  }
+  const Descriptor alarm{::eventfd(0, EFD_CLOEXEC), "eventfd"};
+  const std::stop_callback on_stop{stop, [&alarm] { ::eventfd_write(alarm.number(), 1); }};
+  watched[1] = {.fd = alarm.number(), .events = POLLIN, .revents = 0};
+  while (::poll(watched.data(), watched.size(), -1) < 0) {
+    if (!worth_retrying()) {
+      throw_errno("wait for", name_);
+    }
+  }
+}
+
+std::size_t Descriptor::read(std::span<char> buffer, const std::stop_token& stop) {
+  while (true) {
+    await(POLLIN, stop);
+    const ssize_t count = stop.stop_requested() ? 0 : ::read(number_, buffer.data(), buffer.size());
+    if (count >= 0) {
+      return static_cast<std::size_t>(count);
+    }
+    if (!worth_retrying()) {
+      throw_errno("read", name_);
+    }
+  }
+}
+
+void Descriptor::write(std::string_view& bytes) {
+  while (!bytes.empty()) {
+    if (const ssize_t count = ::write(number_, bytes.data(), bytes.size()); count >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    } else if (worth_retrying()) {
+      await(POLLOUT, {});
+    } else {
+      throw_errno("write", name_);
+    }
+  }
+}
+
+}  // namespace seda::builtin

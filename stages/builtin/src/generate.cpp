@@ -1,0 +1,33 @@
+#include "seda/builtin/generate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sleep.hpp"
+
+namespace seda::builtin {
+
+void Generate::operator()(Emit<Record>& emit, const std::stop_token& stop) const {
+  // A late wake-up is made good, so the rate holds. A long stall is not, so no flood follows it.
+  constexpr double most_seconds_behind = 0.1;
+  const Value text = Value::string(message);
+  const TimePoint start = Clock::now();
+  double due = 0;
+  for (std::uint64_t seq = 1; (!count || seq <= *count) && !stop.stop_requested(); ++seq) {
+    if (period_seconds > 0) {
+      const double now = to_seconds(Clock::now() - start);
+      if (now < due && !sleep_until(start + from_seconds(due), stop)) {
+        return;
+      }
+      due = std::max(due, now - most_seconds_behind) + period_seconds;
+    }
+    const fmt::format_int digits{seq};
+    Record record{{}, message.size() + 48};
+    record.append("seq", {Value::Kind::number, {digits.data(), digits.size()}});
+    record.append("message", text);
+    emit(std::move(record));
+  }
+}
+
+}  // namespace seda::builtin

@@ -1,0 +1,144 @@
+#include "seda/builtin/write.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <mutex>
+#include <system_error>
+
+#include "seda/stages/errors.hpp"
+#include "seda/stages/text.hpp"
+
+namespace seda::builtin {
+namespace {
+
+constexpr std::size_t bytes_per_write = std::size_t{256} << 10;
+constexpr std::size_t look_ahead = 4;
+
+// A process has one standard output. Without turns, two stages would tear each other's lines.
+std::unique_lock<std::mutex> take_turn(const std::string& path) {
+  static std::mutex standard_output;
+  const bool shared = path == "-" || path == "/dev/stdout";
+  return shared ? std::unique_lock{standard_output} : std::unique_lock<std::mutex>{};
+}
+
+Descriptor check_and_open(const Write::Options& options) {
+  Write::check(options);
+  return Descriptor::open(options.path, O_WRONLY | O_CREAT | O_APPEND);
+}
+
+bool ends_mid_line(const std::string& path) {
+  const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) {
+    return false;
+  }
+  const Descriptor owner{file, path};
+  char last = '\n';
+  return ::lseek(file, -1, SEEK_END) >= 0 && ::read(file, &last, 1) == 1 && last != '\n';
+}
+
+}  // namespace
+
+void Write::check(const Options& options) {
+  const std::string& path = options.path;
+  if (path == "-") {
+    return;
+  }
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) {
+    const std::filesystem::path folder = std::filesystem::path{path}.parent_path() / ".";
+    if (errno != ENOENT || ::access(folder.c_str(), W_OK | X_OK) != 0) {
+      throw_errno("write", path);
+    }
+  } else if (S_ISDIR(status.st_mode)) {
+    errno = EISDIR;
+    throw_errno("write", path);
+  } else if (::access(path.c_str(), W_OK) != 0) {
+    throw_errno("write", path);
+  } else if (S_ISREG(status.st_mode) && status.st_size > 0 && options.if_exists == IfExists::fail) {
+    throw std::runtime_error{fmt::format(
+        "'{}' exists and is not empty; remove it, or set `if_exists` to append or replace", path)};
+  }
+}
+
+Write::Write(Options options)
+    : options_{std::move(options)},
+      file_{check_and_open(options_)},
+      terminal_{::isatty(file_.number()) == 1} {}
+
+void Write::prepare_file() {
+  if (std::exchange(prepared_, true) || options_.path == "-" || !file_.is_regular_file()) {
+    return;
+  }
+  if (options_.if_exists == IfExists::replace) {
+    if (::ftruncate(file_.number(), 0) != 0) {
+      throw_errno("replace", options_.path);
+    }
+  } else if (std::string_view newline = "\n"; ends_mid_line(options_.path)) {
+    file_.write(newline);
+  }
+}
+
+void Write::operator()(Batch<Record>& batch) {
+  if (broken_) {
+    std::rethrow_exception(broken_);
+  }
+  std::size_t first = 0;
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    batch[std::min(index + look_ahead, batch.size() - 1)].prefetch();
+    add_line(batch, index);
+    if (lines_.size() >= bytes_per_write || index + 1 == batch.size()) {
+      send(batch, std::exchange(first, index + 1));
+    }
+  }
+}
+
+void Write::add_line(Batch<Record>& batch, std::size_t index) {
+  const Record& record = batch[index];
+  if (options_.format == Format::json) {
+    record.append_json(lines_);
+    lines_ += '\n';
+  } else if (const auto message = record.find("message"); !message) {
+    batch.fail(index, "the field 'message' is missing");
+  } else if (terminal_) {
+    lines_.append(printable(message->text(), "\t\n")).push_back('\n');
+  } else {
+    lines_.append(message->text()).push_back('\n');
+  }
+  line_ends_.push_back(lines_.size());
+}
+
+// Writes the lines of the events from `first` on, and commits those that got out whole.
+void Write::send(Batch<Record>& batch, std::size_t first) {
+  std::string_view unwritten = lines_;
+  try {
+    prepare_file();
+    const auto turn = take_turn(options_.path);
+    file_.write(unwritten);
+  } catch (const std::system_error& error) {
+    broken_ = error.code() == std::errc::broken_pipe
+                  ? std::make_exception_ptr(OutputClosed{})
+                  : std::make_exception_ptr(FatalError{error.what()});
+  }
+  const auto written = std::ranges::upper_bound(line_ends_, lines_.size() - unwritten.size());
+  batch.commit(first + static_cast<std::size_t>(written - line_ends_.begin()));
+  lines_.clear();
+  line_ends_.clear();
+  if (broken_) {
+    std::rethrow_exception(broken_);
+  }
+}
+
+void Write::flush() {
+  if (!broken_) {
+    prepare_file();
+    file_.close();
+  }
+}
+
+}  // namespace seda::builtin
