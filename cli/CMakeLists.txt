@@ -7,6 +7,15 @@ target_link_libraries(seda_cli
 seda_program(seda_command SOURCES main.cpp LINK seda::cli)
 add_executable(seda::seda ALIAS seda_command)
 set_target_properties(seda_command PROPERTIES OUTPUT_NAME seda EXPORT_NAME seda)
+
+# Records are made on one thread and freed on another, which is slow in glibc's allocator. The
+# libraries leave the choice to their host.
+pkg_check_modules(SEDA_JEMALLOC QUIET IMPORTED_TARGET jemalloc)
+if(SEDA_JEMALLOC_FOUND AND NOT SEDA_SANITIZE)
+  target_link_libraries(seda_command PRIVATE
+    -Wl,--push-state,--no-as-needed PkgConfig::SEDA_JEMALLOC -Wl,--pop-state)
+endif()
+
 if(SEDA_INSTALL)
   install(TARGETS seda_command EXPORT seda-targets)
 endif()

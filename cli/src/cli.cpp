@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -28,6 +29,16 @@ namespace po = boost::program_options;
 void print(std::string_view text) { builtin::Descriptor::open("-", O_WRONLY).write(text); }
 
 void complain(std::string_view text) { std::fputs((printable(text, "\n") + '\n').c_str(), stderr); }
+
+// Or the next file to be opened would get the stream's number, and all that is written to it.
+// Each is opened the wrong way round, so that using it is still an error.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) {
+      ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+  }
+}
 
 // One command line, parsed.
 class Invocation {
@@ -234,6 +245,7 @@ int dispatch(const std::string& program, const std::vector<std::string>& words,
 
 int main(int argc, const char* const* argv, const config::Registry& registry) {
   std::signal(SIGPIPE, SIG_IGN);
+  occupy_closed_streams();
   const std::string program = argc > 0 ? std::filesystem::path{argv[0]}.filename() : "seda";
   const auto fail = [&](const std::exception& error, int status) {
     complain(fmt::format("{}: {}", program, error.what()));

@@ -1,6 +1,7 @@
 #include "console.hpp"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -28,6 +29,12 @@ std::string_view fit_to_screen(std::string_view table) {
 
 bool Console::is_interactive() {
   return ::isatty(STDERR_FILENO) == 1 && config::process_environment("TERM") != "dumb";
+}
+
+bool Console::is_stalled() {
+  constexpr int patience_ms = 200;
+  pollfd stream{.fd = STDERR_FILENO, .events = POLLOUT, .revents = 0};
+  return ::poll(&stream, 1, patience_ms) == 0;
 }
 
 void Console::print(std::string_view text) {

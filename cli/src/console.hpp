@@ -13,6 +13,9 @@ class Console {
   // Whether a table can be redrawn in place there.
   static bool is_interactive();
 
+  // Whether a write would wait, as on a pipe that nobody reads.
+  static bool is_stalled();
+
   // `text` is whole lines, with no control characters but their ends.
   void print(std::string_view text);
 

@@ -55,7 +55,9 @@ class Attendant {
     while (true) {
       const TimePoint wake = std::min(stop_at, show_progress_ ? after(progress_period) : never);
       if (auto report = pipeline_.wait_for(wake - Clock::now())) {
-        console_.show_progress("");
+        if (show_progress_) {
+          console_.show_progress("");
+        }
         return std::move(*report);
       }
       if (Clock::now() >= stop_at) {
@@ -82,7 +84,9 @@ class Attendant {
 
   void on_signal(int signal) {
     if (signal == SIGHUP) {
-      console_.print("seda: SIGHUP changes nothing; the run goes on\n");
+      if (!Console::is_stalled()) {
+        console_.print("seda: SIGHUP changes nothing; the run goes on\n");
+      }
     } else if (std::exchange(signalled_, true)) {
       pipeline_.abandon(last_grace);
     } else {
@@ -143,7 +147,9 @@ int run(const config::PipelineFile& file, const RunOptions& options) {
   Report report;
   try {
     report = Attendant{file, options, console}.attend();
-    if (!options.quiet && !(report.output_closed && report.ok())) {
+    // A stop that ran out of time must not then wait for a reader of its summary.
+    const bool hurried = report.total(&StageReport::abandoned) > 0 && Console::is_stalled();
+    if (!options.quiet && !hurried && !(report.output_closed && report.ok())) {
       console->print(report_table(report));
     }
   } catch (const config::ConfigError&) {

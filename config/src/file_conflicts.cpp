@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "seda/builtin/descriptor.hpp"
 #include "seda/builtin/read.hpp"
 
 namespace seda::config {
@@ -34,7 +35,7 @@ bool would_disturb(const std::string& path, const FileUse& use) {
   std::error_code ignored;
   const fs::path target = resolve(path, true);
   if (target.empty() || fs::is_other(target, ignored) ||
-      (use.written && path == "-" && use.path == "-")) {
+      (use.written && builtin::is_standard_stream(path) && builtin::is_standard_stream(use.path))) {
     return false;
   }
   const fs::path pattern = resolve(use.path, use.written);

@@ -14,7 +14,7 @@ const Node* Node::find(std::string_view name) const {
 std::string Node::describe() const {
   constexpr std::size_t longest = 60;
   switch (shape) {
-    case Shape::list: return "a list";
+    case Shape::list: return children.empty() ? "an empty list" : "a list";
     case Shape::map: return children.empty() ? "an empty mapping" : "a mapping";
     case Shape::scalar:
       return fmt::format("'{}{}'", text.substr(0, longest), text.size() > longest ? "..." : "");

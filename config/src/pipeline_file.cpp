@@ -156,8 +156,9 @@ bool PipelineFile::uses(const std::string& path) const {
 }
 
 bool PipelineFile::writes_standard_output() const {
-  return std::ranges::any_of(files_,
-                             [](const FileUse& use) { return use.written && use.path == "-"; });
+  return std::ranges::any_of(files_, [](const FileUse& use) {
+    return use.written && builtin::is_standard_output(use.path);
+  });
 }
 
 Graph PipelineFile::build() const {

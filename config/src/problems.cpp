@@ -28,12 +28,20 @@ std::string tidy_and_list(std::vector<Problem>& problems, const std::string& fil
 ConfigError::ConfigError(std::vector<Problem> problems, const std::string& file)
     : std::runtime_error{tidy_and_list(problems, file)}, problems_{std::move(problems)} {}
 
+void Problems::add(Mark mark, std::string message) {
+  if (!silenced_.contains(mark)) {
+    problems_.push_back({mark, std::move(message)});
+  }
+}
+
 bool Problems::attempt(Mark mark, const std::function<void()>& check) {
   try {
     check();
     return true;
   } catch (const ConfigError& error) {
-    problems_.insert(problems_.end(), error.problems().begin(), error.problems().end());
+    for (const Problem& problem : error.problems()) {
+      add(problem.mark, problem.message);
+    }
   } catch (const std::invalid_argument& error) {
     add(mark, error.what());
   }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 #include "builtin_types.hpp"
 #include "record_kinds.hpp"
@@ -91,6 +93,10 @@ Route parse_routes(const Node& node) {
 
 builtin::Template parse_template(const Node& node) {
   const OwnedValue value = parse_value(node);
+  if (!node.is_scalar() && value.view().text().find("{{") != std::string_view::npos) {
+    throw std::invalid_argument{
+        "a template cannot stand inside a list or mapping; set 'outer.inner' instead"};
+  }
   return value.view().is_string() ? builtin::Template{value.view().text()}
                                   : builtin::Template{value.view()};
 }
@@ -121,8 +127,9 @@ StageType parse_type() {
            Option::none,
            "A PCRE2 pattern whose named groups become fields."},
           {"field", {"field", field_schema(), parse_field}, "message", "The field to parse."},
-          {"types", by_field(schema::one_word_of(type_names), parse_field_type), Option::none,
-           "The fields to convert, each to `int`, `float` or `bool`."},
+          {"types",
+           by_field(schema::or_variable(schema::one_word_of(type_names)), parse_field_type),
+           Option::none, "The fields to convert, each to `int`, `float` or `bool`."},
       },
       make_parse);
   type.check = check_parse;
@@ -180,6 +187,14 @@ StageType fields_type() {
     if (std::ranges::none_of(std::array{"set", "rename", "remove", "keep"},
                              [&](const char* name) { return settings.given(name); })) {
       settings.reject("set", "a 'fields' stage needs 'set', 'rename', 'remove' or 'keep'");
+    }
+    std::set<std::vector<std::string>> targets;
+    const Fields fields = make_fields(settings);
+    for (const auto& [from, to] : fields.rename) {
+      if (!targets.insert(to.keys()).second) {
+        settings.reject("rename",
+                        fmt::format("rename: two fields would both become '{}'", to.spelling()));
+      }
     }
   };
   return needing_a_reader(std::move(type));

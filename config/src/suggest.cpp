@@ -46,7 +46,10 @@ std::string suggest(std::string_view word, const std::vector<std::string>& known
   std::size_t least = std::clamp<std::size_t>(word.size() / 3, 1, 3) + 1;
   for (const std::string& candidate : known) {
     if (std::max(word.size(), candidate.size()) <= longest_word) {
-      if (const std::size_t edits = distance(word, candidate); edits < least) {
+      const std::size_t edits = distance(word, candidate);
+      // In a tie the ending decides, so that `gte` leads to `ge` and not to `gt`.
+      if (edits < least || (nearest != nullptr && edits == least && !word.empty() &&
+                            candidate.ends_with(word.back()))) {
         least = edits;
         nearest = &candidate;
       }

@@ -77,7 +77,9 @@ std::optional<std::string> process_environment(const std::string& name) {
 }
 
 void expand_variables(Node& node, const Environment& environment, Problems& problems) {
-  problems.attempt(node.mark, [&] { node.text = expand(node.text, environment, 0); });
+  if (!problems.attempt(node.mark, [&] { node.text = expand(node.text, environment, 0); })) {
+    problems.silence(node.mark);
+  }
   for (Node& child : node.children) {
     expand_variables(child, environment, problems);
   }

@@ -215,6 +215,21 @@ class TreeBuilder final : public YAML::EventHandler {
   std::size_t text_ = 0;
 };
 
+std::string_view hint_for(const std::string& message) {
+  namespace text = YAML::ErrorMsg;
+  const std::map<std::string, std::string_view> hints{
+      {text::BLOCK_ENTRY, R"(; a lone "-" needs its quotes)"},
+      {text::UNKNOWN_ANCHOR, "; a value that starts with '*' needs quotes"},
+      {text::END_OF_MAP_FLOW, "; a '}' or a comma is missing, or a ${VARIABLE} needs quotes"},
+      {text::INVALID_ESCAPE, "; write a regex in single quotes"},
+      {text::MAP_VALUE, "; check the indentation, and that each ':' is followed by a plain space"},
+      {text::UNKNOWN_TOKEN, "; a value cannot start with '`' or '@' unless it is in quotes"},
+  };
+  const auto found = std::ranges::find_if(
+      hints, [&](const auto& hint) { return message.starts_with(hint.first); });
+  return found != hints.end() ? found->second : "";
+}
+
 ConfigError explain(const YAML::Exception& error, const SourceText& source,
                     const TreeBuilder& builder) {
   const Mark mark = to_mark(error.mark);
@@ -226,7 +241,7 @@ ConfigError explain(const YAML::Exception& error, const SourceText& source,
       return {Mark{line, 1}, tab_message};
     }
   }
-  return {mark, "invalid YAML: " + error.msg};
+  return {mark, fmt::format("invalid YAML: {}{}", error.msg, hint_for(error.msg))};
 }
 
 }  // namespace

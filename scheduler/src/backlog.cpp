@@ -180,6 +180,11 @@ bool Backlog::take_back(TimePoint cutoff) {
   return any_old;
 }
 
+bool Backlog::holds_returned_runs() {
+  const std::lock_guard lock{mutex_};
+  return returned_ > 0;
+}
+
 Run Backlog::evict(std::int64_t most, Outcome outcome) {
   const std::lock_guard lock{mutex_};
   Run run = take_oldest(most);

@@ -1,5 +1,6 @@
 #include "seda/scheduler/queue.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "seda/scheduler/linger.hpp"
@@ -24,7 +25,7 @@ Queue::Queue(Setup setup)
       edges_{setup.edges},
       whole_runs_{setup.whole_runs},
       open_edges_{setup.edges},
-      dispatch_{backlog_, setup.whole_runs ? longest_run(setup) : 1, longest_run(setup)},
+      dispatch_{backlog_, longest_run(setup)},
       intake_{setup.options, backlog_, dispatch_, std::move(setup.rejecter)} {}
 
 void Queue::close_edge() {
@@ -35,7 +36,8 @@ void Queue::close_edge() {
 }
 
 bool Queue::claim(Claim& claim) {
-  const bool claimed = backlog_.claim(claim, run_size(), whole_runs_);
+  const std::int64_t most = whole_runs_ ? intake_.run_limit().events : run_size();
+  const bool claimed = backlog_.claim(claim, most, whole_runs_);
   intake_.offer_room();
   return claimed;
 }
@@ -92,13 +94,13 @@ void Queue::freeze() {
   backlog_.take_back(never);
 }
 
-void Queue::sweep(const std::function<void(Run)>& receiver) {
+void Queue::sweep(Outcome outcome, std::int64_t most, const std::function<void(Run)>& receiver) {
   {
     const std::lock_guard sweeping{sweeping_};
     intake_.collect_all();
     // Senders refill the queue meanwhile, so the sweep is held to what was there at its start.
-    for (std::int64_t left = backlog_.unclaimed(); left > 0;) {
-      Run run = backlog_.evict(left, Outcome::abandoned);
+    for (std::int64_t left = std::min(most, backlog_.unclaimed()); left > 0;) {
+      Run run = backlog_.evict(left, outcome);
       if (run.empty()) {
         break;
       }
@@ -110,10 +112,10 @@ void Queue::sweep(const std::function<void(Run)>& receiver) {
   dispatch_.call_workers();
 }
 
-void Queue::write_off(const std::function<void(Run)>& receiver) {
+void Queue::write_off() {
   freeze();
   intake_.shut();
-  sweep(receiver);
+  sweep(Outcome::abandoned, backlog_.unclaimed(), [](const Run&) {});
   backlog_.write_off();
 }
 

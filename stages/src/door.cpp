@@ -84,22 +84,29 @@ SendStatus Door::obtain_credit(Lock& lock, Amount cost, Duration patience) {
 Outbox* Door::reserve(Amount cost, Wait& wait) {
   constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
   credit_ = {unlimited, unlimited};
-  const auto& outboxes = emitter_->outboxes();
-  for (auto next = outboxes.begin(); next != outboxes.end(); ++next) {
-    Outbox& outbox = **next;
+  for (Outbox* const next : emitter_->outboxes()) {
+    Outbox& outbox = *next;
     Queue& queue = *outbox.queue();
     const auto room =
         queue.intake().reserve(outbox, cost.bytes, queue.has_one_edge(), wait.ticket_for(outbox));
     if (!room) {
-      credit_ = {};
-      for (auto earlier = outboxes.begin(); earlier != next; ++earlier) {
-        (*earlier)->queue()->intake().end_reservation(**earlier);
-      }
+      return_credit(&outbox);
       return &outbox;
     }
     credit_ = least(credit_, *room);
   }
   return nullptr;
+}
+
+// Ends the reservations with the readers before `last`, or with all.
+void Door::return_credit(const Outbox* last) {
+  credit_ = {};
+  for (Outbox* outbox : emitter_->outboxes()) {
+    if (outbox == last) {
+      break;
+    }
+    outbox->queue()->intake().end_reservation(*outbox);
+  }
 }
 
 void Door::open(std::deque<Output>& outputs, std::function<void()> on_close) {

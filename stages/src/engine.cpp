@@ -18,7 +18,7 @@ Engine::Engine(Blueprint& blueprint, PipelineOptions options)
       journal_{std::move(options.log)},
       topology_{blueprint, *this},
       oversight_{topology_, journal_},
-      shutdown_{topology_},
+      shutdown_{topology_, errands_},
       supervisor_{topology_, oversight_, shutdown_} {}
 
 // Every thread is got before any source runs, so that a failure to start loses nothing.
@@ -38,6 +38,7 @@ void Engine::start() {
 
 void Engine::join() {
   supervisor_.join();
+  errands_.join();
   join_stages();
 }
 
@@ -54,22 +55,37 @@ bool Engine::owns_this_thread() const { return engine_of_this_thread == this; }
 void Engine::request_stop(Duration drain, Duration timeout) {
   shutdown_.request(after(drain), after(timeout));
   supervisor_.on_change();
+  for (const auto& node : topology_.nodes()) {
+    node->end_input();
+  }
 }
 
 void Engine::on_output_closed() {
   if (!output_closed_.exchange(true)) {
     request_stop(shutdown_timeout_);
   }
+  supervisor_.on_change();
 }
 
 void Engine::conclude() {
+  constexpr Duration patience_with_the_log = std::chrono::milliseconds{200};
   Report report = compile_report(true);
-  if (!shutdown_.written_off()) {
+  if (shutdown_.written_off()) {
+    cut_short_ = true;
+    errands_.run([this, report] { log_losses(report); }, patience_with_the_log);
+  } else {
     join_stages();
     for (StageReport& stage : report.stages) {
       stage.threads = 0;
     }
   }
+  const std::lock_guard lock{mutex_};
+  final_report_ = std::move(report);
+  ended_.notify_all();
+}
+
+void Engine::log_losses(const Report& report) {
+  enter_thread();
   for (const StageReport& stage : report.stages) {
     if (stage.abandoned > 0) {
       journal_.log(fmt::format("{}: {} event{} abandoned at the stop", stage.name, stage.abandoned,
@@ -79,9 +95,6 @@ void Engine::conclude() {
       journal_.log(fmt::format("{}: still running when the stop ran out of time", stage.name));
     }
   }
-  const std::lock_guard lock{mutex_};
-  final_report_ = std::move(report);
-  ended_.notify_all();
 }
 
 std::optional<Report> Engine::wait_until(TimePoint deadline) {
@@ -94,9 +107,7 @@ Report Engine::report() {
   if (const std::lock_guard lock{mutex_}; final_report_) {
     return *final_report_;
   }
-  for (WorkerNode* node : topology_.workers()) {
-    node->queue()->tend(Clock::now());  // Brings in the events that senders are still gathering.
-  }
+  topology_.tend(Clock::now());  // Brings in the events that senders are still gathering.
   return compile_report(false);
 }
 

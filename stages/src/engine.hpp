@@ -42,7 +42,7 @@ class Engine final : Host {
   [[nodiscard]] bool owns_this_thread() const;
 
   void allow_detaching() { may_detach_ = true; }
-  [[nodiscard]] bool may_detach() const { return may_detach_.load(); }
+  [[nodiscard]] bool may_detach() const { return may_detach_ && cut_short_; }
   Journal& journal() override { return journal_; }
 
  private:
@@ -53,6 +53,7 @@ class Engine final : Host {
   void on_output_closed() override;
 
   void conclude();
+  void log_losses(const Report& report);
   void join_stages();
   Report compile_report(bool ended);
 
@@ -61,10 +62,12 @@ class Engine final : Host {
   Journal journal_;
   Topology topology_;
   Oversight oversight_;
+  Errands errands_;
   Shutdown shutdown_;
   Supervisor supervisor_;
   std::atomic<bool> output_closed_{false};
   std::atomic<bool> may_detach_{false};
+  std::atomic<bool> cut_short_{false};  // So threads may still be in the user's code.
 
   std::mutex mutex_;
   std::condition_variable ended_;

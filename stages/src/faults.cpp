@@ -13,6 +13,7 @@ Outcome Faults::judge(const std::exception_ptr& error, bool stop_requested) {
   try {
     std::rethrow_exception(error);
   } catch (const OutputClosed&) {
+    output_closed_ = true;
     host_.on_output_closed();
     return Outcome::dropped;
   } catch (const FatalError& fatal) {
@@ -21,6 +22,13 @@ Outcome Faults::judge(const std::exception_ptr& error, bool stop_requested) {
   } catch (...) {
     return stop_requested ? Outcome::abandoned : Outcome::failed;
   }
+}
+
+std::optional<Outcome> Faults::broken() const {
+  if (fatal_) {
+    return Outcome::failed;
+  }
+  return output_closed_ ? std::optional{Outcome::dropped} : std::nullopt;
 }
 
 void Faults::report_fatal(std::string_view what) {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "host.hpp"
@@ -29,6 +30,8 @@ class Faults {
   // For an error that belongs to no event. It begins a stop.
   void report_fatal(std::string_view what);
 
+  [[nodiscard]] std::optional<scheduler::Outcome> broken() const;
+
   // Says how many failures the limit on the rate has kept out of the log.
   void log_remainder();
 
@@ -47,6 +50,7 @@ class Faults {
   std::atomic<std::uint64_t> unhandled_{0};
   std::atomic<std::uint64_t> unlogged_{0};
   std::atomic<bool> fatal_{false};
+  std::atomic<bool> output_closed_{false};
 
   std::mutex mutex_;
   TimePoint log_clock_;  // Runs ahead of the real clock by one period for each recent line.

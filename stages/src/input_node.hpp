@@ -17,6 +17,8 @@ class InputNode final : public Node {
 
   void end_input() override { door_->close(); }
 
+  void write_off() override { door_->close(); }
+
   // The door calls finish() under its lock, so this waits for a close() on another thread.
   void join() override { door_->close(); }
 

@@ -36,6 +36,9 @@ class Node {
   // After the last step of a stop, or once finished.
   virtual void join() {}
 
+  // Whether every event has come and none is left to sweep.
+  [[nodiscard]] virtual bool swept_clean() { return true; }
+
   // Gives up on the stage's code. Its counts are final from here on.
   virtual void write_off() { finish(); }
 
@@ -53,7 +56,7 @@ class Node {
     return output + 1 == outputs_.size();
   }
 
-  // Whether a thread may still be in the stage's code.
+  // Whether the stage's code is running, or still has to be flushed.
   [[nodiscard]] virtual bool running() = 0;
   [[nodiscard]] bool finished() const { return finished_.load(); }
 

@@ -1,6 +1,5 @@
 #include "seda/stages/pipeline.hpp"
 
-#include <algorithm>
 #include <stdexcept>
 #include <system_error>
 
@@ -45,8 +44,8 @@ void Pipeline::dispose() noexcept {
   if (!engine_) {
     return;
   }
-  const Report last = stop();
-  if (engine_->may_detach() && std::ranges::any_of(last.stages, &StageReport::stuck)) {
+  stop();
+  if (engine_->may_detach()) {
     destroy_in_background(std::move(engine_));
     return;
   }

@@ -15,21 +15,19 @@ void Reorder::begin(Turn& turn, std::int64_t first) {
   }
 }
 
-bool Reorder::end(Turn& turn, std::int64_t first, std::int64_t count) {
+void Reorder::end(Turn& turn, std::int64_t first, std::int64_t count) {
   Lock lock{mutex_};
   await_window(turn, first, lock);
   running_.erase(first);
   if (!may_emit(first)) {
     deposit(turn, first, count);
-    return false;
+    return;
   }
   pass_head(turn, first + count, lock);
   if (const auto next = running_.find(head_); next != running_.end()) {
     next->second->emitter_.release();
     next->second->wakeup_.notify();
-    return false;
   }
-  return !running_.empty();
 }
 
 void Reorder::await_window(Turn& turn, std::int64_t first, Lock& lock) {

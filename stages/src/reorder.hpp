@@ -35,9 +35,8 @@ class Reorder {
   // Before a worker handles the run that starts at `first`.
   void begin(Turn& turn, std::int64_t first);
 
-  // After it has handled `count` events. True if the worker must claim again even though the pool
-  // has shrunk: the others may all be waiting for a run that nobody has claimed yet.
-  bool end(Turn& turn, std::int64_t first, std::int64_t count);
+  // After it has handled `count` events.
+  void end(Turn& turn, std::int64_t first, std::int64_t count);
 
   // Gives up on order, for a stop that has run out of time. What was left here goes to `heir`.
   void dissolve(Emitter& heir);

@@ -1,24 +1,24 @@
 #include "shutdown.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
+#include <ranges>
 
 namespace seda::detail {
 namespace {
+
+using scheduler::Outcome;
 
 constexpr Duration sweep_period = std::chrono::milliseconds{1};
 
 }  // namespace
 
 void Shutdown::request(TimePoint drain_until, TimePoint deadline) {
-  {
-    const std::lock_guard lock{mutex_};
-    requested_ = true;
-    deadline_ = std::min(deadline_, deadline);
-    drain_until_ = std::min(drain_until_, drain_until);
-  }
-  for (const auto& node : topology_.nodes()) {
-    node->end_input();
-  }
+  const std::lock_guard lock{mutex_};
+  requested_ = true;
+  deadline_ = std::min(deadline_, deadline);
+  drain_until_ = std::min(drain_until_, drain_until);
 }
 
 bool Shutdown::requested() {
@@ -28,28 +28,23 @@ bool Shutdown::requested() {
 
 TimePoint Shutdown::advance(TimePoint now) {
   std::unique_lock lock{mutex_};
+  const bool requested = requested_;
   const TimePoint drain_until = drain_until_;
   const TimePoint deadline = deadline_;
   lock.unlock();
 
-  if (now < drain_until || ended()) {
-    return drain_until;
+  if (!requested || ended()) {
+    return never;
+  }
+  if (now < drain_until) {
+    return empty_useless_stages() ? now + sweep_period : drain_until;
   }
   if (now >= deadline || all_finished()) {
     write_off();
     return never;
   }
-  freeze();
-  for (WorkerNode* node : topology_.main_line()) {
-    node->sweep();
-  }
-  if (now >= drain_until + (deadline - drain_until) / 2) {
-    for (const auto& node : topology_.nodes()) {
-      if (!topology_.serves_failed(*node)) {
-        node->finish();
-      }
-    }
-  }
+  overdue_ = true;
+  abandon(now, drain_until, deadline);
   return std::min(now + sweep_period, deadline);
 }
 
@@ -58,16 +53,61 @@ bool Shutdown::all_finished() const {
                              [](const auto& node) { return node->finished() && !node->running(); });
 }
 
-// All freeze before any is interrupted, or events let out of order could reach a handler.
-void Shutdown::freeze() {
-  if (std::exchange(frozen_, true)) {
+// Their events end as those of the broken stage do: dropped or failed. True if any is broken.
+bool Shutdown::empty_useless_stages() {
+  std::map<const Node*, Outcome> fates;
+  for (WorkerNode* node : std::views::reverse(topology_.workers())) {
+    const auto& readers = topology_.readers(*node);
+    if (const auto broken = node->broken()) {
+      fates[node] = *broken;
+    } else if (!readers.empty() &&
+               std::ranges::all_of(readers, [&](Node* reader) { return fates.contains(reader); })) {
+      node->queue()->freeze();
+      node->give_up_order();
+      node->sweep(fates[node] = fates[readers.front()]);
+    }
+  }
+  if (!fates.empty()) {
+    topology_.tend(Clock::now());
+  }
+  return !fates.empty();
+}
+
+void Shutdown::abandon(TimePoint now, TimePoint drain_until, TimePoint deadline) {
+  const double left = to_seconds(deadline - now) / to_seconds(deadline - drain_until);
+  const auto is_due = [&](const Node& node, double share) {
+    const int depth = topology_.failure_depth(node);
+    return (depth == 0 || depth < topology_.deepest_failure()) &&
+           left <= share * std::pow(0.25, depth);
+  };
+  // Readers come first: events that are let out of order must not reach a handler.
+  for (WorkerNode* node : std::views::reverse(topology_.workers())) {
+    if (is_due(*node, 1)) {
+      node->queue()->freeze();
+      if (std::ranges::all_of(topology_.readers(*node),
+                              [&](Node* reader) { return is_due(*reader, 1); })) {
+        node->give_up_order();
+      }
+      interrupt(*node);
+      node->sweep(Outcome::abandoned);
+    }
+  }
+  topology_.tend(now);
+  for (const auto& node : topology_.nodes()) {
+    if (is_due(*node, 0.5) && node->swept_clean()) {
+      node->finish();
+    }
+  }
+}
+
+void Shutdown::interrupt(WorkerNode& node) {
+  if (!interrupted_.insert(&node).second) {
     return;
   }
-  for (WorkerNode* node : topology_.main_line()) {
-    node->queue()->freeze();
-  }
-  for (WorkerNode* node : topology_.main_line()) {
-    node->interrupt();
+  if (node.running()) {
+    errands_.run([&node] { node.interrupt(); });
+  } else {
+    node.interrupt();  // No handler is there to have registered a callback.
   }
 }
 
@@ -82,8 +122,10 @@ void Shutdown::write_off() {
     }
   }
   for (const auto& node : topology_.nodes()) {
-    node->end_input();
     node->write_off();
+  }
+  for (WorkerNode* node : topology_.workers()) {
+    interrupt(*node);
   }
 }
 

@@ -44,9 +44,7 @@ void Supervisor::run() {
 }
 
 bool Supervisor::tick(TimePoint now) {
-  for (WorkerNode* node : topology_.workers()) {
-    node->queue()->tend(now);
-  }
+  topology_.tend(now);
   const Duration interval = now - std::exchange(last_tick_, now);
   return oversight_.tick(now, interval, shutdown_.requested());
 }

@@ -1,5 +1,7 @@
 #include "topology.hpp"
 
+#include <algorithm>
+
 #include "input_node.hpp"
 #include "source_node.hpp"
 
@@ -15,6 +17,7 @@ Topology::Topology(Blueprint& blueprint, Host& host) {
     } else {
       add_worker_node(std::move(plan), host);
     }
+    places_.try_emplace(nodes_.back().get());
   }
 }
 
@@ -24,15 +27,22 @@ void Topology::add_worker_node(StagePlan plan, Host& host) {
   for (const OutputRef& input : inputs) {
     Node& upstream = *nodes_[input.stage];
     upstream.connect(input.output, node->queue());
-    if (upstream.is_failed_output(input.output) || serves_failed(upstream)) {
-      serving_failed_.insert(node.get());
+    const bool failed = upstream.is_failed_output(input.output);
+    if (!failed) {
+      places_[&upstream].readers.push_back(node.get());
     }
+    int& depth = places_[node.get()].failure_depth;
+    depth = std::max(depth, failure_depth(upstream) + (failed ? 1 : 0));
+    deepest_failure_ = std::max(deepest_failure_, depth);
   }
   workers_.push_back(node.get());
-  if (!serves_failed(*node)) {
-    main_line_.push_back(node.get());
-  }
   nodes_.push_back(std::move(node));
+}
+
+void Topology::tend(TimePoint now) const {
+  for (WorkerNode* node : workers_) {
+    node->queue()->tend(now);
+  }
 }
 
 }  // namespace seda::detail

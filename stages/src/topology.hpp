@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <set>
 #include <vector>
 
 #include "node.hpp"
@@ -17,21 +17,32 @@ class Topology {
   [[nodiscard]] const std::vector<std::unique_ptr<Node>>& nodes() const { return nodes_; }
   [[nodiscard]] const std::vector<WorkerNode*>& workers() const { return workers_; }
 
-  // Whether events from some `failed` output can reach the stage.
-  [[nodiscard]] bool serves_failed(const Node& node) const {
-    return serving_failed_.contains(&node);
+  // Of all its outputs but `failed`.
+  [[nodiscard]] const std::vector<Node*>& readers(const Node& node) const {
+    return places_.at(&node).readers;
   }
 
-  // The stages with workers that serve no `failed` output.
-  [[nodiscard]] const std::vector<WorkerNode*>& main_line() const { return main_line_; }
+  // The most `failed` outputs that an event can pass on its way to the stage.
+  [[nodiscard]] int failure_depth(const Node& node) const {
+    return places_.at(&node).failure_depth;
+  }
+  [[nodiscard]] int deepest_failure() const { return deepest_failure_; }
+
+  // See scheduler::Queue::tend.
+  void tend(TimePoint now) const;
 
  private:
+  struct Place {
+    std::vector<Node*> readers;
+    int failure_depth = 0;
+  };
+
   void add_worker_node(StagePlan plan, Host& host);
 
   std::vector<std::unique_ptr<Node>> nodes_;
   std::vector<WorkerNode*> workers_;
-  std::vector<WorkerNode*> main_line_;
-  std::set<const Node*> serving_failed_;
+  std::map<const Node*, Place> places_;
+  int deepest_failure_ = 0;
 };
 
 }  // namespace seda::detail

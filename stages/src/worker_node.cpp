@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "option_checks.hpp"
+#include "seda/stages/errors.hpp"
 
 namespace seda::detail {
 
@@ -32,6 +33,7 @@ WorkerNode::WorkerNode(StagePlan plan, Host& host)
           .whole_runs = handler_->takes_whole_runs(),
           .rejecter = [this](Run run) { reject(std::move(run)); },
       })},
+      unflushed_{handler_->has_flush()},
       pool_{*queue_,
             {
                 .name = plan.name,
@@ -70,9 +72,8 @@ void WorkerNode::work(Pool::Worker& worker) {
   Reorder::Turn turn{lane.emitter(), worker.downstream()};
   std::int64_t handled = 0;
   do {
-    bool needed = false;
-    while ((needed || !queue_->parking().over_limit()) && queue_->claim(lane.claim())) {
-      needed = handle_run(lane, turn, worker.downstream());
+    while (may_claim() && queue_->claim(lane.claim())) {
+      handle_run(lane, turn, worker.downstream());
       handled += lane.claim().size();
     }
     queue_->end_claim(lane.claim());
@@ -82,7 +83,13 @@ void WorkerNode::work(Pool::Worker& worker) {
   } while (worker.rest(std::exchange(handled, 0)));
 }
 
-bool WorkerNode::handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::Stopwatch& blocked) {
+// A run that was taken back may be the one that all the other workers of an ordered stage are
+// waiting for, so it gets a worker even if the pool has shrunk.
+bool WorkerNode::may_claim() {
+  return !queue_->parking().over_limit() || (reorder_ && queue_->holds_returned_runs());
+}
+
+void WorkerNode::handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::Stopwatch& blocked) {
   const scheduler::Claim& claim = lane.claim();
   lane.emitter().set_pace(queue_->slow() ? Pace::prompt : Pace::by_run);
   if (reorder_) {
@@ -93,28 +100,29 @@ bool WorkerNode::handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::St
   const TimePoint now = Clock::now();
   queue_->observe(claim.size(), now - claim.made() - (blocked.total(now) - blocked_before));
   if (reorder_) {
-    return reorder_->end(turn, claim.sequence(), claim.size());
+    reorder_->end(turn, claim.sequence(), claim.size());
+  } else {
+    lane.emitter().flush();
   }
-  lane.emitter().flush();
-  return false;
 }
 
 void WorkerNode::last_call(Lane& lane) {
-  flushing_ = true;
   lane.emitter().set_pace(Pace::prompt);
   try {
     handler_->flush(lane);
+  } catch (const OutputClosed&) {
+    host().on_output_closed();
   } catch (...) {
     faults_.report_fatal(describe(std::current_exception()));
   }
   lane.emitter().flush();
   faults_.log_remainder();
-  flushing_ = false;
+  unflushed_ = false;
   pool_.dismiss();
   finish();
 }
 
-bool WorkerNode::running() { return flushing_ || queue_->status().in_flight > 0; }
+bool WorkerNode::running() { return unflushed_ || queue_->status().in_flight > 0; }
 
 void WorkerNode::reject(Run run) {
   const std::lock_guard lock{rejects_mutex_};
@@ -124,10 +132,6 @@ void WorkerNode::reject(Run run) {
   faults_.report(*rejects_, Outcome::failed, "rejected: the queue is full", run);
 }
 
-void WorkerNode::abandon(const Run& run) {
-  faults_.report(leftovers(), Outcome::abandoned, "abandoned: the stop ran out of time", run);
-}
-
 Emitter& WorkerNode::leftovers() {
   if (!leftovers_) {
     leftovers_.emplace(outputs(), never_blocked_).set_pace(Pace::unhurried);
@@ -135,25 +139,38 @@ Emitter& WorkerNode::leftovers() {
   return *leftovers_;
 }
 
-void WorkerNode::interrupt() {
+void WorkerNode::give_up_order() {
   if (reorder_) {
     reorder_->dissolve(leftovers());
   }
-  stop_.request_stop();
 }
 
-void WorkerNode::sweep() {
+void WorkerNode::sweep(Outcome outcome) {
   // Waiting for the last sweep to be taken keeps the senders held back, and so memory bounded.
-  if (std::ranges::all_of(leftovers().failed().outboxes(), &scheduler::Outbox::empty)) {
-    queue_->sweep([this](Run run) { abandon(run); });
+  if (!std::ranges::all_of(leftovers().failed().outboxes(), &scheduler::Outbox::empty)) {
+    return;
   }
+  const bool to_failed = outcome != Outcome::dropped && leftovers().failed().has_readers();
+  const char* const reason = outcome == Outcome::abandoned ? "abandoned: the stop ran out of time"
+                                                           : "a later stage has failed for good";
+  constexpr std::int64_t most_passed_on =
+      4096;  // So that the supervisor soon sees the clock again.
+  queue_->sweep(outcome, to_failed ? most_passed_on : QueueOptions::capacity_limit, [&](Run run) {
+    if (to_failed) {
+      faults_.report(leftovers(), outcome, reason, run);
+    }
+  });
+}
+
+bool WorkerNode::swept_clean() {
+  const Queue::Status status = queue_->status();
+  return queue_->closed() && status.waiting.events == 0 && !status.senders_waiting;
 }
 
 void WorkerNode::write_off() {
   pool_.dismiss();
-  interrupt();
-  queue_->write_off([this](Run run) { abandon(run); });
-  faults_.log_remainder();
+  give_up_order();
+  queue_->write_off();
   finish();
 }
 

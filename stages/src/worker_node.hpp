@@ -30,17 +30,24 @@ class WorkerNode final : public Node {
   [[nodiscard]] StageReport report() override;
   std::optional<Sample> sample(TimePoint now, Duration interval) override;
 
-  // The steps of a stop that has run out of time, for the supervisor only. See scheduler::Queue.
-  void interrupt();
-  void sweep();
+  // What becomes of events now, if the handler has thrown FatalError or OutputClosed.
+  [[nodiscard]] std::optional<scheduler::Outcome> broken() const { return faults_.broken(); }
+
+  // Fires the handlers' stop token, and so runs their callbacks.
+  void interrupt() { stop_.request_stop(); }
+
+  // The steps of a stop, for the supervisor only, once the queue is frozen.
+  void give_up_order();
+  void sweep(scheduler::Outcome outcome);
+  [[nodiscard]] bool swept_clean() override;
   void write_off() override;
 
  private:
   void work(scheduler::Pool::Worker& worker);
-  bool handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::Stopwatch& blocked);
+  [[nodiscard]] bool may_claim();
+  void handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::Stopwatch& blocked);
   void last_call(Lane& lane);
   void reject(scheduler::Run run);
-  void abandon(const scheduler::Run& run);
   Emitter& leftovers();
 
   const Mode mode_;
@@ -50,7 +57,7 @@ class WorkerNode final : public Node {
   std::stop_source stop_;
   std::optional<Reorder> reorder_;
   const std::shared_ptr<scheduler::Queue> queue_;
-  std::atomic<bool> flushing_{false};
+  std::atomic<bool> unflushed_;
   std::atomic<bool> woken_{false};  // Since the last sample.
 
   // For events that leave by `failed` without having met a worker.

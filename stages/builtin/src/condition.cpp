@@ -31,7 +31,7 @@ std::partial_ordering order(const FieldPath& field, Value value, Value operand) 
   if (left && right) {
     return *left <=> *right;
   }
-  if (value.is_string() && operand.is_string()) {
+  if (value.is_string() && operand.is_string() && !right) {
     return value.text() <=> operand.text();
   }
   if (value.kind() == Kind::null) {

@@ -25,13 +25,19 @@ void throw_errno(std::string_view action, std::string_view name) {
                           fmt::format("cannot {} '{}'", action, name)};
 }
 
+bool is_standard_output(std::string_view path) { return path == "-" || path == "/dev/stdout"; }
+
+bool is_standard_stream(std::string_view path) {
+  return is_standard_output(path) || path == "/dev/stderr";
+}
+
 Descriptor Descriptor::open(const std::string& path, int flags) {
-  if (path != "-") {
+  const bool reading = (flags & O_ACCMODE) == O_RDONLY;
+  if (reading ? path != "-" : !is_standard_stream(path)) {
     return {::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666), path};
   }
-  const bool reading = (flags & O_ACCMODE) == O_RDONLY;
-  return {::fcntl(reading ? STDIN_FILENO : STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
-          path};
+  const int output = is_standard_output(path) ? STDOUT_FILENO : STDERR_FILENO;
+  return {::fcntl(reading ? STDIN_FILENO : output, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), path};
 }
 
 Descriptor::Descriptor(int number, std::string name) : number_{number}, name_{std::move(name)} {

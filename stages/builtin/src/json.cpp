@@ -148,7 +148,7 @@ bool append_parsed_json(Record& record, std::string_view json) {
   try {
     return reader->read(record, json);
   } catch (const simdjson::simdjson_error& error) {
-    invalid(error.what());
+    invalid(fmt::format("{}: {}", Value{Kind::string, json}.excerpt(), error.what()));
   }
 }
 

@@ -21,6 +21,8 @@ namespace {
 // A carriage return takes up to this many bytes, and does not count towards `max_line`.
 constexpr std::size_t widest_code_unit = 4;
 
+constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
+
 // Folders are left out.
 std::vector<std::string> expand_glob(const std::string& pattern) {
   glob_t found{};
@@ -72,6 +74,12 @@ class FileReader {
     std::string_view text = lines_.unread();
     Decoder decoder = Decoder::for_text(text, options_.encoding);
     lines_.skip(lines_.unread().size() - text.size());
+    // UTF-16 with no mark would pass as UTF-8, with every other character a NUL.
+    if (decoder.newline().size() == 1 && text.size() >= 2 && (text[0] == 0) != (text[1] == 0)) {
+      throw std::runtime_error{
+          fmt::format("'{}' does not start like {} text; set `encoding`, perhaps to utf-16le",
+                      file_.name(), decoder.encoding())};
+    }
     return decoder;
   }
 
@@ -82,6 +90,9 @@ class FileReader {
     if (text && text->ends_with('\r')) {
       text->remove_suffix(1);
       length -= decoder.newline().size();
+    }
+    if (text && text->starts_with(utf8_mark)) {
+      text->remove_prefix(utf8_mark.size());  // Where files have been joined.
     }
     if (line.too_long || length > options_.max_line) {
       emit_.fail(Record{origin},
@@ -134,10 +145,11 @@ std::vector<std::string> find_inputs(const std::string& pattern) {
 
 Read::Read(Options options) : options_{std::move(options)} {
   const Decoder known{options_.encoding};
+  std::error_code ignored;
   std::set<std::string> seen;  // Globs may overlap.
   for (const std::string& pattern : options_.paths) {
     for (std::string& file : find_inputs(pattern)) {
-      if (seen.insert(file).second) {
+      if (seen.insert(std::filesystem::weakly_canonical(file, ignored)).second || ignored) {
         files_.push_back(std::move(file));
       }
     }

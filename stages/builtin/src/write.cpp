@@ -23,7 +23,7 @@ constexpr std::size_t look_ahead = 4;
 // A process has one standard output. Without turns, two stages would tear each other's lines.
 std::unique_lock<std::mutex> take_turn(const std::string& path) {
   static std::mutex standard_output;
-  const bool shared = path == "-" || path == "/dev/stdout";
+  const bool shared = is_standard_output(path);
   return shared ? std::unique_lock{standard_output} : std::unique_lock<std::mutex>{};
 }
 
@@ -46,7 +46,7 @@ bool ends_mid_line(const std::string& path) {
 
 void Write::check(const Options& options) {
   const std::string& path = options.path;
-  if (path == "-") {
+  if (is_standard_stream(path)) {
     return;
   }
   struct stat status{};
@@ -72,7 +72,8 @@ Write::Write(Options options)
       terminal_{::isatty(file_.number()) == 1} {}
 
 void Write::prepare_file() {
-  if (std::exchange(prepared_, true) || options_.path == "-" || !file_.is_regular_file()) {
+  if (std::exchange(prepared_, true) || is_standard_stream(options_.path) ||
+      !file_.is_regular_file()) {
     return;
   }
   if (options_.if_exists == IfExists::replace) {
@@ -121,7 +122,7 @@ void Write::send(Batch<Record>& batch, std::size_t first) {
     const auto turn = take_turn(options_.path);
     file_.write(unwritten);
   } catch (const std::system_error& error) {
-    broken_ = error.code() == std::errc::broken_pipe
+    broken_ = error.code() == std::errc::broken_pipe && is_standard_output(options_.path)
                   ? std::make_exception_ptr(OutputClosed{})
                   : std::make_exception_ptr(FatalError{error.what()});
   }

@@ -68,7 +68,7 @@ auto parse_list(const Node& node, Parse parse) {
     return std::vector<decltype(parse(node))>{parse(node)};
   }
   if (node.children.empty()) {
-    throw ConfigError{node.mark, "the list is empty"};
+    node.reject_as_not("at least one item");
   }
   return parse_children(node, parse);
 }

@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstddef>
 #include <functional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -41,7 +42,10 @@ class ConfigError : public std::runtime_error {
 // Gathers problems, so that a user hears of them all at once.
 class Problems {
  public:
-  void add(Mark mark, std::string message) { problems_.push_back({mark, std::move(message)}); }
+  void add(Mark mark, std::string message);
+
+  // The value there could not be read, so what later checks say about it is noise.
+  void silence(Mark mark) { silenced_.insert(mark); }
 
   // Runs a check, and keeps what it throws: a ConfigError as it is, a std::invalid_argument as a
   // problem at `mark`. True if it passed.
@@ -52,6 +56,7 @@ class Problems {
 
  private:
   std::vector<Problem> problems_;
+  std::set<Mark> silenced_;
 };
 
 }  // namespace seda::config

@@ -38,6 +38,8 @@ class Backlog {
   // True if any claim is that old.
   bool take_back(TimePoint cutoff);
 
+  [[nodiscard]] bool holds_returned_runs();
+
   // Removes up to `most` of the oldest unclaimed events, and counts them as ending in `outcome`.
   Run evict(std::int64_t most, Outcome outcome);
 

@@ -14,8 +14,7 @@ namespace seda::scheduler {
 // worker that is awake will reach sooner than a sleeper could.
 class Dispatch {
  public:
-  Dispatch(Backlog& backlog, std::int64_t least_run, std::int64_t most_run)
-      : backlog_{backlog}, sizer_{least_run, most_run} {}
+  Dispatch(Backlog& backlog, std::int64_t most_run) : backlog_{backlog}, sizer_{most_run} {}
 
   // To be called after anything that may have made work, with no lock held.
   void call_workers() {

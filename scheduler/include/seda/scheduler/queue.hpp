@@ -45,10 +45,12 @@ class Queue {
   // For senders.
   Intake& intake() { return intake_; }
   void close_edge();
+  [[nodiscard]] bool closed() const { return open_edges_.load() == 0; }
 
   // For workers. Each ends the worker's previous claim.
   bool claim(Claim& claim);
   void end_claim(Claim& claim);
+  [[nodiscard]] bool holds_returned_runs() { return backlog_.holds_returned_runs(); }
 
   // Tells the queue what handling a run cost, so that it can size the next.
   void observe(std::int64_t events, Duration cost) { dispatch_.sizer().observe(events, cost); }
@@ -77,10 +79,10 @@ class Queue {
   // The steps of a stop that has run out of time.
   // 1. No handler begins another event.
   void freeze();
-  // 2. Any number of times: the waiting events are counted as abandoned and given to `receiver`.
-  void sweep(const std::function<void(Run)>& receiver);
+  // 2. Any number of times: up to `most` waiting events end in `outcome` and go to `receiver`.
+  void sweep(Outcome outcome, std::int64_t most, const std::function<void(Run)>& receiver);
   // 3. All other events count as abandoned, even those inside a handler or sent later.
-  void write_off(const std::function<void(Run)>& receiver);
+  void write_off();
 
   [[nodiscard]] Status status();
   [[nodiscard]] Duration wait_quantile(double fraction) { return backlog_.wait_quantile(fraction); }

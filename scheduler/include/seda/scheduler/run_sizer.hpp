@@ -14,7 +14,7 @@ class RunSizer {
  public:
   static constexpr Duration work_per_run = std::chrono::microseconds{50};
 
-  RunSizer(std::int64_t least, std::int64_t most) : least_{least}, most_{most}, size_{least} {}
+  explicit RunSizer(std::int64_t most) : most_{most} {}
 
   [[nodiscard]] std::int64_t size() const { return size_.load(std::memory_order_relaxed); }
 
@@ -25,19 +25,18 @@ class RunSizer {
   }
 
   // For a run that is taking far too long to be measured.
-  void reset() { set(least_); }
+  void reset() { set(1); }
 
  private:
   void set(std::int64_t wanted) {
-    const std::int64_t next = std::clamp(wanted, least_, most_);
+    const std::int64_t next = std::clamp<std::int64_t>(wanted, 1, most_);
     if (next != size()) {  // Senders read this cache line, so leave it clean if possible.
       size_.store(next, std::memory_order_relaxed);
     }
   }
 
-  std::int64_t least_;
   std::int64_t most_;
-  std::atomic<std::int64_t> size_;
+  std::atomic<std::int64_t> size_{1};
 };
 
 }  // namespace seda::scheduler

@@ -17,7 +17,7 @@ namespace seda {
 // Not thread-safe. A mistake that the compiler cannot see throws GraphError.
 //
 // A handler takes the event, then an `Emit<Out>&` if it wants one, then a `std::stop_token` if it
-// wants one. If it has a member `flush()` or `flush(emit)`, that is called after the last event.
+// wants one. A member `flush`, of the same form but with no event, is called after the last one.
 class Graph {
  public:
   Graph();

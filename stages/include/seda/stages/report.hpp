@@ -36,7 +36,7 @@ struct StageReport {
 
   // After the end, the verdict that held longest while there was work.
   Verdict verdict = Verdict::idle;
-  bool stuck = false;  // Its code had not returned when a stop ran out of time.
+  bool stuck = false;  // Its handler or its flush had not finished when a stop ran out of time.
 };
 
 struct Report {

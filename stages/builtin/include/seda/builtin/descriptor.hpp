@@ -11,6 +11,11 @@ namespace seda::builtin {
 // Throws std::system_error for errno, with a message such as "cannot read 'a.log': Is a directory".
 [[noreturn]] void throw_errno(std::string_view action, std::string_view name);
 
+// Whether a path to write to names a stream that the process has already: "-", /dev/stdout or
+// /dev/stderr. Whoever started the process has chosen whether that is emptied or appended to.
+bool is_standard_output(std::string_view path);
+bool is_standard_stream(std::string_view path);
+
 // An open file, pipe or device. Every error is a std::system_error that names it.
 class Descriptor {
  public:

@@ -30,7 +30,12 @@ class Door {
       }
     }
     credit_ -= cost;
-    port_->send<T>(std::forward<U>(event), cost.bytes);
+    try {
+      port_->send<T>(std::forward<U>(event), cost.bytes);
+    } catch (...) {  // From the event's own copy or move.
+      return_credit();
+      throw;
+    }
     return SendStatus::accepted;
   }
 
@@ -44,6 +49,7 @@ class Door {
 
   SendStatus obtain_credit(Lock& lock, scheduler::Amount cost, Duration patience);
   scheduler::Outbox* reserve(scheduler::Amount cost, Wait& wait);
+  void return_credit(const scheduler::Outbox* last = nullptr);
 
   scheduler::YieldingLock mutex_;
   scheduler::Amount credit_;  // Room that every reader has reserved and no event has used yet.

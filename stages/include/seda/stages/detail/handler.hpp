@@ -27,6 +27,7 @@ class Handler {
 
   // The last call, after every event.
   virtual void flush(Lane& /*lane*/) {}
+  [[nodiscard]] virtual bool has_flush() const { return false; }
 
   // Whether it begins all the events of a run at once.
   [[nodiscard]] virtual bool takes_whole_runs() const { return false; }
@@ -36,39 +37,61 @@ struct NoEmit {
   explicit NoEmit(Lane& /*lane*/) {}
 };
 
+// Makes `handler.flush(...)` look like a call with an event, so that the same rules apply to it.
+struct Flusher {
+  template <class Function, class... Extras>
+  auto operator()(Function& handler, Extras&&... extras) const
+      -> decltype(handler.flush(std::forward<Extras>(extras)...)) {
+    return handler.flush(std::forward<Extras>(extras)...);
+  }
+};
+
 // Calls a user's function with an `Argument`, and emits what it returns.
 template <class Argument, class Out, class Function>
 class FunctionHandler : public Handler {
  public:
   explicit FunctionHandler(Function function) : function_{std::move(function)} {}
 
+  [[nodiscard]] bool has_flush() const final { return Flush::valid; }
+
   void flush([[maybe_unused]] Lane& lane) final {
-    Unwrapped<Function>& function = function_;
-    if constexpr (requires(Emitting& emit) { function.flush(emit); }) {
+    static_assert(
+        Flush::valid || !requires { &Unwrapped<Function>::flush; },
+        "seda: flush takes (), (stop_token), (emit) or (emit, stop_token)");
+    if constexpr (Flush::valid) {
       Emitting emit{lane};
-      function.flush(emit);
-    } else if constexpr (requires { function.flush(); }) {
-      function.flush();
+      Flusher flusher;
+      Unwrapped<Function>& function = function_;
+      deliver(emit, [&]() -> decltype(auto) {
+        return Flush::invoke(flusher, function, emit, lane.stop_token());
+      });
     }
   }
 
  protected:
   using Call = CallOf<Function, Argument, Out>;
+  using Flush = CallOf<Flusher, Unwrapped<Function>, Out>;
   using Emitting = std::conditional_t<std::is_void_v<Out>, NoEmit, Emit<Out>>;
 
   void call(Argument& argument, Emitting& emit, const std::stop_token& stop) {
-    using Result = ResultOf<Function, Argument, Out>;
-    if constexpr (std::is_void_v<Result>) {
-      Call::invoke(function_, argument, emit, stop);
+    deliver(emit,
+            [&]() -> decltype(auto) { return Call::invoke(function_, argument, emit, stop); });
+  }
+
+ private:
+  template <class Produce>
+  static void deliver([[maybe_unused]] Emitting& emit, Produce produce) {
+    using Result = std::remove_cvref_t<std::invoke_result_t<Produce>>;
+    if constexpr (std::is_void_v<Result> || std::is_void_v<Out>) {
+      produce();
     } else if constexpr (std::is_same_v<Result, Out> ||
                          std::is_same_v<Result, typename WithoutOptional<Result>::type>) {
-      emit(Call::invoke(function_, argument, emit, stop));
-    } else if (auto result = Call::invoke(function_, argument, emit, stop)) {
+      emit(produce());
+    } else if (auto result = produce()) {
       emit(std::move(*result));
     }
   }
 
- private:
   Function function_;
 };
 

@@ -24,6 +24,10 @@ concept HasParameters =
     requires { static_cast<Result (Function::*)(Parameters...) const>(&Function::operator()); } ||
     requires { static_cast<Result (Function::*)(Parameters...)>(&Function::operator()); };
 
+template <class Function, class Result, class Event, class... Extras>
+concept TakesAway = HasParameters<Function, Result, Event, Extras...> ||
+                    HasParameters<Function, Result, Event&&, Extras...>;
+
 // A call with an event followed by `Extras`.
 template <class Function, class Event, class... Extras>
 struct Call {
@@ -31,8 +35,8 @@ struct Call {
   static consteval bool consumes() {
     if constexpr (std::is_invocable_v<Function&, Event&&, Extras...>) {
       using Result = std::invoke_result_t<Function&, Event&&, Extras...>;
-      if constexpr (HasParameters<Function, Result, Event, Extras...> ||
-                    HasParameters<Function, Result, Event&&, Extras...>) {
+      if constexpr (TakesAway<Function, Result, Event, Extras...> ||
+                    TakesAway<Function, Result, Event, const Extras&...>) {
         return true;
       } else {
         return !std::is_invocable_v<Function&, Event&, Extras...>;

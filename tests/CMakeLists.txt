@@ -1,0 +1,45 @@
+find_package(doctest CONFIG REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(seda_test_support OBJECT ${support_sources})
+target_include_directories(seda_test_support PUBLIC .)
+target_compile_definitions(seda_test_support PUBLIC
+  DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  SEDA_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  SEDA_BIN_DIR="$<TARGET_FILE_DIR:seda_command>")
+target_link_libraries(seda_test_support PUBLIC seda::config doctest::doctest fmt::fmt)
+seda_configure(seda_test_support)
+
+# One program for each folder, as for the modules. Tests are compiled with little optimisation,
+# which halves the time to build them.
+foreach(folder scheduler controller stages stages/builtin config cli docs)
+  get_filename_component(name ${folder} NAME)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  seda_program(test_${name} SOURCES ${sources} LINK seda_test_support)
+  target_compile_options(test_${name} PRIVATE $<$<CONFIG:Release>:-Og>)
+  add_test(NAME ${name} COMMAND test_${name})
+endforeach()
+
+# The same promises must hold where the kernel forbids membarrier.
+add_test(NAME stages_without_membarrier COMMAND test_stages --test-suite=hand-off)
+set_tests_properties(stages_without_membarrier PROPERTIES ENVIRONMENT SEDA_TEST_NO_MEMBARRIER=1)
+
+if(SEDA_SANITIZE STREQUAL "thread")
+  seda_program(planted_race SOURCES sanitizer/planted_race.cpp LINK seda::stages)
+  add_test(NAME sanitizer_sees_a_planted_race COMMAND planted_race)
+  set_tests_properties(sanitizer_sees_a_planted_race PROPERTIES
+    PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race")
+endif()
+
+if(NOT SEDA_SANITIZE)
+  # The system's Python is the one that has the system's packages.
+  find_program(SEDA_PYTHON python3 HINTS /usr/bin REQUIRED)
+  add_test(NAME schema COMMAND ${SEDA_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/cli/schema_test.py
+           $<TARGET_FILE:seda_command> ${PROJECT_SOURCE_DIR})
+
+  foreach(way find_package add_subdirectory)
+    add_test(NAME ${way} COMMAND ${CMAKE_COMMAND} -DWAY=${way} -DSEDA_SOURCE=${PROJECT_SOURCE_DIR}
+             -DSEDA_BUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+             -DGENERATOR=${CMAKE_GENERATOR} -P ${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake)
+  endforeach()
+endif()

@@ -1,0 +1,83 @@
+// The docs hold no code but the examples, and the examples do what the docs say.
+
+#include <algorithm>
+
+#include "support/files.hpp"
+#include "support/pipelines.hpp"
+
+namespace test {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> fenced_blocks(const std::string& page, const std::string& language) {
+  const std::string fence = "```" + language + "\n";
+  std::vector<std::string> blocks;
+  for (auto at = page.find(fence); at != std::string::npos; at = page.find(fence, at)) {
+    at += fence.size();
+    blocks.push_back(page.substr(at, page.find("```", at) - at));
+  }
+  return blocks;
+}
+
+std::vector<std::string> files_in(const fs::path& folder) {
+  std::vector<std::string> texts;
+  for (const auto& entry : fs::directory_iterator{SEDA_SOURCE_DIR / folder}) {
+    if (entry.is_regular_file()) {
+      texts.push_back(read_file(entry.path()));
+    }
+  }
+  return texts;
+}
+
+}  // namespace
+
+TEST_CASE("all code in the docs is taken from an example") {
+  std::vector<std::string> pages = files_in("docs");
+  pages.push_back(read_file(SEDA_SOURCE_DIR "/README.md"));
+  const std::vector<std::string> examples = files_in("examples");
+  int checked = 0;
+  for (const std::string& page : pages) {
+    for (const char* language : {"cpp", "yaml"}) {
+      for (const std::string& block : fenced_blocks(page, language)) {
+        ++checked;
+        CHECK_MESSAGE(
+            std::ranges::any_of(examples, [&](const auto& text) { return contains(text, block); }),
+            block);
+      }
+    }
+  }
+  CHECK(checked >= 5);
+}
+
+TEST_CASE("the reference page is what the tables of options say") {
+  const Sandbox sandbox;
+  const Outcome tables = shell("seda types --format markdown");
+  REQUIRE(tables.status == 0);
+  CHECK(read_file(SEDA_SOURCE_DIR "/docs/options.md").ends_with(tables.out));
+}
+
+TEST_CASE("the examples give the right output") {
+  const Sandbox sandbox;
+  const auto output_of = [](const std::string& command) {
+    const Outcome outcome = shell("cd \"$SOURCE\"; " + command);
+    CHECK_MESSAGE(outcome.status == 0, outcome.err);
+    return outcome.out;
+  };
+  CHECK(output_of("example_hello") == "4002000\n");
+  CHECK(output_of("example_orders") == "order 2: there is nothing to pay\nbilled 18500\n");
+  CHECK(output_of("example_custom_type run examples/custom_type.yaml") ==
+        "{\"seq\":1,\"message\":\"hello\",\"size\":5}\n{\"seq\":2,\"message\":\"hello\",\"size\":5}"
+        "\n");
+  CHECK(output_of("seda run examples/reshape.yaml") ==
+        "{\"total\":19.90,\"label\":\"guest #1\"}\n{\"total\":19.90,\"label\":\"guest #2\"}\n"
+        "{\"total\":19.90,\"label\":\"guest #4\"}\n");
+
+  const std::string errors = output_of("seda run examples/access_log.yaml");
+  CHECK(std::ranges::count(errors, '\n') ==
+        std::stoi(output_of("grep -c '\" [45].. ' examples/data/access.log")));
+  CHECK(output_of("example_convert_log examples/data/access.log") == errors);
+  CHECK_CONTAINS(read_file("stderr"), R"("line":41)");
+}
+
+}  // namespace test

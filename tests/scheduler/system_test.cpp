@@ -1,0 +1,79 @@
+#include <thread>
+
+#include "seda/scheduler/cpu_count.hpp"
+#include "seda/scheduler/duration_histogram.hpp"
+#include "seda/scheduler/time_meter.hpp"
+#include "support/files.hpp"
+#include "support/pipelines.hpp"
+
+namespace test {
+
+using namespace seda::scheduler;
+
+TEST_CASE("the CPU quota is read from cgroup v2") {
+  const Sandbox root;
+  root.write("proc/self/cgroup", "0::/outer/inner\n");
+  root.write("sys/fs/cgroup/outer/inner/cpu.max", "max 100000\n");
+  CHECK(cgroup_cpu_quota(".") == std::nullopt);
+  root.write("sys/fs/cgroup/outer/inner/cpu.max", "150000 100000\n");
+  CHECK(cgroup_cpu_quota(".") == 1.5);
+  root.write("sys/fs/cgroup/outer/cpu.max", "50000 100000\n");
+  CHECK(cgroup_cpu_quota(".") == 0.5);
+}
+
+TEST_CASE("the CPU quota is read from cgroup v1, also where a container hides the path") {
+  const Sandbox root;
+  root.write("proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/hidden/group\n");
+  root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+  for (const auto& [quota, cores] : std::vector<std::pair<const char*, std::optional<double>>>{
+           {"-1\n", std::nullopt}, {"50000\n", 0.5}, {"150000\n", 1.5}}) {
+    root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", quota);
+    CHECK(cgroup_cpu_quota(".") == cores);
+  }
+}
+
+TEST_CASE("the affinity mask bounds the usable cores") {
+  const OneCpu pinned;
+  CHECK(usable_cores() == std::min(1.0, cgroup_cpu_quota().value_or(1)));
+}
+
+TEST_CASE("a thread's time is split by what it was doing") {
+  TimeMeter meter;
+  TimeMeter::Member member{meter};
+  const auto split_after = [&](const auto& activity) {
+    meter.read(seda::Clock::now());
+    activity();
+    return meter.read(seda::Clock::now());
+  };
+  const auto sleep = [] { std::this_thread::sleep_for(50ms); };
+
+  const TimeSplit burning = split_after([] {
+    const ThreadProbe probe;
+    for (const auto until = probe.cpu_time() + 50ms; probe.cpu_time() < until;) {
+    }
+  });
+  CHECK(burning.on_cpu >= 45ms);
+  CHECK(split_after(sleep).blocked >= 40ms);
+
+  const TimeSplit held_up = split_after([&] {
+    const Stopwatch::Lap lap{member.downstream()};
+    sleep();
+  });
+  CHECK(held_up.downstream >= 50ms);
+
+  member.busy().stop(seda::Clock::now());
+  const TimeSplit resting = split_after(sleep);
+  CHECK(resting.idle >= 50ms);
+  CHECK(resting.blocked == 0ms);
+}
+
+TEST_CASE("quantiles are within a bin of the truth") {
+  DurationHistogram histogram;
+  CHECK(histogram.quantile(0.5) == 0s);
+  histogram.add(1ms, 98);
+  histogram.add(2s, 2);
+  CHECK(seda::to_seconds(histogram.quantile(0.5)) / 0.001 == doctest::Approx(1).epsilon(0.06));
+  CHECK(seda::to_seconds(histogram.quantile(0.99)) / 2 == doctest::Approx(1).epsilon(0.06));
+}
+
+}  // namespace test

@@ -1,0 +1,150 @@
+#include <pthread.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <random>
+#include <thread>
+
+#include "support/pipelines.hpp"
+
+namespace test {
+namespace {
+
+// Makes every new thread fail, by asking for a stack that no system can give.
+class NoMoreThreads {
+ public:
+  NoMoreThreads() {
+    ::pthread_getattr_default_np(&usual_);
+    pthread_attr_t impossible;
+    ::pthread_attr_init(&impossible);
+    ::pthread_attr_setstacksize(&impossible, std::size_t{1} << 60);
+    ::pthread_setattr_default_np(&impossible);
+    ::pthread_attr_destroy(&impossible);
+  }
+  NoMoreThreads(const NoMoreThreads&) = delete;
+  NoMoreThreads& operator=(const NoMoreThreads&) = delete;
+  ~NoMoreThreads() {
+    ::pthread_setattr_default_np(&usual_);
+    ::pthread_attr_destroy(&usual_);
+  }
+
+ private:
+  pthread_attr_t usual_{};
+};
+
+}  // namespace
+
+TEST_CASE("workers that wait for one another get enough company, and retire afterwards") {
+  for (const std::size_t capacity : {4U, 10'000U}) {
+    seda::Graph graph;
+    const auto input = graph.input<int>("input");
+    std::atomic<int> met = 0;
+    const auto meet = [&](int) {
+      ++met;
+      wait_until([&] { return met >= 8; });
+    };
+    graph.sink("meeting", input, seda::parallel, meet,
+               {.idle_timeout = 20ms, .queue = {.capacity = capacity}});
+    seda::Pipeline pipeline{std::move(graph)};
+    for (const int n : range(1, 8)) {
+      input.send(n);
+    }
+    wait_until([&] { return met == 8 && threads_named("meeting") == 1; });
+    const seda::StageReport stage = pipeline.report().stage("meeting");
+    CHECK(stage.threads == 1);
+    CHECK(stage.workers == 1);
+    CHECK(stage.workers_peak >= 8);
+    CHECK(accounted(pipeline.stop()).ok());
+  }
+}
+
+TEST_CASE("a blocking stage grows, whatever its capacity") {
+  for (const std::size_t capacity : {4U, 10'000U}) {
+    seda::Graph graph;
+    std::atomic<int> inside = 0;
+    const auto block = [&](int) {
+      ++inside;
+      std::this_thread::sleep_for(50ms);
+      --inside;
+    };
+    graph.sink("blocking", count_to(graph, 1'000'000), seda::parallel, block,
+               {.queue = {.capacity = capacity}});
+    Log log;
+    seda::Pipeline pipeline{std::move(graph), log.options()};
+    wait_until([&] { return inside >= 10; });
+    pipeline.abandon(10s);
+    CHECK(accounted(pipeline.wait()).stage("blocking").workers_peak >= 10);
+  }
+}
+
+TEST_CASE("an event never needs a later one to wake a retiring pool") {
+  seda::Graph graph;
+  const auto input = graph.input<int>("input");
+  Collector<int> seen;
+  graph.sink("retiring", input, seda::parallel, std::ref(seen), {.idle_timeout = 5ms});
+  seda::Pipeline pipeline{std::move(graph)};
+  std::mt19937 random{3};
+  for (std::size_t sent = 1; sent <= 200; ++sent) {
+    pipeline.set_workers("retiring", 3);
+    pipeline.set_workers("retiring", {1, 3});
+    std::this_thread::sleep_for(4ms +
+                                (random() % 2000 * 1us));  // Aims at the moment of retirement.
+    input.send(0);
+    seen.await(sent);
+  }
+  wait_until([&] { return threads_named("retiring") == 1; });
+  CHECK(pipeline.report().stage("retiring").threads == 1);
+  accounted(pipeline.stop());
+  wait_until([] { return threads_named("retiring") == 0; });
+}
+
+TEST_CASE("a start without threads fails clearly, before any source has run") {
+  seda::Graph graph;
+  bool ran = false;
+  graph.loop("loop", [&](std::stop_token) { ran = true; });
+  const NoMoreThreads none;
+  try {
+    const seda::Pipeline pipeline{std::move(graph)};
+    FAIL("it started");
+  } catch (const std::system_error& error) {
+    CHECK_CONTAINS(error.what(), "cannot start a thread for 'loop'");
+  }
+  CHECK_FALSE(ran);
+}
+
+TEST_CASE("a pool that cannot grow carries on, and grows once it can") {
+  seda::Graph graph;
+  const auto input = graph.input<int>("input");
+  Gate gate;
+  graph.sink("sink", input, seda::parallel, [&](int) { gate.pass(); });
+  seda::Pipeline pipeline{std::move(graph)};
+  {
+    const NoMoreThreads none;
+    input.send(1);
+    input.send(2);
+    wait_until([&] { return pipeline.report().stage("sink").time.busy() > 0.1; });
+    CHECK(pipeline.report().stage("sink").workers == 1);
+  }
+  gate.await_arrivals(2);
+  gate.open();
+  CHECK(accounted(pipeline.stop()).ok());
+}
+
+TEST_CASE("a signal that the host blocks after the start still reaches the host") {
+  for (int round = 0; round < 50; ++round) {
+    seda::Graph graph;
+    graph.sink("sink", count_to(graph, 1'000'000'000), seda::parallel, [](int) {}, {.workers = 4});
+    const seda::Pipeline pipeline{std::move(graph)};
+    sigset_t set;
+    ::sigemptyset(&set);
+    ::sigaddset(&set, SIGTERM);
+    ::pthread_sigmask(SIG_BLOCK, &set, nullptr);
+    ::kill(::getpid(), SIGTERM);
+    int signal = 0;
+    CHECK(::sigwait(&set, &signal) == 0);
+    CHECK(signal == SIGTERM);
+    ::pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+  }
+}
+
+}  // namespace test
