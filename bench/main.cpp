@@ -26,6 +26,14 @@ constexpr auto workloads = std::to_array<Workload>({
     {"ping", bench::ping},
     {"idle", bench::idle},
     {"wide", bench::wide},
+    {"cpu", bench::sizing_cpu},
+    {"mixed", bench::sizing_mixed},
+    {"slots", bench::sizing_slots},
+    {"thrash", bench::sizing_thrash},
+    {"blocking", bench::sizing_blocking},
+    {"noisy-and-chained", bench::noisy_and_chained},
+    {"surge", bench::surge},
+    {"shift", bench::shift},
 });
 
 void run(const std::vector<std::string_view>& names) {

@@ -48,6 +48,7 @@ Relay seda_from_senders(std::string name, std::size_t senders) {
     add_steps_and_sum<Work>(graph, input, seda::parallel, sum);
     seda::Pipeline pipeline{std::move(graph)};
     std::vector<std::jthread> threads;
+    threads.reserve(senders);
     for (std::size_t first = 0; first < senders; ++first) {
       threads.emplace_back([=] {
         for (std::uint64_t i = first; i < events; i += senders) {

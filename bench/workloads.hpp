@@ -10,5 +10,13 @@ void relay_10us();
 void ping();
 void idle();
 void wide();
+void sizing_cpu();
+void sizing_mixed();
+void sizing_slots();
+void sizing_thrash();
+void sizing_blocking();
+void noisy_and_chained();
+void surge();
+void shift();
 
 }  // namespace bench

@@ -25,7 +25,7 @@ Order give_discount(Order order) {
 
 }  // namespace
 
-int main() {
+int main() try {
   seda::Graph graph;
   const auto orders = graph.input<Order>("orders");
   const auto sorted =
@@ -48,4 +48,7 @@ int main() {
   const seda::Report report = pipeline.stop();
   std::cout << "billed " << total << '\n';
   return report.ok() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

@@ -20,6 +20,8 @@ foreach(folder scheduler controller stages stages/builtin config cli docs)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 
+set_source_files_properties(controller/plant.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
 # The same promises must hold where the kernel forbids membarrier.
 add_test(NAME stages_without_membarrier COMMAND test_stages --test-suite=hand-off)
 set_tests_properties(stages_without_membarrier PROPERTIES ENVIRONMENT SEDA_TEST_NO_MEMBARRIER=1)

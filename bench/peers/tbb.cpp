@@ -24,6 +24,7 @@ std::uint64_t run_pipeline(std::uint64_t events, std::size_t tokens) {
       filter_mode::parallel, [](Event event) { return Work::step(std::move(event)); });
   const auto sink = tbb::make_filter<Event, void>(
       filter_mode::serial_out_of_order, [&](const Event& event) { sum += Work::weigh(event); });
+  // NOLINTNEXTLINE(misc-redundant-expression): here `&` chains filters.
   tbb::parallel_pipeline(tokens, source & step & step & step & sink);
   return sum;
 }

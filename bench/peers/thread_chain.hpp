@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <deque>
 #include <thread>
-#include <vector>
 
 namespace bench {
 
@@ -17,7 +16,7 @@ void run_thread_chain(std::uint64_t events, std::size_t steps, std::size_t capac
   for (std::size_t i = 0; i <= steps; ++i) {
     queues.emplace_back(capacity);
   }
-  std::vector<std::jthread> threads;
+  std::deque<std::jthread> threads;
   for (std::size_t stage = 0; stage < steps; ++stage) {
     threads.emplace_back([&, &from = queues[stage], &to = queues[stage + 1]] {
       for (std::uint64_t i = 0; i < events; ++i) {

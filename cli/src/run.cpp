@@ -74,7 +74,7 @@ class Attendant {
   // Opening a FIFO can block, so signals keep their usual effect until the graph is built.
   Pipeline start(const config::PipelineFile& file, const std::shared_ptr<Console>& console) {
     Graph graph = file.build();
-    signals_.emplace(std::initializer_list<int>{SIGINT, SIGTERM, SIGHUP});
+    signals_.emplace(std::vector{SIGINT, SIGTERM, SIGHUP});
     PipelineOptions options = file.options();
     options.log = [console](std::string_view line) {
       console->print(fmt::format("seda: {}\n", line));

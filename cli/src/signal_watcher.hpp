@@ -2,9 +2,9 @@
 
 #include <csignal>
 #include <functional>
-#include <initializer_list>
 #include <stop_token>
 #include <thread>
+#include <vector>
 
 #include "seda/builtin/descriptor.hpp"
 
@@ -14,7 +14,7 @@ namespace seda::cli {
 // delivers them as ordinary calls on a thread of its own.
 class SignalWatcher {
  public:
-  explicit SignalWatcher(std::initializer_list<int> signals);
+  explicit SignalWatcher(const std::vector<int>& signals);
   SignalWatcher(const SignalWatcher&) = delete;
   SignalWatcher& operator=(const SignalWatcher&) = delete;
   ~SignalWatcher() { stop(); }

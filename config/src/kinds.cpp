@@ -59,8 +59,8 @@ double parse_quantity(const Node& node, std::span<const Unit> units, double leas
   std::string_view suffix{end, text.data() + text.size()};
   suffix.remove_prefix(suffix.starts_with(' ') ? 1 : 0);
   const auto unit = std::ranges::find(units, suffix, &Unit::suffix);
-  if (!node.is_scalar() || error != std::errc{} || unit == units.end() ||
-      !(least <= value * unit->factor && value * unit->factor <= most)) {
+  if (!node.is_scalar() || error != std::errc{} || unit == units.end() || std::isnan(value) ||
+      value * unit->factor < least || value * unit->factor > most) {
     node.reject_as_not(expected);
   }
   return value * unit->factor;
@@ -178,7 +178,7 @@ Kind group(const Options& members) {
   return {
       "mapping", schema::object(members),
       [members](const Node& node) { return Settings::read(node, members, "'" + node.key + "'"); },
-      members};
+      std::make_shared<Options>(members)};
 }
 
 }  // namespace kind

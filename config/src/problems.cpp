@@ -13,7 +13,7 @@ namespace {
 // An alias repeats the problems of its anchor, so equal ones are merged.
 std::string tidy_and_list(std::vector<Problem>& problems, const std::string& file) {
   std::ranges::sort(problems);
-  problems.erase(std::unique(problems.begin(), problems.end()), problems.end());
+  problems.erase(std::ranges::unique(problems).begin(), problems.end());
   std::string text;
   for (const auto& [mark, message] : problems) {
     const std::string line =

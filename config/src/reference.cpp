@@ -38,7 +38,9 @@ class Page {
     for (const Option& option : options) {
       const std::string name = prefix + option.name;
       text_ += markdown_ ? markdown_row(name, option) : plain_row(name, option);
-      add_rows(option.kind.members, name + ".");
+      if (option.kind.members) {
+        add_rows(*option.kind.members, name + ".");
+      }
     }
   }
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "schema_parts.hpp"
+#include "seda/controller/adaptive.hpp"
+#include "seda/controller/classic.hpp"
 
 namespace seda::config {
 namespace {
@@ -49,7 +51,38 @@ Kind workers_kind() {
   return {"auto, dedicated, integer or mapping",
           schema::any_of({schema::one_word_of({"auto", "dedicated"}),
                           kind::integer(1, most_workers).schema, schema::object(bounds_options())}),
-          parse_workers, bounds_options()};
+          parse_workers, std::make_shared<Options>(bounds_options())};
+}
+
+Kind controller_kind() {
+  const Kind name = kind::choice({"adaptive", "queue_depth", "hill_climbing"});
+  Kind result = kind::group({
+      {"type", name, Option::required, "The controller."},
+      {"threshold", kind::integer(0), "100", "For `queue_depth`: it grows while more events wait."},
+      {"interval", kind::duration(Zero::refused), "1s", "For `queue_depth`: how often it looks."},
+  });
+  result.name += " or name";
+  result.schema = schema::any_of({name.schema, result.schema});
+  result.parse = [group = result.parse](const Node& node) {
+    Node map = node;
+    if (node.is_scalar()) {  // A name is short for {type: NAME}.
+      map.shape = Node::Shape::map;
+      map.children.push_back(node);
+      map.children.front().key = "type";
+    }
+    const auto settings = std::any_cast<Settings>(group(map));
+    const auto& type = settings.get<std::string>("type");
+    if (type == "queue_depth") {
+      return queue_depth({get_count(settings, "threshold"), settings.get<Duration>("interval")});
+    }
+    for (const char* option : {"threshold", "interval"}) {
+      if (settings.given(option)) {
+        settings.reject(option, fmt::format("only 'queue_depth' takes '{}'", option));
+      }
+    }
+    return type == "adaptive" ? adaptive() : hill_climbing();
+  };
+  return result;
 }
 
 Kind queue_kind() {
@@ -100,7 +133,8 @@ const Options& shared_options() {
       {"workers", workers_kind(), "auto",
        "A self-sizing pool, one thread that is never replaced, a fixed size, or bounds."},
       {"idle_timeout", kind::duration(Zero::refused), "10s", "When a parked thread retires."},
-      {"controller", kind::choice({"adaptive"}), "adaptive", "What sizes the pool."},
+      {"controller", controller_kind(), "adaptive",
+       "What sizes the pool: a name, or a mapping with settings."},
       {"queue", queue_kind(), "{}", "The bounds of the queue."},
       {"ordered", kind::boolean(), "true", "Whether output keeps the order of the input."},
   };
@@ -135,6 +169,7 @@ StageOptions stage_options_of(const Settings& settings) {
   return {
       .workers = settings.get<WorkersSetting>("workers").bounds,
       .idle_timeout = settings.get<Duration>("idle_timeout"),
+      .controller = settings.get<ControllerFactory>("controller"),
       .queue = {.capacity = get_count(queue, "capacity"),
                 .max_bytes = get_count(queue, "max_bytes"),
                 .when_full = queue.get<WhenFull>("when_full")},

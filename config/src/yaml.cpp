@@ -56,9 +56,11 @@ class TreeBuilder final : public YAML::EventHandler {
                 const std::string& value) override {
     const Mark place = to_mark(mark);
     check_tag(place, tag);
-    if (const int end = source_.closing_line(place); end == 0) {
+    const int end = source_.closing_line(place);
+    if (end == 0) {
       throw ConfigError{place, "this quote is never closed"};
-    } else if (end != place.line) {
+    }
+    if (end != place.line) {
       long_quote_ = place;
       long_quote_end_ = end;
     }
@@ -138,7 +140,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   // Replaces `<<` by the entries that it brings. A map's own entries win, then the earlier ones.
-  void merge(Open& map) {
+  static void merge(Open& map) {
     std::vector<Node>& entries = map.node.children;
     const auto found = std::ranges::find_if(entries, is_merge_key);
     if (!map.node.is_map() || found == entries.end()) {
@@ -169,7 +171,9 @@ class TreeBuilder final : public YAML::EventHandler {
     } else if (Open& parent = open_.back(); parent.node.is_list()) {
       parent.node.children.push_back(std::move(node));
     } else if (parent.key) {
-      add_entry(parent, *std::exchange(parent.key, std::nullopt), std::move(node));
+      const Node key = std::move(*parent.key);
+      parent.key.reset();
+      add_entry(parent, key, std::move(node));
     } else {
       parent.key = std::move(node);
     }

@@ -2,68 +2,243 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <optional>
+#include <random>
+
+#include "knee_search.hpp"
+#include "load.hpp"
 
 namespace seda {
 namespace {
 
-// Doubles the pool while events wait, cores are free and the last doubling paid.
+using controller::KneeSearch;
+using controller::Load;
+using controller::Measurement;
+
+// The factor of a search's first step: in a small pool, in a large one, and just to check.
+constexpr double opening_stride = 4;
+constexpr double change_stride = 2;
+constexpr double probe_stride = 1.25;
+
+// Up to this size, a mistake costs little, and few events are there to judge by.
+constexpr std::size_t small_pool = 8;
+
+// The time between probes doubles from the first to the second, while they find nothing new.
+constexpr double first_probe_seconds = 2;
+constexpr double longest_probe_seconds = 16;
+
+std::size_t bounded(double workers, const Sample& sample) {
+  return static_cast<std::size_t>(std::clamp(std::ceil(workers),
+                                             static_cast<double>(sample.min_workers),
+                                             static_cast<double>(sample.max_workers)));
+}
+
+// Tries rules in order of urgency. Only the last needs experiments, which are KneeSearch's.
 class Adaptive final : public Controller {
  public:
+  explicit Adaptive(unsigned seed) : random_{seed} {}
+
   Decision decide(const Sample& sample) override {
-    seconds_ += sample.interval;
-    completed_ += sample.completed;
-    time_ += sample.time;
-    rest_ -= sample.interval;
-    const auto workers = static_cast<double>(sample.workers);
-    const bool stalled = sample.completed == 0 && sample.oldest_in_flight >= sample.interval;
-    if (completed_ < 2 * workers && !(stalled && seconds_ >= sample.oldest_in_flight / 2)) {
-      return {sample.workers};
+    if (sample.workers != workers_) {  // Threads retired, or could not be had.
+      forget(sample.workers);
     }
-    const Decision decision = conclude(sample);
-    seconds_ = completed_ = 0;
-    time_ = {};
-    return decision;
+    load_.add(sample);
+    since_resize_ += sample.interval;
+    for (const auto rule :
+         {&Adaptive::shed_for_cpu, &Adaptive::shed_for_backpressure, &Adaptive::break_silence}) {
+      if (const auto decision = (this->*rule)(sample)) {
+        forget(decision->workers);
+        return *decision;
+      }
+    }
+    if (!is_saturated(sample)) {
+      relax(sample);
+      return {workers_};
+    }
+    unsaturated_seconds_ = 0;
+    if (!has_settled(sample)) {
+      return {workers_};
+    }
+    return holding_ ? hold(sample) : search(sample);
   }
 
-  [[nodiscard]] bool at_knee() const override { return rest_ > 0; }
+  [[nodiscard]] bool at_knee() const override { return at_knee_; }
 
  private:
-  Decision conclude(const Sample& sample) {
-    const auto workers = static_cast<double>(sample.workers);
-    const double rate = completed_ / seconds_;
-    const std::size_t before = std::exchange(grown_from_, 0);
-    const double runnable =
-        std::ceil(sample.cores * time_.service() / std::max(time_.on_cpu, 1e-9) - 0.25);
-    if (workers > 1.5 * runnable) {
-      return {static_cast<std::size_t>(runnable), "the cores are busy"};
+  std::optional<Decision> shed_for_cpu(const Sample& sample) {
+    const double limit = load_.cpu_limit(sample);
+    const auto workers = static_cast<double>(workers_);
+    if (workers > (1.25 * limit) + 1 && sample.time.awaiting_cpu > 0.5 * sample.time.on_cpu &&
+        bounded(limit, sample) < workers_) {
+      return Decision{bounded(limit, sample), "its share of the CPU cannot run more workers"};
     }
-    if (before != 0 && rate < 1.2 * rate_before_) {
-      rest_ = 1;
-      return {before, "more workers did not help"};
-    }
-    const bool saturated =
-        sample.backlog > 0 && time_.busy() - time_.downstream > 0.8 * workers * seconds_;
-    if (!saturated || rest_ > 0 || workers >= runnable || sample.workers >= sample.max_workers) {
-      return {sample.workers};
-    }
-    grown_from_ = sample.workers;
-    rate_before_ = rate;
-    return {static_cast<std::size_t>(std::min(2 * workers, runnable)), "events are waiting"};
+    return std::nullopt;
   }
 
-  double seconds_ = 0;
-  double completed_ = 0;
-  WorkerTime time_;
-  std::size_t grown_from_ = 0;
-  double rate_before_ = 0;
-  double rest_ = 0;
+  std::optional<Decision> shed_for_backpressure(const Sample& sample) {
+    backpressured_seconds_ =
+        load_.backpressure() > 0.6 ? backpressured_seconds_ + sample.interval : 0;
+    const std::size_t enough =
+        bounded(std::max(1.5 * load_.concurrency(), static_cast<double>(workers_) / 4), sample);
+    if (backpressured_seconds_ > 0.25 && enough < workers_) {
+      backpressured_seconds_ = 0;
+      return Decision{enough, "a later stage takes no more"};
+    }
+    return std::nullopt;
+  }
+
+  // Nothing ends: the events are long, or hang, or wait for one another. The pool doubles each time
+  // that the silence does, and more slowly once it is large, since nothing has shown that it helps.
+  // One worker beyond the CPU limit gets past a handler that spins for ever.
+  std::optional<Decision> break_silence(const Sample& sample) {
+    const double silence = load_.silence();
+    if (silence == 0) {
+      broken_silence_ = 0;
+    }
+    const double usual = load_.usual_duration();
+    if (silence <= std::max(5 * usual, (workers_ < 32 ? 1.9 : 3) * broken_silence_) ||
+        !is_saturated(sample)) {
+      return std::nullopt;
+    }
+    const std::size_t step = workers_ > small_pool && load_.slowed() ? 1 : workers_;
+    const std::size_t waiting = sample.overflowing ? step : std::min(step, sample.backlog);
+    const double cpu_limit = load_.cpu_limit(sample) + (usual > 0 ? 1 : 0);
+    const std::size_t wanted =
+        bounded(std::min(static_cast<double>(workers_ + waiting), cpu_limit), sample);
+    if (wanted <= workers_) {
+      return std::nullopt;
+    }
+    broken_silence_ = silence;
+    return Decision{wanted, "events are waiting, and none is finishing"};
+  }
+
+  [[nodiscard]] bool is_saturated(const Sample& sample) const {
+    const double capacity = static_cast<double>(workers_) * sample.interval;
+    return (sample.backlog > 0 || sample.overflowing) && load_.backpressure() < 0.2 &&
+           (sample.time.busy() >= 0.8 * capacity || sample.in_flight >= workers_);
+  }
+
+  // The size stays, since parked workers cost nothing and retire by themselves. But what was learnt
+  // under load goes stale.
+  void relax(const Sample& sample) {
+    unsaturated_seconds_ += sample.interval;
+    if (unsaturated_seconds_ > std::max(1.0, 5 * load_.usual_duration())) {
+      search_.reset();
+      holding_ = at_knee_ = false;
+    }
+  }
+
+  // Events that began before a resize say nothing about the new size.
+  bool has_settled(const Sample& sample) {
+    const bool settled = unsettled_events_ <= 0;
+    unsettled_events_ -= sample.completed + sample.failed;
+    if (sample.in_flight > workers_ && since_resize_ < 5 * load_.usual_duration()) {
+      unsettled_events_ = std::max(unsettled_events_, 1.0);
+    }
+    return settled;
+  }
+
+  Decision search(const Sample& sample) {
+    if (!search_) {
+      restart(stride());
+    }
+    return search_ && search_->add(sample) ? step(*search_, sample) : Decision{workers_};
+  }
+
+  Decision step(KneeSearch& search, const Sample& sample) {
+    const double limit = std::min(load_.cpu_limit(sample), static_cast<double>(sample.max_workers));
+    const double demand = load_.demand(sample);
+    // Fewer workers are tried only where there may be too many: not in a pool that is catching up.
+    const bool cpu_bound = load_.cpu_limit(sample) <= sample.cores + 1;
+    const bool look_below = search.found_knee() || (demand >= limit && !cpu_bound);
+    const auto trial = search.next({sample.min_workers, bounded(std::min(limit, demand), sample),
+                                    look_below, search.best() > small_pool && load_.slowed()});
+    holding_ = !trial;
+    window_ = {};
+    const std::size_t workers = bounded(static_cast<double>(trial.value_or(search.best())), sample);
+    const bool grows = workers > search.best();
+    if (holding_) {
+      at_knee_ = search.found_knee();
+      load_.mark_duration();
+    }
+    resize(workers);
+    if (grows) {
+      return {workers, "events are waiting, and more workers may help"};
+    }
+    return {workers,
+            search.found_knee() ? "more workers did not help" : "fewer workers may do as well"};
+  }
+
+  // Stays at the best size, until throughput changes, the limits rise or a probe is due.
+  Decision hold(const Sample& sample) {
+    window_.add(sample);
+    until_probe_ -= sample.interval;
+    if (!search_ || !window_.good_to(0.07) || window_.seconds() < 2 * sample.interval) {
+      return {workers_};
+    }
+    const Measurement& known = search_->best_measurement();
+    const double change =
+        std::abs(std::log((window_.rate_per_worker() + 1e-12) / (known.rate_per_worker() + 1e-12)));
+    if (change > 0.15 + (3 * std::hypot(window_.error(), known.error()))) {
+      probe_period_ = first_probe_seconds;
+      restart(stride());
+    } else if (until_probe_ <= 0) {
+      probe_period_ = std::min(2 * probe_period_, longest_probe_seconds);
+      restart(probe_stride);
+    } else {
+      return step(*search_, sample);
+    }
+    return {workers_};
+  }
+
+  [[nodiscard]] double stride() const {
+    return workers_ <= small_pool ? opening_stride : change_stride;
+  }
+
+  // The jitter keeps stages, and copies of a program, from probing a shared service in step.
+  void restart(double stride) {
+    search_.emplace(workers_, stride);
+    holding_ = false;
+    until_probe_ = std::max(probe_period_, 20 * load_.usual_duration()) *
+                   std::uniform_real_distribution{0.75, 1.25}(random_);
+  }
+
+  void forget(std::size_t workers) {
+    resize(workers);
+    search_.reset();
+    holding_ = at_knee_ = false;
+    until_probe_ = probe_period_ = first_probe_seconds;
+  }
+
+  void resize(std::size_t workers) {
+    if (workers != workers_) {
+      unsettled_events_ = workers_ == 0 ? 0 : static_cast<double>(std::max(workers, workers_));
+      workers_ = workers;
+      since_resize_ = 0;
+    }
+  }
+
+  Load load_;
+  std::size_t workers_ = 0;
+  double since_resize_ = 0;
+  double unsettled_events_ = 0;
+  double unsaturated_seconds_ = 0;
+  double backpressured_seconds_ = 0;
+  double broken_silence_ = 0;  // How long the current silence was when the pool last grew.
+
+  std::optional<KneeSearch> search_;
+  bool holding_ = false;
+  bool at_knee_ = false;
+  Measurement window_;
+  double probe_period_ = first_probe_seconds;
+  double until_probe_ = first_probe_seconds;
+  std::minstd_rand random_;
 };
 
 }  // namespace
 
-ControllerFactory adaptive() {
-  return [] { return std::make_unique<Adaptive>(); };
+ControllerFactory adaptive(std::optional<unsigned> seed) {
+  return [seed] { return std::make_unique<Adaptive>(seed ? *seed : std::random_device{}()); };
 }
 
 }  // namespace seda

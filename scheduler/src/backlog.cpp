@@ -76,6 +76,9 @@ void Backlog::end(Claim& claim) {
     return;
   }
   settle(claim);
+  const double cost = to_seconds(claim.cost_);
+  const auto events = static_cast<double>(claim.kept_);
+  costs_ = {costs_.events + events, costs_.sum + cost, costs_.squares + (cost * cost / events)};
   claim.backlog_ = nullptr;
   claim.unbegun_ = {};
   claims_[claim.place_] = claims_.back();
@@ -230,6 +233,11 @@ Backlog::Progress Backlog::progress() {
   }
   progress.tally = tally_;
   return progress;
+}
+
+Costs Backlog::take_costs() {
+  const std::lock_guard lock{mutex_};
+  return std::exchange(costs_, {});
 }
 
 Duration Backlog::wait_quantile(double fraction) {

@@ -21,6 +21,8 @@ Duration advance(Duration& last, Duration total) {
 }  // namespace
 
 TimeMeter::Member::Member(TimeMeter& meter) : meter_{meter}, read_at_{Clock::now()} {
+  run_queue_read_ = probe_.run_queue_time().value_or(Duration{});
+  cpu_read_ = probe_.cpu_time();
   busy_.start(read_at_);
   const std::lock_guard lock{meter_.mutex_};
   place_ = meter_.members_.insert(meter_.members_.end(), this);

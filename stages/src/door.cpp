@@ -1,6 +1,7 @@
 #include "seda/stages/detail/door.hpp"
 
 #include <limits>
+#include <optional>
 #include <stdexcept>
 
 #include "seda/scheduler/queue.hpp"
@@ -115,7 +116,8 @@ void Door::open(std::deque<Output>& outputs, std::function<void()> on_close) {
     on_close();
     return;
   }
-  port_ = &emitter_.emplace(outputs, blocked_).port(0);
+  emitter_ = std::make_unique<Emitter>(outputs, blocked_);
+  port_ = &emitter_->port(0);
   on_close_ = std::move(on_close);
 }
 

@@ -29,12 +29,11 @@ void Journal::log(std::string_view message) noexcept {
     } else {
       std::fputs(("seda: " + line + "\n").c_str(), stderr);
     }
-  } catch (
-      ...) {  // NOLINT(bugprone-empty-catch): there is nowhere left to say that logging failed.
+  } catch (...) {  // NOLINT(bugprone-empty-catch): there is nowhere left to say so.
   }
 }
 
-void Journal::add_error(std::string message) {
+void Journal::add_error(const std::string& message) {
   {
     const std::lock_guard lock{errors_mutex_};
     errors_.push_back(message);

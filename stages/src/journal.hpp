@@ -21,7 +21,7 @@ class Journal {
   void log(std::string_view message) noexcept;
 
   // Also logs it.
-  void add_error(std::string message);
+  void add_error(const std::string& message);
   [[nodiscard]] std::vector<std::string> errors();
 
  private:

@@ -53,7 +53,10 @@ void Pipeline::dispose() noexcept {
   engine_.reset();
 }
 
-Report Pipeline::wait() { return wait_for(Duration::max()).value(); }
+Report Pipeline::wait() {
+  wait_for(Duration::max());
+  return report();
+}
 
 std::optional<Report> Pipeline::wait_for(Duration patience) {
   if (engine_->owns_this_thread()) {

@@ -19,12 +19,14 @@ Sample Sampler::take(scheduler::Queue& queue, scheduler::Pool& pool, TimePoint n
   const Status last = std::exchange(last_, status);
   const auto growth = [&](auto count) { return static_cast<double>(count(status) - count(last)); };
   const scheduler::Pool::Status threads = pool.status();
+  const scheduler::Costs costs = queue.take_costs();
   return {
       .interval = to_seconds(interval),
       .offered = growth([](const Status& s) { return s.received + s.refused; }),
       .completed = growth([](const Status& s) { return s.tally.completed; }),
       .failed = growth([](const Status& s) { return s.tally.failed - s.turned_away.failed; }),
       .time = to_worker_time(pool.read_time(now)),
+      .timings = {costs.events, costs.sum, costs.squares},
       .backlog = static_cast<std::size_t>(status.waiting.events),
       .overflowing = status.senders_waiting || growth([](const Status& s) {
                                                  return s.refused + s.turned_away.failed +

@@ -90,7 +90,7 @@ bool WorkerNode::may_claim() {
 }
 
 void WorkerNode::handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::Stopwatch& blocked) {
-  const scheduler::Claim& claim = lane.claim();
+  scheduler::Claim& claim = lane.claim();
   lane.emitter().set_pace(queue_->slow() ? Pace::prompt : Pace::by_run);
   if (reorder_) {
     reorder_->begin(turn, claim.sequence());
@@ -98,7 +98,9 @@ void WorkerNode::handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::St
   const Duration blocked_before = blocked.total(claim.made());
   handler_->run(lane);
   const TimePoint now = Clock::now();
-  queue_->observe(claim.size(), now - claim.made() - (blocked.total(now) - blocked_before));
+  const Duration cost = now - claim.made() - (blocked.total(now) - blocked_before);
+  claim.set_cost(cost);
+  queue_->observe(claim.size(), cost);
   if (reorder_) {
     reorder_->end(turn, claim.sequence(), claim.size());
   } else {

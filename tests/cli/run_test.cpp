@@ -164,8 +164,10 @@ TEST_CASE("a stop behind a stuck stage exits 3 and names it") {
   bool impatient = false;
   SUBCASE("at the deadline") {}
   SUBCASE("at a second signal") { impatient = true; }
-  const Script script{
-      fmt::format("TIMEOUT={} exec seda run p.yaml --report report", impatient ? "1h" : "1s")};
+  // The process leaves its threads behind on purpose.
+  const Script script{fmt::format(
+      "TSAN_OPTIONS=report_thread_leaks=0 TIMEOUT={} exec seda run p.yaml --report report",
+      impatient ? "1h" : "1s")};
   wait_until([] { return lines_in("seen") >= 6; });
   script.signal(SIGTERM);
   if (impatient) {

@@ -15,15 +15,16 @@ struct Fixture {
   explicit Fixture(std::size_t capacity = 64) {
     edge.queue = queue = std::make_shared<Queue>(Queue::Setup{
         .options = {.capacity = capacity}, .layout = EventLayout::of<int>(false), .rejecter = {}});
-    outbox.emplace(edge, blocked).set_pace(Pace::by_run);
+    outbox = std::make_unique<Outbox>(edge, blocked);
+    outbox->set_pace(Pace::by_run);
     for (int i = 0; i < 20; ++i) {
       queue->observe(1000, 1ns);
     }
   }
 
-  void put(int first, int last) {
+  void put(int first, int last) const {
     for (const int event : range(first, last)) {
-      Writer<int, false>{outbox.value()}.put(event, 0);
+      Writer<int, false>{*outbox}.put(event, 0);
     }
   }
 
@@ -42,7 +43,7 @@ struct Fixture {
   std::shared_ptr<Queue> queue;
   Edge edge;
   Stopwatch blocked;
-  std::optional<Outbox> outbox;
+  std::unique_ptr<Outbox> outbox;
 };
 
 }  // namespace

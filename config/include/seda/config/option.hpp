@@ -6,6 +6,7 @@
 #include <any>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -26,7 +27,8 @@ struct Kind {
   // Throws a ConfigError, or a std::invalid_argument to complain about the node as a whole.
   std::function<std::any(const Node&)> parse;
 
-  std::vector<Option> members{};  // If the value is a mapping of further options.
+  std::shared_ptr<const std::vector<Option>>
+      members{};  // If the value is a mapping of further options.
 };
 
 struct Option {

@@ -26,6 +26,20 @@ struct WorkerTime {
   }
 };
 
+// How long the events that ended had been in their handler, not counting time blocked downstream.
+struct Timings {
+  double events = 0;
+  double sum = 0;
+  double squares = 0;
+
+  Timings& operator+=(const Timings& other) {
+    events += other.events;
+    sum += other.sum;
+    squares += other.squares;
+    return *this;
+  }
+};
+
 // What a stage did during one interval, and how it stood at the end. Times are in seconds.
 struct Sample {
   double interval = 0;
@@ -34,6 +48,7 @@ struct Sample {
   double completed = 0;  // Events that a handler finished without failing.
   double failed = 0;
   WorkerTime time{};
+  Timings timings{};
 
   std::size_t backlog = 0;   // Events waiting in the queue.
   bool overflowing = false;  // A sender is waiting for room, or an event was turned away.

@@ -13,6 +13,13 @@
 
 namespace seda::scheduler {
 
+// The handling times of the events of some runs, in seconds. A run's events count as equal.
+struct Costs {
+  double events = 0;
+  double sum = 0;
+  double squares = 0;
+};
+
 // The workers' end of a queue: the accepted events, the claims on them, and how they ended.
 // Thread-safe, except that the caller keeps pushes from overlapping. Pushes take no lock here.
 //
@@ -61,6 +68,9 @@ class Backlog {
 
   [[nodiscard]] Progress progress();
 
+  // Those of the claims that have ended since the last call.
+  Costs take_costs();
+
   // How long events waited between being accepted and being claimed.
   [[nodiscard]] Duration wait_quantile(double fraction);
 
@@ -94,6 +104,7 @@ class Backlog {
   std::size_t returned_ = 0;   // The first runs of `front_` that were claimed before.
   std::vector<Claim*> claims_;
   Tally tally_;
+  Costs costs_;
   DurationHistogram waits_;
 };
 

@@ -41,6 +41,9 @@ class alignas(64) Claim {
     return index < kept_ && contest(index);
   }
 
+  // What handling the run took, for the backlog to add up when the claim ends.
+  void set_cost(Duration cost) { cost_ = cost; }
+
   // Gives the current event an outcome other than `completed`. False if a stop has already written
   // the event off.
   bool record(Outcome outcome);
@@ -59,6 +62,7 @@ class alignas(64) Claim {
   std::int64_t kept_ = 0;
   std::int64_t sequence_ = 0;
   TimePoint made_;
+  Duration cost_{};
 
   // Guarded by the backlog's lock.
   Run unbegun_;                 // The events that the backlog does not yet know to have begun.

@@ -54,6 +54,7 @@ class Queue {
 
   // Tells the queue what handling a run cost, so that it can size the next.
   void observe(std::int64_t events, Duration cost) { dispatch_.sizer().observe(events, cost); }
+  Costs take_costs() { return backlog_.take_costs(); }
 
   // Whether an event takes so long that what it emits should not wait for the end of the run.
   [[nodiscard]] bool slow() { return whole_runs_ || run_size() == 1; }

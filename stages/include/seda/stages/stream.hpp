@@ -73,7 +73,7 @@ class Split : public Sink<In> {
 
   // Throws GraphError if there is no such output.
   Stream<Out> operator[](std::string_view name) const {
-    const auto found = std::find(names_.begin(), names_.end(), name);
+    const auto found = std::ranges::find(names_, name);
     if (found == names_.end()) {
       throw GraphError{"there is no output named '" + std::string{name} + "'"};
     }

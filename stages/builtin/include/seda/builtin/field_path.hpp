@@ -14,9 +14,10 @@ class FieldPath {
  public:
   // `a.b` reaches into objects, and `[a, b.c]` spells keys that hold a dot.
   // Each throws std::invalid_argument.
-  FieldPath(std::string_view spelling);  // NOLINT(google-explicit-constructor)
-  FieldPath(const char* spelling)
-      : FieldPath{std::string_view{spelling}} {}  // NOLINT(google-explicit-constructor)
+  // NOLINTBEGIN(google-explicit-constructor): a field is named by a plain string.
+  FieldPath(std::string_view spelling);
+  FieldPath(const char* spelling) : FieldPath{std::string_view{spelling}} {}
+  // NOLINTEND(google-explicit-constructor)
   explicit FieldPath(std::vector<std::string> keys);
 
   // The value may refer to `scratch`.

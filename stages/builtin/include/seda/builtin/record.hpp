@@ -149,7 +149,7 @@ inline void Record::append(std::string_view key, Value value) {
   path_size_ = start();
   char* const place = data_.extend(sizeof header + key.size() + text.size());
   std::memcpy(place, &header, sizeof header);
-  std::copy(text.begin(), text.end(), std::copy(key.begin(), key.end(), place + sizeof header));
+  std::ranges::copy(text, std::ranges::copy(key, place + sizeof header).out);
 }
 
 template <>

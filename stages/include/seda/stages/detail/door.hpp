@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "seda/scheduler/yielding_lock.hpp"
@@ -54,7 +54,7 @@ class Door {
   scheduler::YieldingLock mutex_;
   scheduler::Amount credit_;  // Room that every reader has reserved and no event has used yet.
   Port* port_ = nullptr;
-  std::optional<Emitter> emitter_;
+  std::unique_ptr<Emitter> emitter_;
   scheduler::Stopwatch blocked_;
   std::function<void()> on_close_;
   bool closed_ = false;

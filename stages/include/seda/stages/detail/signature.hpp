@@ -34,9 +34,9 @@ struct Call {
   // Whether the handler takes the event away. If not, it gets an lvalue, which the engine keeps.
   static consteval bool consumes() {
     if constexpr (std::is_invocable_v<Function&, Event&&, Extras...>) {
-      using Result = std::invoke_result_t<Function&, Event&&, Extras...>;
-      if constexpr (TakesAway<Function, Result, Event, Extras...> ||
-                    TakesAway<Function, Result, Event, const Extras&...>) {
+      using Returned = std::invoke_result_t<Function&, Event&&, Extras...>;
+      if constexpr (TakesAway<Function, Returned, Event, Extras...> ||
+                    TakesAway<Function, Returned, Event, const Extras&...>) {
         return true;
       } else {
         return !std::is_invocable_v<Function&, Event&, Extras...>;
@@ -49,6 +49,7 @@ struct Call {
   using Argument = std::conditional_t<consumes(), Event&&, Event&>;
   static constexpr bool valid = std::is_invocable_v<Function&, Argument, Extras...>;
 
+  // NOLINTNEXTLINE(modernize-type-traits): only the chosen trait may be asked for its type.
   using Result =
       typename std::conditional_t<valid, std::invoke_result<Function&, Argument, Extras...>,
                                   std::type_identity<NotCallable>>::type;

@@ -1,0 +1,78 @@
+#include "load.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace seda::controller {
+namespace {
+
+constexpr double memory_seconds = 0.05;
+constexpr double short_memory_seconds = 0.01;
+constexpr double headroom = 1.5;
+constexpr double catch_up_seconds = 0.05;
+constexpr double unlimited = std::numeric_limits<double>::infinity();
+
+void fade_and_add(WorkerTime& total, double kept, const WorkerTime& time) {
+  total = {total.idle * kept, total.on_cpu * kept, total.awaiting_cpu * kept, total.blocked * kept,
+           total.downstream * kept};
+  total += time;
+}
+
+// Time spent waiting for a CPU is left out, or growth would feed itself. The sleeping part gets a
+// quarter more, since workers do not take their turns on the CPU evenly.
+double workers_runnable(const WorkerTime& time, const Sample& sample) {
+  if (time.on_cpu <= 0) {
+    return time.awaiting_cpu > time.blocked ? static_cast<double>(sample.workers) : unlimited;
+  }
+  return std::max(1.0, std::ceil((sample.cores * (1 + 1.25 * time.blocked / time.on_cpu)) - 0.4));
+}
+
+}  // namespace
+
+void Load::add(const Sample& sample) {
+  // A slow handler may burn CPU and sleep by turns, so the memory spans a whole event.
+  const auto kept = [&](double memory) {
+    return std::exp(-sample.interval /
+                    std::max(memory, usual_duration_ * (silence_ > 0 ? 1 : 0.5)));
+  };
+  const double factor = kept(memory_seconds);
+  seconds_ = (seconds_ * factor) + sample.interval;
+  offered_ = (offered_ * factor) + sample.offered;
+  fade_and_add(time_, factor, sample.time);
+  fade_and_add(latest_, kept(short_memory_seconds), sample.time);
+
+  const Timings& timings = sample.timings;
+  if (timings.events > 0) {
+    const double weight = usual_duration_ > 0 ? timings.events / (timings.events + 4) : 1;
+    usual_duration_ += weight * (timings.sum / timings.events - usual_duration_);
+    shortest_duration_ =
+        shortest_duration_ > 0 ? std::min(shortest_duration_, usual_duration_) : usual_duration_;
+  }
+  const bool silent = sample.completed + sample.failed == 0 && sample.in_flight > 0;
+  silence_ = silent ? std::min(silence_ + sample.interval, sample.oldest_in_flight) : 0;
+}
+
+double Load::backpressure() const { return time_.downstream / std::max(time_.busy(), 1e-12); }
+
+double Load::concurrency() const { return (time_.busy() - time_.downstream) / seconds_; }
+
+double Load::demand(const Sample& sample) const {
+  if (sample.overflowing) {
+    return unlimited;  // What the senders would bring if they could is unknown.
+  }
+  const auto backlog = static_cast<double>(sample.backlog);
+  const double duration = std::max(usual_duration_, silence_);
+  return std::max(headroom * duration * offered_ / seconds_,
+                  std::min(backlog * duration / catch_up_seconds,
+                           backlog + static_cast<double>(sample.in_flight)));
+}
+
+// The latest figures are noisy, so they count only where they differ beyond doubt.
+double Load::cpu_limit(const Sample& sample) const {
+  const double steady = workers_runnable(time_, sample);
+  const double latest = workers_runnable(latest_, sample);
+  return latest < steady / 4 ? latest : std::max(steady, latest);
+}
+
+}  // namespace seda::controller

@@ -1,0 +1,53 @@
+#include "measurement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace seda::controller {
+
+void Measurement::add(const Sample& sample) {
+  seconds_ += sample.interval;
+  completed_ += sample.completed;
+  failed_ += sample.failed;
+  busy_ += sample.time.service() + sample.time.awaiting_cpu;
+  oldest_ = std::max(oldest_, sample.oldest_in_flight);
+  timings_ += sample.timings;
+}
+
+// The standard deviation of the events' durations, over their mean.
+double Measurement::variation() const {
+  if (timings_.sum <= 0) {
+    return 1;
+  }
+  const double mean = timings_.sum / timings_.events;
+  return std::sqrt(std::max(0.0, (timings_.squares / timings_.events / (mean * mean)) - 1));
+}
+
+// Events that all take the same time end in waves, so counting them over a short window is far off,
+// while their durations are exact. For any others, durations mislead: the long ones have not ended
+// yet, and behind an unfair lock they may never.
+bool Measurement::regular() const {
+  return variation() < 0.2 && oldest_ * timings_.events <= 1.5 * timings_.sum;
+}
+
+double Measurement::rate_per_worker() const {
+  if (completed_ <= 0) {
+    return 0;
+  }
+  return regular() ? completed_ / ended() * timings_.events / timings_.sum
+                   : completed_ / std::max(busy_, 1e-12);
+}
+
+double Measurement::error() const {
+  const double events = std::max(ended(), 1.0);
+  // A few events say little about how much they vary, so take them for more variable than they
+  // look.
+  const double spread = regular() ? variation() : std::max(variation(), 0.5) * (1 + 4 / events);
+  return std::sqrt((spread * spread + failed_ / std::max(completed_, 1.0)) / events);
+}
+
+bool Measurement::good_to(double tolerance) const {
+  return ended() > 0 && (error() <= tolerance || ended() >= 60 / tolerance);
+}
+
+}  // namespace seda::controller
