@@ -34,6 +34,9 @@ constexpr auto workloads = std::to_array<Workload>({
     {"noisy-and-chained", bench::noisy_and_chained},
     {"surge", bench::surge},
     {"shift", bench::shift},
+    {"overload", bench::overload},
+    {"neighbour", bench::neighbour},
+    {"shares", bench::shares},
 });
 
 void run(const std::vector<std::string_view>& names) {

@@ -18,5 +18,8 @@ void sizing_blocking();
 void noisy_and_chained();
 void surge();
 void shift();
+void overload();
+void neighbour();
+void shares();
 
 }  // namespace bench

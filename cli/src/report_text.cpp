@@ -97,7 +97,12 @@ std::string report_table(const Report& report) {
     }
   }
   add_column("workers", std::mem_fn(&StageReport::workers));
-  add_column("verdict", [](const StageReport& stage) { return to_string(stage.verdict); });
+  add_column("verdict", [](const StageReport& stage) {
+    return stage.resize_reason.empty()
+               ? std::string{to_string(stage.verdict)}
+               : fmt::format("{} (last resized because {})", to_string(stage.verdict),
+                             printable(stage.resize_reason));
+  });
   const std::string bottleneck =
       report.bottleneck.empty() ? "" : "; the bottleneck is " + printable(report.bottleneck);
   return fmt::format("{}{} {:.2f} s{}\n", align(rows), report.ended ? "Ran for" : "Running for",
@@ -109,6 +114,7 @@ std::string report_json(const Report& report) {
   set_seconds(json, "elapsed_s", to_seconds(report.elapsed));
   json.set("bottleneck",
            report.bottleneck.empty() ? Value::null() : Value::string(report.bottleneck));
+  json.set("short_time_slices", Value::boolean(report.short_time_slices));
   Record stages;
   for (const StageReport& stage : report.stages) {
     stages.append(stage.name, {Value::Kind::object, stage_json(stage).to_json()});

@@ -93,6 +93,18 @@ Node read_document(std::string_view bytes, const Environment& environment, Probl
   return root;
 }
 
+void check_thread_budget(const PipelineFile& file) {
+  std::size_t least = 0;
+  for (const DeclaredStage& stage : file.stages()) {
+    least += stage.type->has_inputs ? stage_options_of(stage.settings).workers.min : 1;
+  }
+  if (least > file.options().max_threads) {
+    throw std::invalid_argument{
+        fmt::format("the stages need at least {} threads, but max_threads is {}", least,
+                    file.options().max_threads)};
+  }
+}
+
 std::string read_file(const std::string& path) {
   auto file = builtin::Descriptor::open(path, O_RDONLY);
   std::string bytes;
@@ -117,8 +129,12 @@ PipelineFile PipelineFile::parse(std::string_view bytes, const std::string& name
   file.name_ = name;
   file.files_.push_back({.path = name});
   Problems problems;
+  Mark threads_mark;
   problems.attempt({}, [&] {
     const Node root = read_document(bytes, environment, problems);
+    if (const Node* given = root.find("max_threads")) {
+      threads_mark = given->mark;
+    }
     problems.attempt({}, [&] {
       file.options_ =
           pipeline_options_of(Settings::read(root, top_level_options(), "a pipeline file"));
@@ -133,6 +149,8 @@ PipelineFile PipelineFile::parse(std::string_view bytes, const std::string& name
     check_file_conflicts(file.files_, problems);
     file.stages_ = wire(std::move(drafts), problems);
   });
+  problems.raise(name);
+  problems.attempt(threads_mark, [&] { check_thread_budget(file); });
   problems.raise(name);
   return file;
 }

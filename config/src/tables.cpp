@@ -120,6 +120,8 @@ const Options& top_level_options() {
        Option::required,
        "The stages by name, in any order."},
       {"shutdown_timeout", kind::duration(), "25s", "How long a stop may take."},
+      {"max_threads", kind::integer(1), "2048",
+       "The threads of all stages together. Each keeps its minimum."},
   };
   return options;
 }
@@ -135,6 +137,10 @@ const Options& shared_options() {
       {"idle_timeout", kind::duration(Zero::refused), "10s", "When a parked thread retires."},
       {"controller", controller_kind(), "adaptive",
        "What sizes the pool: a name, or a mapping with settings."},
+      {"weight", kind::number(0.001, 1000), "1", "Its share of the CPU when stages compete."},
+      {"rate", kind::rate(), Option::none, "The most events that it begins, such as `100/s`."},
+      {"latency_target", kind::duration(Zero::refused), Option::none,
+       "An event that would wait longer than this is rejected."},
       {"queue", queue_kind(), "{}", "The bounds of the queue."},
       {"ordered", kind::boolean(), "true", "Whether output keeps the order of the input."},
   };
@@ -170,14 +176,18 @@ StageOptions stage_options_of(const Settings& settings) {
       .workers = settings.get<WorkersSetting>("workers").bounds,
       .idle_timeout = settings.get<Duration>("idle_timeout"),
       .controller = settings.get<ControllerFactory>("controller"),
+      .weight = settings.get<double>("weight"),
       .queue = {.capacity = get_count(queue, "capacity"),
                 .max_bytes = get_count(queue, "max_bytes"),
                 .when_full = queue.get<WhenFull>("when_full")},
+      .rate = settings.find<double>("rate"),
+      .latency_target = settings.find<Duration>("latency_target"),
   };
 }
 
 PipelineOptions pipeline_options_of(const Settings& settings) {
-  return {.shutdown_timeout = settings.get<Duration>("shutdown_timeout")};
+  return {.shutdown_timeout = settings.get<Duration>("shutdown_timeout"),
+          .max_threads = get_count(settings, "max_threads")};
 }
 
 }  // namespace seda::config

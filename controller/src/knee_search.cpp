@@ -6,8 +6,8 @@
 namespace seda::controller {
 namespace {
 
-// Twice the threads must bring 2^0.12, or 9%, more throughput.
-constexpr double price_of_threads = 0.12;
+// Twice the threads must bring 2^0.1, or 7%, more throughput.
+constexpr double price_of_threads = 0.1;
 
 // Sizes that differ by less than this factor are not worth telling apart.
 constexpr double resolution = 1.3;

@@ -12,6 +12,7 @@ std::string_view to_string(Verdict verdict) {
     case Verdict::starved: return "starved";
     case Verdict::contended: return "contended";
     case Verdict::backpressured: return "backpressured";
+    case Verdict::rate_limited: return "rate_limited";
     case Verdict::stuck: return "stuck";
   }
   return "unknown";
@@ -32,6 +33,9 @@ Verdict judge(const Sample& sample, bool at_knee) {
   const double capacity = static_cast<double>(sample.workers) * sample.interval;
   if (time.downstream > capacity / 4) {
     return Verdict::backpressured;
+  }
+  if (sample.paced && sample.backlog > 0 && time.busy() < capacity * 0.8) {
+    return Verdict::rate_limited;
   }
   if (time.busy() < capacity * 0.8 || (sample.backlog == 0 && !sample.overflowing)) {
     return Verdict::keeping_up;

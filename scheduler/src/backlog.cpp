@@ -61,6 +61,7 @@ bool Backlog::claim(Claim& claim, std::int64_t most, bool whole) {
   claims_.push_back(&claim);
   claim.backlog_ = this;
   claim.events_ = run.event(0);
+  claim.extents_ = run.extents();
   claim.kept_ = run.size();
   claim.sequence_ = run.sequence();
   claim.begun_.store(1, std::memory_order_relaxed);

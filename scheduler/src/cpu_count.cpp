@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
-#include <string>
 #include <thread>
+
+#include "cgroup.hpp"
 
 namespace seda::scheduler {
 namespace {
@@ -38,23 +39,9 @@ std::optional<double> quota_of(const fs::path& group) {
 
 std::optional<double> cgroup_cpu_quota(const fs::path& root) {
   std::optional<double> tightest;
-  std::ifstream groups{root / "proc/self/cgroup"};
-  // Each line reads "ID:CONTROLLERS:PATH", with no controllers for v2.
-  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
-                                          std::getline(groups, controllers, ':') &&
-                                          std::getline(groups, path);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) {
-      continue;
-    }
-    // A container sees its own group at the mount point, which the walk up the path reaches last.
-    const fs::path mount = root / "sys/fs/cgroup" / controllers;
-    for (fs::path group = fs::path{path}.relative_path();; group = group.parent_path()) {
-      if (const auto quota = quota_of(mount / group)) {
-        tightest = std::min(*quota, tightest.value_or(*quota));
-      }
-      if (group.empty()) {
-        break;
-      }
+  for (const fs::path& folder : cgroup_folders(root, "cpu")) {
+    if (const auto quota = quota_of(folder)) {
+      tightest = std::min(*quota, tightest.value_or(*quota));
     }
   }
   return tightest;

@@ -120,6 +120,9 @@ void Intake::admit_evicting(Outbox& outbox, std::vector<Run>& evicted) {
     const std::int64_t missing = total(outbox.pending_).events - room().events;
     evicted.push_back(backlog_.evict(std::max<std::int64_t>(missing, 1), Outcome::dropped));
     admit(outbox, {});
+    if (evicted.back().empty()) {  // The admission limit leaves no room even in an empty queue.
+      std::ranges::move(turn_away(outbox, Outcome::dropped), std::back_inserter(evicted));
+    }
   }
 }
 
@@ -135,7 +138,7 @@ void Intake::admit(Outbox& outbox, Amount set_aside) {
       outbox.reserved_ -= run->amount();
     } else if (const Amount free = room_for(run->amount(), set_aside);
                !run->amount().fits_in(free)) {
-      const std::int64_t alone = free.events == capacity_.events ? 1 : 0;  // However large it is.
+      const std::int64_t alone = is_empty(free) ? 1 : 0;
       const std::int64_t count = std::max(run->count_fitting(free), alone);
       if (count < run->size()) {
         if (count > 0) {
@@ -149,7 +152,16 @@ void Intake::admit(Outbox& outbox, Amount set_aside) {
   outbox.pending_.erase(outbox.pending_.begin(), run);
 }
 
-Amount Intake::room() const { return capacity_ - backlog_.occupancy() - reserved_; }
+Amount Intake::room() const {
+  return capacity_ - backlog_.occupancy() - reserved_ -
+         Amount{withheld_.load(std::memory_order_relaxed), 0};
+}
+
+// Whether `free` is all the room that there can be, so that even an oversized event may come in.
+bool Intake::is_empty(Amount free) const {
+  return free.events > 0 &&
+         free.events + withheld_.load(std::memory_order_relaxed) >= capacity_.events;
+}
 
 // The room, made exact if `wanted` does not fit at first sight.
 Amount Intake::room_for(Amount wanted, Amount set_aside) {

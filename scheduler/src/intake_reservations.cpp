@@ -21,7 +21,7 @@ std::optional<Amount> Intake::reserve(Outbox& outbox, std::int64_t bytes, bool o
     admit_gathered();
     const auto fits = [&] {
       const Amount free = room_for(event, line_.wanted_before(ticket));
-      return event.fits_in(free) || free.events == capacity_.events;
+      return event.fits_in(free) || is_empty(free);
     };
     bool found = fits();
     if (!found && ticket != nullptr) {

@@ -61,9 +61,9 @@ void Outbox::renew_chunk() {
   Intake::seal(*this);
   chunk_.swap(chunk);
   slots_ = chunk_->slot(0);
-  offsets_ = chunk_->offsets();
-  if (offsets_ != nullptr) {
-    offsets_[0] = bytes_;
+  extents_ = chunk_->extents();
+  if (extents_ != nullptr) {
+    extents_[0] = {bytes_, nullptr};
   }
   chunk_begin_ = chunk_end_;
   chunk_end_ += capacity;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "seda/scheduler/thread.hpp"
+#include "seda/scheduler/time_slice.hpp"
 
 namespace seda::scheduler {
 
@@ -15,6 +16,20 @@ bool Pool::Worker::rest(std::int64_t handled) {
   }
   time_.busy().start(Clock::now());
   return !pool_.queue_.parking().dismissed();
+}
+
+void Pool::Worker::nap(Duration time) {
+  time_.busy().stop(Clock::now());
+  std::this_thread::sleep_for(time);
+  time_.busy().start(Clock::now());
+}
+
+void Pool::Worker::follow_slice_setting() {
+  if (const bool wanted = pool_.short_slices_.load(std::memory_order_relaxed);
+      short_slice_ != wanted) {
+    short_slice_ = wanted;
+    use_short_time_slice(wanted);
+  }
 }
 
 // False if the thread has retired.
@@ -52,6 +67,7 @@ void Pool::add_thread() {
   std::list<std::thread> added(1);  // Allocated first, so that a running thread is never lost.
   added.front() = start_thread(setup_.name, [this] {
     queue_.parking().arrive();
+    use_short_time_slice(true);  // Until the stage turns out not to be light.
     Worker worker{*this};
     setup_.on_wake();
     setup_.work(worker);
@@ -62,7 +78,7 @@ void Pool::add_thread() {
 void Pool::set_size(std::size_t size) {
   size_ = size;
   may_retire_ = std::max(threads_.size(), size) > min_;
-  queue_.set_worker_limit(static_cast<std::int64_t>(size));
+  queue_.set_worker_limit(paused_ ? 0 : static_cast<std::int64_t>(size));
 }
 
 std::size_t Pool::resize(std::size_t size) {
@@ -90,6 +106,13 @@ void Pool::set_bounds(std::size_t min, std::size_t max) {
   lock.unlock();
   resize(size);
   queue_.parking().wake_all();  // Those that parked with no timer may now have to set one.
+}
+
+void Pool::set_paused(bool paused) {
+  const std::lock_guard lock{mutex_};
+  if (std::exchange(paused_, paused) != paused) {
+    set_size(size_);
+  }
 }
 
 bool Pool::retire(Wakeup& wakeup) {

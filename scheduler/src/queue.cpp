@@ -22,7 +22,7 @@ std::int64_t longest_run(const Queue::Setup& setup) {
 Queue::Queue(Setup setup)
     : options_{setup.options},
       layout_{setup.layout},
-      edges_{setup.edges},
+      lends_room_{setup.edges == 1 && !setup.limits_admission},
       whole_runs_{setup.whole_runs},
       open_edges_{setup.edges},
       dispatch_{backlog_, longest_run(setup)},
@@ -35,8 +35,8 @@ void Queue::close_edge() {
   }
 }
 
-bool Queue::claim(Claim& claim) {
-  const std::int64_t most = whole_runs_ ? intake_.run_limit().events : run_size();
+bool Queue::claim(Claim& claim, std::int64_t most) {
+  most = std::min(most, whole_runs_ ? intake_.run_limit().events : run_size());
   const bool claimed = backlog_.claim(claim, most, whole_runs_);
   intake_.offer_room();
   return claimed;

@@ -13,15 +13,15 @@ std::align_val_t alignment_of(const EventLayout& layout) {
 
 }  // namespace
 
-// One allocation holds the slots and, behind them, the offsets.
+// One allocation holds the slots and, behind them, the extents.
 Chunk::Chunk(const EventLayout& layout, std::int64_t capacity) : layout_{layout} {
   constexpr std::size_t word = sizeof(std::int64_t);
   const auto count = static_cast<std::size_t>(capacity);
   const std::size_t slot_bytes = ((count * layout.size) + word - 1) / word * word;
-  const std::size_t offset_bytes = layout.sized ? (count + 1) * word : 0;
-  slots_ = static_cast<std::byte*>(::operator new(slot_bytes + offset_bytes, alignment_of(layout)));
+  const std::size_t extent_bytes = layout.sized ? (count + 1) * sizeof(Extent) : 0;
+  slots_ = static_cast<std::byte*>(::operator new(slot_bytes + extent_bytes, alignment_of(layout)));
   if (layout.sized) {
-    offsets_ = ::new (slots_ + slot_bytes) std::int64_t[count + 1];
+    extents_ = ::new (slots_ + slot_bytes) Extent[count + 1];
   }
 }
 
@@ -53,17 +53,19 @@ void Run::destroy_events() {
 }
 
 Amount Run::amount_of_first(std::int64_t count) const {
-  const std::int64_t* offsets = count > 0 ? chunk_->offsets() : nullptr;
-  return {count, offsets != nullptr ? offsets[begin_ + count] - offsets[begin_] : 0};
+  const Extent* before = count > 0 ? extents() : nullptr;
+  return {count, before != nullptr ? before[count].end - before->end : 0};
 }
 
 std::int64_t Run::count_fitting(Amount room) const {
   const std::int64_t count = std::clamp<std::int64_t>(room.events, 0, size());
-  if (count == 0 || chunk_->offsets() == nullptr) {
+  if (count == 0 || extents() == nullptr) {
     return count;
   }
-  const std::int64_t* ends = chunk_->offsets() + begin_ + 1;
-  return std::upper_bound(ends, ends + count, ends[-1] + room.bytes) - ends;
+  const Extent* first = extents() + 1;
+  return std::ranges::upper_bound(first, first + count, extents()->end + room.bytes, {},
+                                  &Extent::end) -
+         first;
 }
 
 Run Run::take_front(std::int64_t count) {

@@ -89,7 +89,7 @@ Outbox* Door::reserve(Amount cost, Wait& wait) {
     Outbox& outbox = *next;
     Queue& queue = *outbox.queue();
     const auto room =
-        queue.intake().reserve(outbox, cost.bytes, queue.has_one_edge(), wait.ticket_for(outbox));
+        queue.intake().reserve(outbox, cost.bytes, queue.lends_room(), wait.ticket_for(outbox));
     if (!room) {
       return_credit(&outbox);
       return &outbox;

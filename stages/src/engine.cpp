@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "seda/scheduler/time_slice.hpp"
 #include "seda/stages/errors.hpp"
 
 namespace seda::detail {
@@ -17,7 +18,7 @@ Engine::Engine(Blueprint& blueprint, PipelineOptions options)
     : shutdown_timeout_{options.shutdown_timeout},
       journal_{std::move(options.log)},
       topology_{blueprint, *this},
-      oversight_{topology_, journal_},
+      oversight_{topology_, journal_, options.max_threads},
       shutdown_{topology_, errands_},
       supervisor_{topology_, oversight_, shutdown_} {}
 
@@ -26,7 +27,13 @@ void Engine::start() {
   for (const auto& node : topology_.nodes()) {
     node->start();
   }
-  supervisor_.start([this] { enter_thread(); }, [this] { conclude(); });
+  supervisor_.start(
+      [this] {
+        enter_thread();
+        // So that it ticks on time among hundreds of busy threads.
+        short_slices_ = scheduler::use_short_time_slice(true);
+      },
+      [this] { conclude(); });
   // Inputs open first, since a source may send to one.
   for (const auto& node : topology_.nodes()) {
     node->open();
@@ -115,6 +122,7 @@ Report Engine::compile_report(bool ended) {
   Report report;
   report.elapsed = Clock::now() - started_;
   report.ended = ended;
+  report.short_time_slices = short_slices_;
   report.output_closed = output_closed_;
   report.errors = journal_.errors();
   for (const auto& node : topology_.nodes()) {

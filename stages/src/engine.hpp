@@ -66,6 +66,7 @@ class Engine final : Host {
   Shutdown shutdown_;
   Supervisor supervisor_;
   std::atomic<bool> output_closed_{false};
+  std::atomic<bool> short_slices_{false};
   std::atomic<bool> may_detach_{false};
   std::atomic<bool> cut_short_{false};  // So threads may still be in the user's code.
 

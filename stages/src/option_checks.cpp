@@ -29,6 +29,12 @@ void check_options(std::string_view stage, Mode mode, const StageOptions& option
           fmt::format("queue.capacity must be from 1 to {}", QueueOptions::capacity_limit));
   require(1 <= queue.max_bytes && queue.max_bytes <= QueueOptions::max_bytes_limit, stage,
           "queue.max_bytes must be from 1 byte to 1 PiB");
+  require(options.weight >= 0.001 && options.weight <= 1000, stage,
+          "weight must be from 0.001 to 1000");
+  require(options.rate.value_or(1) > 0 && options.rate.value_or(1) <= 1e12, stage,
+          "rate must be above zero, and at most 1e12");
+  require(!options.latency_target || *options.latency_target > Duration{}, stage,
+          "latency_target must be above zero");
   require(options.idle_timeout > Duration{}, stage, "idle_timeout must be above zero");
 }
 

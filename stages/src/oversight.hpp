@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "allotment.hpp"
+#include "seda/controller/admission.hpp"
 #include "seda/controller/controller.hpp"
 #include "seda/controller/verdict.hpp"
 #include "topology.hpp"
@@ -16,7 +18,8 @@ namespace seda::detail {
 // tick() is the supervisor's; annotate() is thread-safe.
 class Oversight {
  public:
-  Oversight(Topology& topology, Journal& journal);
+  // Throws GraphError if the stages' minimums come to more than `max_threads`.
+  Oversight(Topology& topology, Journal& journal, std::size_t max_threads);
 
   // False if every stage with workers was idle.
   bool tick(TimePoint now, Duration interval, bool draining);
@@ -38,16 +41,25 @@ class Oversight {
     Node* node = nullptr;
     WorkerNode* worker_node = nullptr;
     std::unique_ptr<Controller> controller;
-    std::optional<Sample> sample;
+    std::optional<controller::Admission> admission;
+    Allotment::Member member;
     Findings findings;  // Guarded by the lock.
   };
 
-  void resize(Watch& watch, const Sample& sample);
+  void observe(Watch& watch, TimePoint now, Duration interval);
+  void steer(Watch& watch, const Sample& sample, TimePoint now);
+  void resize(Watch& watch, const Sample& sample, TimePoint now);
+  bool memory_is_short(TimePoint now);
   void record(double seconds, bool draining);
 
   Journal& journal_;
-  const double cores_;
+  const Allotment allotment_;
+  const std::size_t max_threads_;
   std::vector<Watch> watches_;
+  std::vector<Allotment::Member*> members_;
+  std::size_t threads_ = 0;
+  TimePoint memory_checked_;
+  bool memory_short_ = false;
 
   std::mutex mutex_;
   const Watch* bottleneck_ = nullptr;

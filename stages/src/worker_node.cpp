@@ -18,6 +18,15 @@ namespace {
 
 Workers bounds_of(Mode mode, Workers workers) { return has_one_worker(mode) ? 1 : workers; }
 
+// A sender that waited for room would only move the delay upstream.
+QueueOptions queue_options_of(const StageOptions& options) {
+  QueueOptions queue = options.queue;
+  if (options.latency_target && queue.when_full == WhenFull::block) {
+    queue.when_full = WhenFull::reject;
+  }
+  return queue;
+}
+
 }  // namespace
 
 WorkerNode::WorkerNode(StagePlan plan, Host& host)
@@ -27,9 +36,10 @@ WorkerNode::WorkerNode(StagePlan plan, Host& host)
       handler_{std::move(plan.handler)},
       faults_{plan.name, plan.event_type, host},
       queue_{std::make_shared<Queue>(Queue::Setup{
-          .options = options_.queue,
+          .options = queue_options_of(options_),
           .layout = plan.event_type.layout,
           .edges = static_cast<int>(plan.inputs.size()),
+          .limits_admission = options_.latency_target.has_value(),
           .whole_runs = handler_->takes_whole_runs(),
           .rejecter = [this](Run run) { reject(std::move(run)); },
       })},
@@ -47,6 +57,9 @@ WorkerNode::WorkerNode(StagePlan plan, Host& host)
                       host.on_activity();
                     },
             }} {
+  if (options_.rate) {
+    pacer_.emplace(*options_.rate);
+  }
   if (mode_ == Mode::ordered) {
     reorder_.emplace(scheduler::capacity_of(options_.queue));
   }
@@ -72,8 +85,9 @@ void WorkerNode::work(Pool::Worker& worker) {
   Reorder::Turn turn{lane.emitter(), worker.downstream()};
   std::int64_t handled = 0;
   do {
-    while (may_claim() && queue_->claim(lane.claim())) {
+    while (claim_in_time(lane, worker)) {
       handle_run(lane, turn, worker.downstream());
+      worker.follow_slice_setting();
       handled += lane.claim().size();
     }
     queue_->end_claim(lane.claim());
@@ -87,6 +101,25 @@ void WorkerNode::work(Pool::Worker& worker) {
 // waiting for, so it gets a worker even if the pool has shrunk.
 bool WorkerNode::may_claim() {
   return !queue_->parking().over_limit() || (reorder_ && queue_->holds_returned_runs());
+}
+
+bool WorkerNode::claim_in_time(Lane& lane, Pool::Worker& worker) {
+  constexpr Duration longest_nap = std::chrono::milliseconds{10};  // So that a stop is noticed.
+  if (!pacer_) {
+    return may_claim() && queue_->claim(lane.claim());
+  }
+  bool claimed = false;
+  while (!claimed && may_claim() && queue_->has_unclaimed()) {
+    const Duration wait = pacer_->admit(Clock::now(), [&](std::int64_t most) {
+      claimed = queue_->claim(lane.claim(), most);
+      return claimed ? lane.claim().size() : 0;
+    });
+    if (wait > Duration{}) {
+      queue_->end_claim(lane.claim());
+      worker.nap(std::min(wait, longest_nap));
+    }
+  }
+  return claimed;
 }
 
 void WorkerNode::handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::Stopwatch& blocked) {
@@ -131,7 +164,10 @@ void WorkerNode::reject(Run run) {
   if (!rejects_) {
     rejects_.emplace(outputs(), rejects_blocked_).set_pace(Pace::by_run);
   }
-  faults_.report(*rejects_, Outcome::failed, "rejected: the queue is full", run);
+  faults_.report(*rejects_, Outcome::failed,
+                 options_.latency_target ? "rejected: it would wait longer than latency_target"
+                                         : "rejected: the queue is full",
+                 run);
 }
 
 Emitter& WorkerNode::leftovers() {
@@ -178,10 +214,12 @@ void WorkerNode::write_off() {
 
 std::optional<Sample> WorkerNode::sample(TimePoint now, Duration interval) {
   const bool awake = queue_->parking().awake() > 0;
-  if (!woken_.exchange(awake) && !awake) {
+  if (!woken_.exchange(awake) && !awake && !queue_->has_unclaimed()) {
     return std::nullopt;
   }
-  return sampler_.take(*queue_, pool_, now, interval);
+  Sample sample = sampler_.take(*queue_, pool_, now, interval);
+  sample.paced = pacer_.has_value();
+  return sample;
 }
 
 StageReport WorkerNode::report() {

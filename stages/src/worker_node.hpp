@@ -8,6 +8,7 @@
 
 #include "faults.hpp"
 #include "node.hpp"
+#include "pacer.hpp"
 #include "reorder.hpp"
 #include "sampler.hpp"
 #include "seda/scheduler/pool.hpp"
@@ -45,6 +46,7 @@ class WorkerNode final : public Node {
  private:
   void work(scheduler::Pool::Worker& worker);
   [[nodiscard]] bool may_claim();
+  bool claim_in_time(Lane& lane, scheduler::Pool::Worker& worker);
   void handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::Stopwatch& blocked);
   void last_call(Lane& lane);
   void reject(scheduler::Run run);
@@ -56,6 +58,7 @@ class WorkerNode final : public Node {
   Faults faults_;
   std::stop_source stop_;
   std::optional<Reorder> reorder_;
+  std::optional<Pacer> pacer_;
   const std::shared_ptr<scheduler::Queue> queue_;
   std::atomic<bool> unflushed_;
   std::atomic<bool> woken_{false};  // Since the last sample.

@@ -68,6 +68,8 @@ TEST_CASE("a faulty document is refused with its place and cause") {
       {with_sink("workers: '${GONE}'"), "p.yaml:3:44: the variable GONE is not set"},
       {with_sink("controller: hill_climbng"), "did you mean 'hill_climbing'?"},
       {with_sink("controller: {type: adaptive, threshold: 5}"), "only 'queue_depth' takes"},
+      {with_sink("workers: 8") + "max_threads: 4\n",
+       "p.yaml:4:14: the stages need at least 9 threads"},
       {with_sink("timeout: 1s"), "no option 'timeout'"},
       {with_sink("") + "  c: {type: discard, inputs: [aa]}\n",
        "p.yaml:4:31: inputs: there is no stage named 'aa'"},

@@ -65,6 +65,7 @@ TEST_CASE("the examples give the right output") {
     return outcome.out;
   };
   CHECK(output_of("example_hello") == "4002000\n");
+  CHECK_CONTAINS(output_of("example_starvation"), "a stage each");
   CHECK(output_of("example_orders") == "order 2: there is nothing to pay\nbilled 18500\n");
   CHECK(output_of("example_custom_type run examples/custom_type.yaml") ==
         "{\"seq\":1,\"message\":\"hello\",\"size\":5}\n{\"seq\":2,\"message\":\"hello\",\"size\":5}"

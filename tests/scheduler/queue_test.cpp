@@ -24,7 +24,7 @@ struct Fixture {
 
   void put(int first, int last) const {
     for (const int event : range(first, last)) {
-      Writer<int, false>{*outbox}.put(event, 0);
+      seda::detail::WriterOf<int>{*outbox}.put(event, 0);
     }
   }
 

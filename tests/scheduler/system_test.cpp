@@ -2,6 +2,7 @@
 
 #include "seda/scheduler/cpu_count.hpp"
 #include "seda/scheduler/duration_histogram.hpp"
+#include "seda/scheduler/memory.hpp"
 #include "seda/scheduler/time_meter.hpp"
 #include "support/files.hpp"
 #include "support/pipelines.hpp"
@@ -30,6 +31,18 @@ TEST_CASE("the CPU quota is read from cgroup v1, also where a container hides th
     root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", quota);
     CHECK(cgroup_cpu_quota(".") == cores);
   }
+}
+
+TEST_CASE("memory is short by the machine's figure or by the cgroup's") {
+  const Sandbox root;
+  root.write("proc/meminfo", "MemTotal: 1000 kB\nMemFree: 1 kB\nMemAvailable: 500 kB\n");
+  root.write("proc/self/status", "Name: test\nRssAnon: 95 kB\n");
+  root.write("proc/self/cgroup", "0::/group\n");
+  root.write("sys/fs/cgroup/group/memory.max", "max\n");
+  CHECK_FALSE(memory_is_short("."));
+  SUBCASE("machine") { root.write("proc/meminfo", "MemTotal: 1000 kB\nMemAvailable: 40 kB\n"); }
+  SUBCASE("cgroup") { root.write("sys/fs/cgroup/group/memory.max", "102400\n"); }
+  CHECK(memory_is_short("."));
 }
 
 TEST_CASE("the affinity mask bounds the usable cores") {

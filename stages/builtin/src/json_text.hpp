@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -10,29 +12,36 @@ inline bool needs_escape(char c) {
   return c == '"' || c == '\\' || static_cast<unsigned char>(c) < 0x20;
 }
 
-// Whether JSON can hold the text as it is. This tests eight bytes at a time: subtracting n from
-// each byte sets the top bit of a byte that was below n.
+// Whether JSON can hold the text as it is. This tests sixteen bytes at a time, with the compiler's
+// portable vectors. Reads overlap at the end, so that no byte outside the text is touched.
 inline bool is_plain(std::string_view text) {
-  constexpr std::uint64_t ones = 0x0101010101010101;
-  const auto special = [&](std::size_t offset) {
-    std::uint64_t word = 0;
+  using Block = std::uint8_t __attribute__((vector_size(16)));
+  using Halves = std::uint64_t __attribute__((vector_size(16)));
+  const auto load = [&]<class Word>(Word word, std::size_t offset) {
     std::memcpy(&word, text.data() + offset, sizeof word);
-    return ((word - (ones * 0x20)) | ((word ^ (ones * '"')) - ones) |
-            ((word ^ (ones * '\\')) - ones)) &
-           ~word & (ones * 0x80);
+    return word;
   };
-  std::uint64_t found = 0;
-  if (text.size() < sizeof found) {
-    for (const char c : text) {
-      found |= needs_escape(c) ? 1U : 0U;
+  const auto special = [](Block block) {
+    return std::bit_cast<Halves>((block == '"') | (block == '\\') | (block < 0x20));
+  };
+  const std::size_t size = text.size();
+  Halves found{};
+  if (size >= 16) {
+    for (std::size_t offset = 0; offset + 16 < size; offset += 16) {
+      found |= special(load(Block{}, offset));
     }
-    return found == 0;
+    found |= special(load(Block{}, size - 16));
+  } else if (size >= 8) {
+    found = special(
+        std::bit_cast<Block>(Halves{load(std::uint64_t{}, 0), load(std::uint64_t{}, size - 8)}));
+  } else if (size >= 4) {
+    const std::uint64_t word =
+        (std::uint64_t{load(std::uint32_t{}, 0)} << 32) | load(std::uint32_t{}, size - 4);
+    found = special(std::bit_cast<Block>(Halves{word, word}));
+  } else {
+    return std::ranges::none_of(text, [](char c) { return needs_escape(c); });
   }
-  const std::size_t last = text.size() - sizeof found;
-  for (std::size_t offset = 0; offset < last; offset += sizeof found) {
-    found |= special(offset);
-  }
-  return (found | special(last)) == 0;
+  return (found[0] | found[1]) == 0;
 }
 
 }  // namespace seda::builtin

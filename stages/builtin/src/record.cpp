@@ -104,13 +104,6 @@ void Record::append_json(std::string& out) const {
   out += '}';
 }
 
-void Record::prefetch() const {
-  constexpr std::size_t cache_line = 64;
-  for (std::size_t offset = 0; offset < std::min(bytes(), 8 * cache_line); offset += cache_line) {
-    __builtin_prefetch(data_.view().data() + offset);
-  }
-}
-
 Record::Iterator Record::locate(std::string_view key) const {
   return std::ranges::find(*this, key, &Field::key);
 }

@@ -18,7 +18,6 @@ namespace seda::builtin {
 namespace {
 
 constexpr std::size_t bytes_per_write = std::size_t{256} << 10;
-constexpr std::size_t look_ahead = 4;
 
 // A process has one standard output. Without turns, two stages would tear each other's lines.
 std::unique_lock<std::mutex> take_turn(const std::string& path) {
@@ -91,7 +90,6 @@ void Write::operator()(Batch<Record>& batch) {
   }
   std::size_t first = 0;
   for (std::size_t index = 0; index < batch.size(); ++index) {
-    batch[std::min(index + look_ahead, batch.size() - 1)].prefetch();
     add_line(batch, index);
     if (lines_.size() >= bytes_per_write || index + 1 == batch.size()) {
       send(batch, std::exchange(first, index + 1));

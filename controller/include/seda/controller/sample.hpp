@@ -58,7 +58,8 @@ struct Sample {
   std::size_t workers = 1;  // How many may run at once.
   std::size_t min_workers = 1;
   std::size_t max_workers = 1;
-  double cores = 1;  // The CPU that the stage may use.
+  bool paced = false;  // It has a `rate`. Waiting for that counts as being idle.
+  double cores = 1;    // The CPU that the stage may use.
 };
 
 }  // namespace seda

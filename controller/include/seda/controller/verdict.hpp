@@ -16,6 +16,7 @@ enum class Verdict : std::uint8_t {
   starved,    // Its workers are blocked and at their limit, with CPU to spare.
   contended,  // More workers did not help.
   backpressured,
+  rate_limited,
   stuck,
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -41,6 +42,23 @@ class alignas(64) Claim {
     return index < kept_ && contest(index);
   }
 
+  // Starts fetching the data of an event that comes soon after `index`, since the core that made it
+  // may be far away. Only for events that have a size.
+  void look_ahead(std::int64_t index) const {
+    constexpr std::int64_t distance = 3;
+    constexpr std::int64_t cache_line = 64;
+    if (index + distance < kept_) {
+      const Extent* before = extents_ + index + distance;
+      const auto* data = static_cast<const char*>(before[1].data);
+      const std::int64_t bytes =
+          data != nullptr ? std::min(before[1].end - before->end, 6 * cache_line) : 0;
+      for (std::int64_t offset = 0; offset < bytes; offset += cache_line) {
+        __builtin_prefetch(data + offset);
+        light_fence();  // Or g++ takes the loop for one without effect, and drops it.
+      }
+    }
+  }
+
   // What handling the run took, for the backlog to add up when the claim ends.
   void set_cost(Duration cost) { cost_ = cost; }
 
@@ -59,6 +77,7 @@ class alignas(64) Claim {
   // Written only by the worker.
   Backlog* backlog_ = nullptr;  // Null between runs.
   void* events_ = nullptr;
+  const Extent* extents_ = nullptr;
   std::int64_t kept_ = 0;
   std::int64_t sequence_ = 0;
   TimePoint made_;

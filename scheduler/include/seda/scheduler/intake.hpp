@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -48,6 +50,12 @@ class Intake {
   void leave_line(Ticket& ticket);
   void count_refusal() { refused_.fetch_add(1, std::memory_order_relaxed); }
 
+  // Makes the queue full at this many events, if that is below its capacity.
+  void set_admission_limit(std::int64_t events) {
+    withheld_.store(std::max<std::int64_t>(capacity_.events - events, 0),
+                    std::memory_order_relaxed);
+  }
+
   // Takes what has gathered while the workers were busy.
   void collect_gathered();
 
@@ -94,6 +102,7 @@ class Intake {
   void set_gathering(Outbox& outbox, bool gathering);
   void refund(Outbox& outbox);
   [[nodiscard]] Amount room() const;
+  [[nodiscard]] bool is_empty(Amount free) const;
   [[nodiscard]] Amount room_for(Amount wanted, Amount set_aside);
 
   const Amount capacity_;
@@ -104,6 +113,7 @@ class Intake {
   const Rejecter rejecter_;
   const bool may_gather_ = fences_available();
   std::atomic<std::uint64_t> refused_{0};
+  std::atomic<std::int64_t> withheld_{0};  // The part of the capacity that is not to be used.
 
   std::mutex mutex_;
   std::vector<Outbox*> outboxes_;

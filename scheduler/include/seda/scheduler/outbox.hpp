@@ -62,7 +62,7 @@ class alignas(64) Outbox {
 
  private:
   friend class Intake;
-  template <class T, bool Sized>
+  template <class T, class Payload>
   friend class Writer;
 
   void publish();
@@ -75,7 +75,7 @@ class alignas(64) Outbox {
 
   // Written only by the owner, who holds the intake's lock to change the chunk.
   void* slots_ = nullptr;
-  std::int64_t* offsets_ = nullptr;
+  Extent* extents_ = nullptr;
   std::int64_t chunk_begin_ = 0;
   std::int64_t chunk_end_ = 0;
   std::int64_t bytes_ = 0;

@@ -28,6 +28,12 @@ class Pool {
     // `handled` counts the worker's events since it last rested.
     bool rest(std::int64_t handled);
 
+    // Sleeps for a moment without giving up its place. That counts as being idle.
+    void nap(Duration time);
+
+    // To be called between runs.
+    void follow_slice_setting();
+
     Stopwatch& downstream() { return time_.downstream(); }
 
    private:
@@ -36,6 +42,7 @@ class Pool {
     Pool& pool_;
     TimeMeter::Member time_;
     Wakeup wakeup_;
+    bool short_slice_ = true;
   };
 
   struct Setup {
@@ -67,6 +74,12 @@ class Pool {
   std::size_t resize(std::size_t size);
   void set_bounds(std::size_t min, std::size_t max);
 
+  // While paused, each worker parks at the end of its run.
+  void set_paused(bool paused);
+
+  // Takes effect in each thread when it next ends a run. See use_short_time_slice.
+  void set_short_slices(bool wanted) { short_slices_.store(wanted, std::memory_order_relaxed); }
+
   // Ends each thread when it next rests.
   void dismiss();
 
@@ -84,6 +97,7 @@ class Pool {
   Queue& queue_;
   const Setup setup_;
   TimeMeter meter_;
+  std::atomic<bool> short_slices_{true};
   std::atomic<bool> may_retire_{false};  // There are more threads than the minimum.
 
   std::mutex mutex_;
@@ -91,6 +105,7 @@ class Pool {
   std::size_t max_;
   std::size_t size_ = 0;
   std::size_t peak_ = 0;
+  bool paused_ = false;
   std::list<std::thread> threads_;
   std::thread retired_;  // Joined by the next thread to retire, or by join().
 };

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <limits>
 
 #include "seda/scheduler/backlog.hpp"
 #include "seda/scheduler/dispatch.hpp"
@@ -24,9 +25,10 @@ class Queue {
   struct Setup {
     QueueOptions options;
     EventLayout layout;
-    int edges = 1;              // It drains once each of them has called close_edge().
-    bool whole_runs = false;    // Workers begin all the events of a run at once.
-    Intake::Rejecter rejecter;  // Needed for WhenFull::reject.
+    int edges = 1;                  // It drains once each of them has called close_edge().
+    bool limits_admission = false;  // So no sender may reserve room ahead.
+    bool whole_runs = false;        // Workers begin all the events of a run at once.
+    Intake::Rejecter rejecter;      // Needed for WhenFull::reject.
   };
 
   struct Status {
@@ -48,7 +50,10 @@ class Queue {
   [[nodiscard]] bool closed() const { return open_edges_.load() == 0; }
 
   // For workers. Each ends the worker's previous claim.
-  bool claim(Claim& claim);
+  bool claim(Claim& claim, std::int64_t most = std::numeric_limits<std::int64_t>::max());
+  [[nodiscard]] bool has_unclaimed() const {
+    return backlog_.unclaimed() > 0 && !backlog_.frozen();
+  }
   void end_claim(Claim& claim);
   [[nodiscard]] bool holds_returned_runs() { return backlog_.holds_returned_runs(); }
 
@@ -89,12 +94,12 @@ class Queue {
   [[nodiscard]] Duration wait_quantile(double fraction) { return backlog_.wait_quantile(fraction); }
   [[nodiscard]] const EventLayout& layout() const { return layout_; }
   [[nodiscard]] const QueueOptions& options() const { return options_; }
-  [[nodiscard]] bool has_one_edge() const { return edges_ == 1; }
+  [[nodiscard]] bool lends_room() const { return lends_room_; }
 
  private:
   const QueueOptions options_;
   const EventLayout layout_;
-  const int edges_;
+  const bool lends_room_;  // Its only sender may reserve all the room at once.
   const bool whole_runs_;
   std::atomic<int> open_edges_;
   std::mutex sweeping_;  // Keeps the queue from finishing while swept events are on their way.

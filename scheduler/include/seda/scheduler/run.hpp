@@ -25,6 +25,12 @@ struct EventLayout {
   }
 };
 
+// What a chunk keeps about each event of a type that has a size.
+struct Extent {
+  std::int64_t end;  // The bytes of all the events up to and including this one.
+  const void* data;  // Where they were when the event was put, or null. Only ever prefetched.
+};
+
 // Raw storage for events. A sender constructs them in place, one after another, and a worker
 // handles them where they lie: queues pass on only references to ranges of a chunk.
 class Chunk {
@@ -40,13 +46,14 @@ class Chunk {
     return slots_ + (static_cast<std::size_t>(index) * layout_.size);
   }
 
-  // Event `i` weighs offsets()[i + 1] - offsets()[i] bytes. Null if the events have no size.
-  [[nodiscard]] std::int64_t* offsets() const { return offsets_; }
+  // Entry `i + 1` is that of event `i`, and entry 0 has the count before the first. Null if the
+  // events have no size. An entry never changes, so it can be read after its event has moved on.
+  [[nodiscard]] Extent* extents() const { return extents_; }
 
  private:
   EventLayout layout_;
   std::byte* slots_;
-  std::int64_t* offsets_ = nullptr;
+  Extent* extents_ = nullptr;
 };
 
 // Owns consecutive events in a chunk, and destroys those that it still owns at its end.
@@ -63,6 +70,11 @@ class Run {
   [[nodiscard]] std::int64_t size() const { return end_ - begin_; }
   [[nodiscard]] Amount amount() const { return amount_of_first(size()); }
   [[nodiscard]] void* event(std::int64_t index) const { return chunk_->slot(begin_ + index); }
+
+  // The entry before that of the first event, or null. See Chunk::extents.
+  [[nodiscard]] const Extent* extents() const {
+    return chunk_->extents() != nullptr ? chunk_->extents() + begin_ : nullptr;
+  }
 
   // How many events, from the front, fit into `room`.
   [[nodiscard]] std::int64_t count_fitting(Amount room) const;

@@ -12,7 +12,9 @@ namespace seda::scheduler {
 
 // Puts events into an outbox, for its owner. It keeps its own copy of the position, which the
 // compiler can hold in registers, so only the newest writer of an outbox may be used.
-template <class T, bool Sized>
+//
+// `Payload` says whether events are `sized`, and if so, where the `data(event)` is.
+template <class T, class Payload>
 class Writer {
  public:
   Writer() = default;
@@ -34,15 +36,16 @@ class Writer {
     ::new (static_cast<void*>(slot_)) T(std::forward<U>(event));
     ++slot_;
     ++count_;
-    if constexpr (Sized) {
-      outbox.offsets_[count_ - outbox.chunk_begin_] = outbox.bytes_ += bytes;
+    if constexpr (Payload::sized) {
+      outbox.bytes_ += bytes;
+      outbox.extents_[count_ - outbox.chunk_begin_] = {outbox.bytes_, Payload::data(slot_[-1])};
     }
     outbox.filled_.store(count_, std::memory_order_release);
     // Pairs with the heavy fence in Intake::end_gathering: either a worker on its way to sleep sees
     // this event, or this thread sees the lowered limit and publishes it.
     light_fence();
     if (count_ >= outbox.limit_.load(std::memory_order_relaxed) ||
-        (Sized && outbox.bytes_ >= outbox.byte_limit_)) [[unlikely]] {
+        (Payload::sized && outbox.bytes_ >= outbox.byte_limit_)) [[unlikely]] {
       outbox.publish();
     }
   }

@@ -7,6 +7,9 @@
 #include <string>
 #include <utility>
 
+#include "seda/scheduler/claim.hpp"
+#include "seda/stages/event_traits.hpp"
+
 namespace seda {
 
 namespace detail {
@@ -19,13 +22,19 @@ class BatchHandler;
 template <class T>
 class Batch {
  public:
-  explicit Batch(std::span<T> events) : events_{events} {}
+  explicit Batch(const scheduler::Claim& claim)
+      : claim_{claim}, events_{claim.events<T>(), static_cast<std::size_t>(claim.size())} {}
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
   ~Batch() = default;
 
   [[nodiscard]] std::size_t size() const { return events_.size(); }
-  T& operator[](std::size_t index) const { return events_[index]; }
+  T& operator[](std::size_t index) const {
+    if constexpr (detail::Sized<T>) {
+      claim_.look_ahead(static_cast<std::int64_t>(index));
+    }
+    return events_[index];
+  }
   [[nodiscard]] auto begin() const { return events_.begin(); }
   [[nodiscard]] auto end() const { return events_.end(); }
 
@@ -39,6 +48,7 @@ class Batch {
   template <class In, class Out, class Function>
   friend class detail::BatchHandler;
 
+  const scheduler::Claim& claim_;
   std::span<T> events_;
   std::map<std::size_t, std::string> reasons_;
   std::size_t committed_ = 0;

@@ -13,6 +13,7 @@ namespace seda {
 // Specialise this to tell seda more about a type of event. Every member is optional:
 //
 //   static std::size_t bytes(const T&);   its weight against a queue's `max_bytes`
+//   static const void* data(const T&);    where those bytes are, so that they are fetched early
 //   static std::string origin(const T&);  where it came from, for the log of failures
 //   static U to_failed(Failure<T>&&);     what `failed` carries in place of Failure<T>
 //   static constexpr bool copyable;       false for a type that only claims to be copyable
@@ -45,6 +46,21 @@ std::size_t bytes_of([[maybe_unused]] const T& event) {
     return 0;
   }
 }
+
+template <class T>
+struct Payload {
+  static constexpr bool sized = Sized<T>;
+
+  static const void* data([[maybe_unused]] const T& event) {
+    if constexpr (requires { EventTraits<T>::data(event); }) {
+      return EventTraits<T>::data(event);
+    } else if constexpr (Buffer<T>) {
+      return event.data();
+    } else {
+      return nullptr;
+    }
+  }
+};
 
 // A standard container claims to be copyable whatever it holds, so look inside.
 template <class T>

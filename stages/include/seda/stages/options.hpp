@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 
 #include "seda/controller/controller.hpp"
@@ -44,7 +45,10 @@ struct StageOptions {
   Workers workers{};
   Duration idle_timeout = std::chrono::seconds{10};  // When a parked thread retires.
   ControllerFactory controller{};                    // Empty means `adaptive()`.
+  double weight = 1;                                 // Its share of the CPU when stages compete.
   QueueOptions queue{};
+  std::optional<double> rate{};              // The most events that it begins in a second.
+  std::optional<Duration> latency_target{};  // An event that would wait longer is rejected.
 };
 
 // Takes one line about a failure that would otherwise go unseen. Calls never overlap.
@@ -53,7 +57,8 @@ using LogSink = std::function<void(std::string_view message)>;
 struct PipelineOptions {
   // How long a stop may take when it is given no time of its own.
   Duration shutdown_timeout = std::chrono::seconds{25};
-  LogSink log{};  // Empty means standard error.
+  std::size_t max_threads = 2048;  // For all its stages together. Each keeps its minimum.
+  LogSink log{};                   // Empty means standard error.
 };
 
 }  // namespace seda

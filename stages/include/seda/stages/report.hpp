@@ -51,6 +51,7 @@ struct Report {
 
   Duration elapsed{};
   bool ended = false;
+  bool short_time_slices = false;   // Whether the kernel lets light stages run ahead of heavy ones.
   bool output_closed = false;       // A handler ended the run by throwing OutputClosed.
   std::vector<StageReport> stages;  // Each after those that feed it.
   std::string bottleneck;           // Empty if no stage held the others back.

@@ -73,10 +73,9 @@ class Record {
   [[nodiscard]] Origin origin() const { return {data_.view().substr(0, start()), line_}; }
   [[nodiscard]] std::size_t bytes() const { return data_.view().size(); }
 
-  // Starts fetching the record from the cache of the core that made it.
-  void prefetch() const;
-
  private:
+  friend struct EventTraits<Record>;
+
   // Stands before the key and the text of each field.
   struct Header {
     std::uint32_t key_size;
@@ -155,6 +154,7 @@ inline void Record::append(std::string_view key, Value value) {
 template <>
 struct EventTraits<Record> {
   static std::size_t bytes(const Record& record) { return record.bytes(); }
+  static const void* data(const Record& record) { return record.data_.view().data(); }
   static std::string origin(const Record& record);
 
   // `{stage, reason, attempts, origin: {path, line}, event}`. Users store these and replay them

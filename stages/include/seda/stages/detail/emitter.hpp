@@ -14,7 +14,7 @@
 namespace seda::detail {
 
 template <class T>
-using WriterOf = scheduler::Writer<T, Sized<T>>;
+using WriterOf = scheduler::Writer<T, Payload<T>>;
 
 // A stage's output: an edge to each of its readers.
 struct Output {

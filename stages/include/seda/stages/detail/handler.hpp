@@ -109,6 +109,9 @@ class EventHandler final : public FunctionHandler<In, Out, Function> {
     In* const events = claim.events<In>();
     std::int64_t index = 0;
     do {
+      if constexpr (Sized<In>) {
+        claim.look_ahead(index);
+      }
       try {
         this->call(events[index], emit, lane.stop_token());
       } catch (...) {
@@ -131,7 +134,7 @@ class BatchHandler final : public FunctionHandler<Batch<In>, Out, Function> {
   void run(Lane& lane) override {
     typename Base::Emitting emit{lane};
     scheduler::Claim& claim = lane.claim();
-    Batch<In> batch{{claim.events<In>(), static_cast<std::size_t>(claim.size())}};
+    Batch<In> batch{claim};
     std::exception_ptr error;
     try {
       this->call(batch, emit, lane.stop_token());
@@ -140,7 +143,7 @@ class BatchHandler final : public FunctionHandler<Batch<In>, Out, Function> {
     }
     std::size_t index = 0;
     do {
-      In* const event = std::addressof(batch[index]);
+      In* const event = claim.events<In>() + index;
       if (const auto failed = batch.reasons_.find(index); failed != batch.reasons_.end()) {
         lane.fail(event, std::move(failed->second));
       } else if (error && index >= batch.committed_) {

@@ -1,0 +1,190 @@
+// What stages do to one another, and what a stage does under overload.
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cmath>
+#include <condition_variable>
+#include <mutex>
+#include <seda/seda.hpp>
+#include <thread>
+
+#include "harness.hpp"
+#include "workloads.hpp"
+
+namespace bench {
+namespace {
+
+using namespace std::chrono_literals;
+using seda::Clock;
+using seda::TimePoint;
+
+const seda::PipelineOptions& quiet() {
+  static const seda::PipelineOptions options{.log = [](std::string_view) {}};
+  return options;
+}
+
+void add_flooded(seda::Graph& graph, const std::string& name,
+                 const std::function<void(std::stop_token)>& work,
+                 const seda::StageOptions& options = {}) {
+  const auto flood = graph.source<int>(name + " flood", [](auto& emit, std::stop_token stop) {
+    while (!stop.stop_requested()) {
+      emit(0);
+    }
+  });
+  graph.sink(
+      name, flood, seda::parallel, [work](int, std::stop_token stop) { work(std::move(stop)); },
+      options);
+}
+
+// The CPU that each stage uses while `activity` runs, in cores.
+std::vector<double> cores_used(const seda::Pipeline& pipeline,
+                               const std::vector<std::string>& stages,
+                               const std::function<void()>& activity) {
+  const seda::Report before = pipeline.report();
+  const double seconds = seconds_of(activity);
+  const seda::Report after = pipeline.report();
+  std::vector<double> cores;
+  cores.reserve(stages.size());
+  for (const std::string& stage : stages) {
+    cores.push_back((after.stage(stage).time.on_cpu - before.stage(stage).time.on_cpu) / seconds);
+  }
+  return cores;
+}
+
+struct Neighbour {
+  const char* name;
+  std::function<void(std::stop_token, bool turned)> work;  // `turned` is set after a second.
+  seda::StageOptions options{};
+};
+
+struct Harm {
+  double p99_us;
+  double share_of_spare_cpu;
+};
+
+// The victim gets 1,000 events a second, each 0.3 ms of CPU.
+Harm measure_beside(const Neighbour& neighbour) {
+  constexpr std::size_t events = 1000;
+  seda::Graph graph;
+  const auto input = graph.input<TimePoint>("input");
+  const auto done = graph.stage("victim", input, seda::parallel, [](TimePoint sent) {
+    burn(300us);
+    return seda::to_seconds(Clock::now() - sent) * 1e6;
+  });
+  std::vector<double> latencies;
+  graph.sink("record", done, seda::serial, [&](double latency) { latencies.push_back(latency); });
+  std::atomic<bool> turned = false;
+  if (neighbour.work) {
+    add_flooded(
+        graph, "neighbour", [&](std::stop_token stop) { neighbour.work(std::move(stop), turned); },
+        neighbour.options);
+  }
+  seda::Pipeline pipeline{std::move(graph), quiet()};
+  const auto send_for_a_second = [&] {
+    send_paced(events, events, [&](std::size_t) { input.send(Clock::now()); });
+  };
+  send_for_a_second();
+  turned = true;
+  send_for_a_second();
+  const auto cores =
+      cores_used(pipeline, {"victim", neighbour.work ? "neighbour" : "victim"}, send_for_a_second);
+  while (pipeline.report().stage("record").completed < 3 * events) {
+    std::this_thread::sleep_for(1ms);
+  }
+  pipeline.abandon(10s);
+  pipeline.wait();
+  return {quantile({latencies.end() - events, latencies.end()}, 0.99),
+          cores[1] / (static_cast<double>(core_count()) - cores[0])};
+}
+
+void block_until_stopped(std::stop_token stop, bool) {
+  std::mutex mutex;
+  std::unique_lock lock{mutex};
+  std::condition_variable_any{}.wait(lock, std::move(stop), [] { return false; });
+}
+
+}  // namespace
+
+void neighbour() {
+  const std::vector<Neighbour> neighbours{
+      {"alone", {}},
+      {"burns CPU", [](std::stop_token, bool) { burn(1ms); }},
+      {"blocks for ever", block_until_stopped},
+      {"throws", [](std::stop_token, bool) { throw std::runtime_error{"always"}; }},
+      {"floods its queue",
+       [](std::stop_token, bool) { std::this_thread::sleep_for(10ms); },
+       {.queue = {.when_full = seda::WhenFull::drop_newest}}},
+      {"turned from blocking to CPU",
+       [](std::stop_token, bool turned) {
+         turned ? burn(1ms) : std::this_thread::sleep_for(10ms);
+       }},
+  };
+  std::vector<double> spare_shares;
+  std::vector<Contender> contenders;
+  contenders.reserve(neighbours.size());
+  for (const Neighbour& other : neighbours) {
+    contenders.push_back({other.name, [&] {
+                            const Harm harm = measure_beside(other);
+                            if (&other == &neighbours[1]) {
+                              spare_shares.push_back(harm.share_of_spare_cpu);
+                            }
+                            return harm.p99_us;
+                          }});
+  }
+  const std::vector<double> p99 = race(contenders);
+  print_figure("victim's p99 alone", p99[0], "us");
+  for (std::size_t i = 1; i < p99.size(); ++i) {
+    print_at_most(fmt::format("beside one that {}", neighbours[i].name), p99[i] / p99[0], 2, "x");
+  }
+  print_at_least("the burner's share of the spare CPU", median(spare_shares), 0.9, "");
+}
+
+void shares() {
+  const auto ratio = [] {
+    seda::Graph graph;
+    add_flooded(graph, "heavy", [](std::stop_token) { burn(1ms); }, {.weight = 3});
+    add_flooded(graph, "light", [](std::stop_token) { burn(1ms); });
+    seda::Pipeline pipeline{std::move(graph), quiet()};
+    std::this_thread::sleep_for(500ms);
+    const auto cores =
+        cores_used(pipeline, {"heavy", "light"}, [] { std::this_thread::sleep_for(1500ms); });
+    pipeline.abandon(10s);
+    return cores[0] / cores[1];
+  };
+  const double measured = race({{"shares", ratio}}).front();
+  print_figure("CPU of weight 3 / CPU of weight 1", measured, "x");
+  print_at_most("distance from 3", 100 * std::abs((measured / 3) - 1), 15, "%");
+}
+
+void overload() {
+  const auto handler = [](int) { std::this_thread::sleep_for(4ms); };
+  const auto run = [&](std::size_t per_second, std::optional<seda::Duration> target) {
+    seda::Graph graph;
+    const auto input = graph.input<int>("input");
+    graph.sink("stage", input, seda::parallel, handler,
+               {.workers = {1, 8}, .latency_target = target});
+    seda::Pipeline pipeline{std::move(graph), quiet()};
+    const double seconds = seconds_of([&] {
+      send_paced(2 * per_second, static_cast<double>(per_second),
+                 [&](std::size_t) { std::ignore = input.try_send(0); });
+    });
+    const seda::StageReport stage = pipeline.report().stage("stage");
+    pipeline.abandon(10s);
+    return std::pair{static_cast<double>(stage.completed) / seconds,
+                     seda::to_seconds(stage.wait_p99)};
+  };
+  std::vector<double> waits;
+  const std::vector<double> rates = race(
+      {{"capacity", [&] { return run(20'000, std::nullopt).first; }}, {"goodput", [&] {
+                                                                         const auto [rate, wait] =
+                                                                             run(20'000, 50ms);
+                                                                         waits.push_back(wait);
+                                                                         return rate;
+                                                                       }}});
+  print_figure("capacity", rates[0], "/s");
+  print_at_least("goodput / capacity", rates[1] / rates[0], 0.9, "x");
+  print_at_most("p99 wait / latency_target", median(waits) / 0.05, 2, "x");
+}
+
+}  // namespace bench

@@ -1,0 +1,31 @@
+#include "seda/controller/admission.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace seda::controller {
+
+std::optional<double> Admission::limit(const Sample& sample) {
+  const auto workers = static_cast<double>(sample.workers);
+  const double ended = sample.completed + sample.failed;
+  // It forgets by events and not by time, so that it suits any speed and survives an idle spell.
+  const double kept = std::exp(-ended / std::max(20.0, 4 * workers));
+  ended_ = (ended_ * kept) + ended;
+  busy_ = (busy_ * kept) + sample.time.busy();
+  silence_ = ended == 0 && sample.backlog > 0 ? silence_ + sample.interval : 0;
+
+  const bool all_busy = sample.time.busy() >= 0.9 * workers * sample.interval;
+  if (silence_ >= target_ && all_busy) {
+    return 0;
+  }
+  if (ended_ == 0 || busy_ == 0) {
+    return std::nullopt;
+  }
+  const double per_second = std::min(workers * ended_ / busy_, most_per_second_);
+  // An event that finds a free worker does not wait at all.
+  const double free_workers =
+      per_second < most_per_second_ ? workers - static_cast<double>(sample.in_flight) : 0;
+  return std::max({1.0, per_second * target_, free_workers});
+}
+
+}  // namespace seda::controller
