@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "harness.hpp"
+#include "seda/scheduler/time_slice.hpp"
 #include "workloads.hpp"
 
 namespace bench {
@@ -81,6 +82,8 @@ Harm measure_beside(const Neighbour& neighbour) {
         neighbour.options);
   }
   seda::Pipeline pipeline{std::move(graph), quiet()};
+  // This thread stands for the outside world. If it were kept waiting, it would send in bursts.
+  seda::scheduler::use_short_time_slice(true);
   const auto send_for_a_second = [&] {
     send_paced(events, events, [&](std::size_t) { input.send(Clock::now()); });
   };
@@ -94,6 +97,7 @@ Harm measure_beside(const Neighbour& neighbour) {
   }
   pipeline.abandon(10s);
   pipeline.wait();
+  seda::scheduler::use_short_time_slice(false);
   return {quantile({latencies.end() - events, latencies.end()}, 0.99),
           cores[1] / (static_cast<double>(core_count()) - cores[0])};
 }

@@ -9,9 +9,15 @@ void Measurement::add(const Sample& sample) {
   seconds_ += sample.interval;
   completed_ += sample.completed;
   failed_ += sample.failed;
-  busy_ += sample.time.service() + sample.time.awaiting_cpu;
-  oldest_ = std::max(oldest_, sample.oldest_in_flight);
-  timings_ += sample.timings;
+  // A pool that is no larger than its share of the cores waits for a CPU because of others, and
+  // would only lose that share by shrinking. In a larger one the wait is its own doing, and counts.
+  const double busy = sample.time.service() + sample.time.awaiting_cpu;
+  const bool within_share = static_cast<double>(sample.workers) <= sample.cores && busy > 0;
+  const double counted = within_share ? sample.time.service() / busy : 1;
+  const Timings& timings = sample.timings;
+  busy_ += counted * busy;
+  oldest_ = std::max(oldest_, counted * sample.oldest_in_flight);
+  timings_ += {timings.events, counted * timings.sum, counted * counted * timings.squares};
 }
 
 // The standard deviation of the events' durations, over their mean.

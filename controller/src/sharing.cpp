@@ -37,7 +37,8 @@ void CpuAccount::add(const Sample& sample) {
   if (sample.interval <= 0) {
     return;
   }
-  const bool waiting = sample.backlog > 0 || sample.overflowing;
+  const bool waiting =
+      sample.backlog > 8 * sample.workers || sample.overflowing;  // Not just a burst.
   const double wanted = sample.time.on_cpu + (waiting ? sample.time.awaiting_cpu : 0);
   const double weight = 1 - std::exp(-sample.interval / memory_seconds);
   demand_ = std::lerp(demand_, wanted / sample.interval, weight);

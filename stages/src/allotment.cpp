@@ -49,7 +49,8 @@ void Allotment::share_cores(std::span<Member* const> members) const {
       member.paused = member.account.overdrawn(*sample, shares[i]) &&
                       member.weight < heaviest_in_want && sample->backlog > 0 &&
                       sample->min_workers == 1;
-      sample->cores = std::clamp(std::ceil(shares[i]), std::min(1.0, cores_), cores_);
+      // A thread cannot fill a whole core beside the others, so a share near a whole gets one more.
+      sample->cores = std::clamp(std::ceil(shares[i] + 0.25), std::min(1.0, cores_), cores_);
     }
   }
 }

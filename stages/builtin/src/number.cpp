@@ -1,6 +1,7 @@
 #include "seda/builtin/number.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace seda::builtin {
 namespace {
@@ -89,6 +90,9 @@ std::string Number::to_json() const {
 }
 
 std::weak_ordering operator<=>(const Number& a, const Number& b) {
+  if (a.is_integer() && b.is_integer() && !a.negative_ && !b.negative_) {  // By far the usual case.
+    return std::pair{a.whole_.size(), a.whole_} <=> std::pair{b.whole_.size(), b.whole_};
+  }
   const Number::Digits left{a};
   const Number::Digits right{b};
   const auto sign = [](const Number& number, const Number::Digits& digits) {

@@ -43,6 +43,7 @@ void add_groups(Record& record, const Regex& regex, Value text, const Types& typ
   if (!match) {
     throw std::invalid_argument{"the regex does not match " + text.excerpt()};
   }
+  const bool may_repeat_a_key = !record.empty() || regex.repeats_names();
   std::string scratch;
   for (const Regex::Group& group : regex.named_groups()) {
     if (const auto captured = (*match)[group]) {
@@ -55,7 +56,9 @@ void add_groups(Record& record, const Regex& regex, Value text, const Types& typ
       record.append(group.name, value);
     }
   }
-  record.merge_duplicates();
+  if (may_repeat_a_key) {
+    record.merge_duplicates();
+  }
 }
 
 void add_json(Record& record, Value text, const Types& types) {

@@ -62,6 +62,7 @@ Record::Record(Origin origin, std::size_t expected_bytes)
     : data_{origin.path.size() + sizeof(Header) + expected_bytes},
       path_size_{origin.path.size()},
       line_{origin.line} {
+  data_.warm();
   data_.append(origin.path);
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <new>
+#include <set>
 #include <stdexcept>
 
 namespace seda::builtin {
@@ -102,6 +103,7 @@ struct Regex::Compiled {
   decltype(&pcre2_match) match = nullptr;
   std::uint32_t pairs = 0;
   std::vector<Group> groups;
+  bool repeats_names = false;
 };
 
 Regex::Regex(std::string_view pattern) {
@@ -121,6 +123,9 @@ Regex::Regex(std::string_view pattern) {
   compiled->match = machine_code ? pcre2_jit_match : pcre2_match;
   compiled->pairs = info<std::uint32_t>(compiled->code.get(), PCRE2_INFO_CAPTURECOUNT) + 1;
   compiled->groups = named_groups_of(compiled->code.get());
+  std::set<std::string_view> names;
+  compiled->repeats_names = !std::ranges::all_of(
+      compiled->groups, [&](const Group& group) { return names.insert(group.name).second; });
   compiled_ = std::move(compiled);
 }
 
@@ -143,12 +148,6 @@ std::optional<Regex::Match> Regex::search(std::string_view subject) const {
 
 const std::vector<Regex::Group>& Regex::named_groups() const { return compiled_->groups; }
 
-std::optional<std::string_view> Regex::Match::operator[](const Group& group) const {
-  const std::size_t begin = offsets_[2 * group.number];
-  if (begin == PCRE2_UNSET) {
-    return std::nullopt;
-  }
-  return subject_.substr(begin, offsets_[(2 * group.number) + 1] - begin);
-}
+bool Regex::repeats_names() const { return compiled_->repeats_names; }
 
 }  // namespace seda::builtin

@@ -26,6 +26,9 @@ class ByteBuffer {
 
   [[nodiscard]] std::string_view view() const { return {bytes_.get(), size_}; }
 
+  // Starts taking the room over from the core that last used it. Only while it is empty.
+  void warm();
+
   // Adds `count` bytes for the caller to fill.
   char* extend(std::size_t count) {
     if (count > capacity_ - size_) [[unlikely]] {

@@ -24,7 +24,13 @@ class Regex {
         : subject_{subject}, offsets_{offsets} {}
 
     // Nothing if the group took no part in the match.
-    std::optional<std::string_view> operator[](const Group& group) const;
+    std::optional<std::string_view> operator[](const Group& group) const {
+      const std::size_t begin = offsets_[2 * group.number];
+      if (begin > subject_.size()) {
+        return std::nullopt;
+      }
+      return subject_.substr(begin, offsets_[(2 * group.number) + 1] - begin);
+    }
 
    private:
     std::string_view subject_;
@@ -39,6 +45,7 @@ class Regex {
 
   // In the order in which they open.
   [[nodiscard]] const std::vector<Group>& named_groups() const;
+  [[nodiscard]] bool repeats_names() const;
 
  private:
   struct Compiled;
