@@ -40,7 +40,7 @@ class Component {
       return std::chrono::round<Duration>(time * scale);
     };
     const double crowding = ++inside_ / 16.0;
-    switch (nature_) {
+    switch (nature_.load()) {
       case Nature::cpu: burn(scaled(1ms)); break;
       case Nature::mixed:
         burn(scaled(200us));

@@ -74,7 +74,7 @@ class Attendant {
   // Opening a FIFO can block, so signals keep their usual effect until the graph is built.
   Pipeline start(const config::PipelineFile& file, const std::shared_ptr<Console>& console) {
     Graph graph = file.build();
-    signals_.emplace(std::vector{SIGINT, SIGTERM, SIGHUP});
+    signals_ = std::make_unique<SignalWatcher>(std::vector{SIGINT, SIGTERM, SIGHUP});
     PipelineOptions options = file.options();
     options.log = [console](std::string_view line) {
       console->print(fmt::format("seda: {}\n", line));
@@ -101,7 +101,7 @@ class Attendant {
   Console& console_;
   const bool show_progress_;
   bool signalled_ = false;
-  std::optional<SignalWatcher> signals_;
+  std::unique_ptr<SignalWatcher> signals_;
   Pipeline pipeline_;
 };
 

@@ -44,7 +44,8 @@ void Pipeline::dispose() noexcept {
   if (!engine_) {
     return;
   }
-  stop();
+  request_stop();
+  engine_->wait_until(never);
   if (engine_->may_detach()) {
     destroy_in_background(std::move(engine_));
     return;

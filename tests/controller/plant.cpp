@@ -123,6 +123,16 @@ Plant::Job Plant::begin(const Lane& lane) {
   return {Phase::burning, work.cpu * scale, work.sleep * scale, now_, fails};
 }
 
+void Plant::spend(Job& job, double seconds, seda::WorkerTime& time) {
+  if (job.phase == Phase::burning) {
+    (job.on_core ? time.on_cpu : time.awaiting_cpu) += seconds;
+    job.left -= job.on_core ? seconds : 0;
+  } else {
+    (job.phase == Phase::blocked ? time.downstream : time.blocked) += seconds;
+    job.left -= seconds;
+  }
+}
+
 // Lets time pass until the next job changes, and returns how much.
 double Plant::advance(double most) {
   double step = most;
@@ -136,15 +146,8 @@ double Plant::advance(double most) {
     }
   }
   for (Lane& lane : lanes_) {
-    seda::WorkerTime& time = lane.sample.time;
     for (Job& job : lane.jobs) {
-      if (job.phase == Phase::burning) {
-        (job.on_core ? time.on_cpu : time.awaiting_cpu) += step;
-        job.left -= job.on_core ? step : 0;
-      } else {
-        (job.phase == Phase::blocked ? time.downstream : time.blocked) += step;
-        job.left -= step;
-      }
+      spend(job, step, lane.sample.time);
     }
   }
   now_ += step;

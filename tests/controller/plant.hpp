@@ -70,6 +70,7 @@ class Plant {
   void settle(std::size_t index);
   bool finish(std::size_t index, Job& job);
   Job begin(const Lane& lane);
+  static void spend(Job& job, double seconds, seda::WorkerTime& time);
   double advance(double most);
   void decide(Lane& lane) const;
 

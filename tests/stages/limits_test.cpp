@@ -45,18 +45,19 @@ TEST_CASE("max_threads bounds the pools together, and each keeps its minimum") {
   const auto input = graph.input<int>("input");
   Collector<int> seen;
   graph.sink("modest", input, seda::parallel, std::ref(seen), {.workers = {2, 4}});
-  SUBCASE("too few") {
-    CHECK_THROWS_AS(seda::Pipeline(std::move(graph), {.max_threads = 3}), seda::GraphError);
-  }
-  SUBCASE("enough") {
-    seda::Pipeline pipeline{std::move(graph), {.max_threads = 10}};
-    gate.await_arrivals(7);
-    wait_until([&] { return pipeline.report().stage("greedy").time.blocked > 2; });
-    input.send(1);
-    seen.await(1);
-    gate.open();
-    CHECK(accounted(pipeline.stop()).stage("greedy").workers_peak == 7);
-  }
+  seda::Pipeline pipeline{std::move(graph), {.max_threads = 10}};
+  gate.await_arrivals(7);
+  wait_until([&] { return pipeline.report().stage("greedy").time.blocked > 2; });
+  input.send(1);
+  seen.await(1);
+  gate.open();
+  CHECK(accounted(pipeline.stop()).stage("greedy").workers_peak == 7);
+}
+
+TEST_CASE("minimums beyond max_threads are refused") {
+  seda::Graph graph;
+  graph.sink("sink", count_to(graph, 1), seda::parallel, [](int) {}, {.workers = 3});
+  CHECK_THROWS_AS(seda::Pipeline(std::move(graph), {.max_threads = 3}), seda::GraphError);
 }
 
 TEST_CASE("a controller of the user's own sizes the pool, and one that throws is replaced") {

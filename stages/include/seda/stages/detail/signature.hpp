@@ -49,10 +49,9 @@ struct Call {
   using Argument = std::conditional_t<consumes(), Event&&, Event&>;
   static constexpr bool valid = std::is_invocable_v<Function&, Argument, Extras...>;
 
-  // NOLINTNEXTLINE(modernize-type-traits): only the chosen trait may be asked for its type.
-  using Result =
-      typename std::conditional_t<valid, std::invoke_result<Function&, Argument, Extras...>,
-                                  std::type_identity<NotCallable>>::type;
+  using ResultTrait = std::conditional_t<valid, std::invoke_result<Function&, Argument, Extras...>,
+                                         std::type_identity<NotCallable>>;
+  using Result = typename ResultTrait::type;
 
   // Passes those of `emit` and `stop` that the handler takes.
   template <class Emitting>
