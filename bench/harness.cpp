@@ -78,6 +78,14 @@ void verify(bool correct, std::string_view what) {
   }
 }
 
+seda::Stream<int> add_flood(seda::Graph& graph, std::string name) {
+  return graph.source<int>(std::move(name), [](auto& emit, std::stop_token stop) {
+    while (!stop.stop_requested()) {
+      emit(0);
+    }
+  });
+}
+
 double seconds_of(const std::function<void()>& work) {
   const seda::TimePoint start = seda::Clock::now();
   work();

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "seda/scheduler/clock.hpp"
+#include "seda/stages/graph.hpp"
 
 namespace bench {
 
@@ -29,6 +29,14 @@ void print_at_most(std::string_view name, double value, double target, std::stri
 
 // Throws if a contender's result is wrong.
 void verify(bool correct, std::string_view what);
+
+// Keeps the log of a pipeline out of the figures.
+inline seda::PipelineOptions quiet() {
+  return {.log = [](std::string_view) {}};
+}
+
+// A source that emits as fast as it can, until the stop.
+seda::Stream<int> add_flood(seda::Graph& graph, std::string name);
 
 double seconds_of(const std::function<void()>& work);
 double process_cpu_seconds();

@@ -1,10 +1,16 @@
 // What stages do to one another, and what a stage does under overload.
 
 #include <fmt/core.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <condition_variable>
+#include <future>
 #include <mutex>
 #include <seda/seda.hpp>
 #include <thread>
@@ -20,22 +26,12 @@ using namespace std::chrono_literals;
 using seda::Clock;
 using seda::TimePoint;
 
-const seda::PipelineOptions& quiet() {
-  static const seda::PipelineOptions options{.log = [](std::string_view) {}};
-  return options;
-}
-
 void add_flooded(seda::Graph& graph, const std::string& name,
                  const std::function<void(std::stop_token)>& work,
                  const seda::StageOptions& options = {}) {
-  const auto flood = graph.source<int>(name + " flood", [](auto& emit, std::stop_token stop) {
-    while (!stop.stop_requested()) {
-      emit(0);
-    }
-  });
   graph.sink(
-      name, flood, seda::parallel, [work](int, std::stop_token stop) { work(std::move(stop)); },
-      options);
+      name, add_flood(graph, name + " flood"), seda::parallel,
+      [work](int, std::stop_token stop) { work(std::move(stop)); }, options);
 }
 
 // The CPU that each stage uses while `activity` runs, in cores.
@@ -83,7 +79,7 @@ Harm measure_beside(const Neighbour& neighbour) {
   }
   seda::Pipeline pipeline{std::move(graph), quiet()};
   // This thread stands for the outside world. If it were kept waiting, it would send in bursts.
-  seda::scheduler::use_short_time_slice(true);
+  seda::scheduler::use_time_slice(seda::scheduler::TimeSlice::brief);
   const auto send_for_a_second = [&] {
     send_paced(events, events, [&](std::size_t) { input.send(Clock::now()); });
   };
@@ -97,9 +93,29 @@ Harm measure_beside(const Neighbour& neighbour) {
   }
   pipeline.abandon(10s);
   pipeline.wait();
-  seda::scheduler::use_short_time_slice(false);
+  seda::scheduler::use_time_slice(seda::scheduler::TimeSlice::usual);
   return {quantile({latencies.end() - events, latencies.end()}, 0.99),
           cores[1] / (static_cast<double>(core_count()) - cores[0])};
+}
+
+// As on a kernel that offers no choice of time slice. The ban ends with the thread that asks for
+// it.
+Harm measure_without_slices(const Neighbour& neighbour) {
+  return std::async(std::launch::async,
+                    [&] {
+                      auto rules = std::to_array<sock_filter>({
+                          BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                          BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sched_setattr, 0, 1),
+                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+                      });
+                      const sock_fprog program{rules.size(), rules.data()};
+                      verify(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+                                 ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0,
+                             "time slices can be withheld");
+                      return measure_beside(neighbour);
+                    })
+      .get();
 }
 
 void block_until_stopped(std::stop_token stop, bool) {
@@ -136,11 +152,13 @@ void neighbour() {
                             return harm.p99_us;
                           }});
   }
+  contenders.push_back({"no slices", [&] { return measure_without_slices(neighbours[1]).p99_us; }});
   const std::vector<double> p99 = race(contenders);
   print_figure("victim's p99 alone", p99[0], "us");
-  for (std::size_t i = 1; i < p99.size(); ++i) {
+  for (std::size_t i = 1; i < neighbours.size(); ++i) {
     print_at_most(fmt::format("beside one that {}", neighbours[i].name), p99[i] / p99[0], 2, "x");
   }
+  print_figure("beside one that burns CPU, with no time slices", p99.back() / p99[0], "x");
   print_at_least("the burner's share of the spare CPU", median(spare_shares), 0.9, "");
 }
 

@@ -26,6 +26,7 @@ constexpr auto workloads = std::to_array<Workload>({
     {"ping", bench::ping},
     {"idle", bench::idle},
     {"wide", bench::wide},
+    {"supervisor", bench::supervisor},
     {"cpu", bench::sizing_cpu},
     {"mixed", bench::sizing_mixed},
     {"slots", bench::sizing_slots},

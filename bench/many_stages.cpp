@@ -4,6 +4,8 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <seda/seda.hpp>
 #include <thread>
 
@@ -56,7 +58,60 @@ Cost run_chain(std::uint64_t stages, std::uint64_t events) {
   return {seconds * 1e9 / static_cast<double>(events * stages), peak - before};
 }
 
+double supervisor_cpu_seconds() {
+  for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
+    std::string name;
+    double nanoseconds = 0;
+    if (std::ifstream{task.path() / "comm"} >> name && name == "seda-supervisor" &&
+        std::ifstream{task.path() / "schedstat"} >> nanoseconds) {
+      return nanoseconds / 1e9;
+    }
+  }
+  throw std::runtime_error{"the kernel does not tell the supervisor's CPU time"};
+}
+
+// In percent of a core, once 50 stages have settled. A `pause` of zero makes a flood.
+double supervisor_load(void (*work)(), seda::Duration pause) {
+  seda::Graph graph;
+  seda::Stream<int> stream = graph.source<int>("source", [=](auto& emit, std::stop_token stop) {
+    for (auto due = seda::Clock::now(); !stop.stop_requested(); due += pause) {
+      emit(0);
+      if (pause > 0s) {
+        std::this_thread::sleep_until(due);
+      }
+    }
+  });
+  for (int i = 0; i < 50; ++i) {
+    stream = graph.stage(fmt::format("stage{}", i), stream, seda::parallel, [work](int event) {
+      work();
+      return event;
+    });
+  }
+  graph.ignore(stream);
+  seda::Pipeline pipeline{std::move(graph), quiet()};
+  std::this_thread::sleep_for(3s);
+  const double before = supervisor_cpu_seconds();
+  const double seconds = seconds_of([] { std::this_thread::sleep_for(2s); });
+  const double used = supervisor_cpu_seconds() - before;
+  verify(pipeline.report().stage("stage49").completed > 0, "every stage is busy");
+  pipeline.abandon(10s);
+  return 100 * used / seconds;
+}
+
 }  // namespace
+
+void supervisor() {
+  const std::vector<Contender> loads{
+      {"a flood of empty events", [] { return supervisor_load([] {}, 0s); }},
+      {"a flood of 10 us events", [] { return supervisor_load([] { burn(10us); }, 0s); }},
+      {"1,000 a second, asleep 10 ms",
+       [] { return supervisor_load([] { std::this_thread::sleep_for(10ms); }, 1ms); }},
+  };
+  const std::vector<double> percents = race(loads);
+  for (std::size_t i = 0; i < loads.size(); ++i) {
+    print_at_most("50 stages, " + loads[i].name, percents[i], 1, "% core");
+  }
+}
 
 void idle() {
   constexpr std::uint64_t stages = 50;

@@ -10,6 +10,7 @@ void relay_10us();
 void ping();
 void idle();
 void wide();
+void supervisor();
 void sizing_cpu();
 void sizing_mixed();
 void sizing_slots();

@@ -98,11 +98,7 @@ void check_thread_budget(const PipelineFile& file) {
   for (const DeclaredStage& stage : file.stages()) {
     least += stage.type->has_inputs ? stage_options_of(stage.settings).workers.min : 1;
   }
-  if (least > file.options().max_threads) {
-    throw std::invalid_argument{
-        fmt::format("the stages need at least {} threads, but max_threads is {}", least,
-                    file.options().max_threads)};
-  }
+  seda::detail::check_thread_budget(least, file.options());
 }
 
 std::string read_file(const std::string& path) {

@@ -44,8 +44,8 @@ class Adaptive final : public Controller {
     }
     load_.add(sample);
     since_resize_ += sample.interval;
-    for (const auto rule :
-         {&Adaptive::shed_for_cpu, &Adaptive::shed_for_backpressure, &Adaptive::break_silence}) {
+    for (const auto rule : {&Adaptive::shed_for_cpu, &Adaptive::await_surplus,
+                            &Adaptive::shed_for_backpressure, &Adaptive::break_silence}) {
       if (const auto decision = (this->*rule)(sample)) {
         forget(decision->workers);
         return *decision;
@@ -68,11 +68,30 @@ class Adaptive final : public Controller {
   std::optional<Decision> shed_for_cpu(const Sample& sample) {
     const double limit = load_.cpu_limit(sample);
     const auto workers = static_cast<double>(workers_);
-    if (workers > (1.25 * limit) + 1 && sample.time.awaiting_cpu > 0.5 * sample.time.on_cpu &&
-        bounded(limit, sample) < workers_) {
-      return Decision{bounded(limit, sample), "its share of the CPU cannot run more workers"};
+    const bool drastic = workers > (2 * limit) + 1;
+    // New workers all begin their events together, which for a while overstates the need for CPU.
+    const bool clear = workers > (1.25 * limit) + 1 && since_resize_ > 3 * load_.usual_duration();
+    if (!(drastic || clear) || sample.time.awaiting_cpu <= 0.5 * sample.time.on_cpu ||
+        bounded(limit, sample) >= workers_) {
+      return std::nullopt;
     }
-    return std::nullopt;
+    shedding_ = shedding_ || drastic;
+    if (shedding_) {
+      load_.forget_mix();
+    }
+    return Decision{bounded(limit, sample), "its share of the CPU cannot run more workers"};
+  }
+
+  // Workers that were shed still have to end their runs. While they crowd the CPU they also queue
+  // for every lock, which looks like blocking.
+  std::optional<Decision> await_surplus(const Sample& sample) {
+    shedding_ = shedding_ && since_resize_ < 1 &&
+                sample.time.busy() > 1.25 * static_cast<double>(workers_) * sample.interval;
+    if (!shedding_) {
+      return std::nullopt;
+    }
+    load_.forget_mix();
+    return Decision{workers_};
   }
 
   std::optional<Decision> shed_for_backpressure(const Sample& sample) {
@@ -96,7 +115,8 @@ class Adaptive final : public Controller {
       broken_silence_ = 0;
     }
     const double usual = load_.usual_duration();
-    if (silence <= std::max(5 * usual, (workers_ < 32 ? 1.9 : 3) * broken_silence_) ||
+    if (silence <= std::max({5 * usual, load_.longest_run(),
+                             (workers_ < 32 ? 1.9 : 3) * broken_silence_}) ||
         !is_saturated(sample)) {
       return std::nullopt;
     }
@@ -130,10 +150,10 @@ class Adaptive final : public Controller {
 
   // Events that began before a resize say nothing about the new size.
   bool has_settled(const Sample& sample) {
-    const bool settled = unsettled_events_ <= 0;
-    unsettled_events_ -= sample.completed + sample.failed;
+    const bool settled = unsettled_runs_ <= 0;
+    unsettled_runs_ -= sample.timings.runs;
     if (sample.in_flight > workers_ && since_resize_ < 5 * load_.usual_duration()) {
-      unsettled_events_ = std::max(unsettled_events_, 1.0);
+      unsettled_runs_ = std::max(unsettled_runs_, 1.0);
     }
     return settled;
   }
@@ -149,7 +169,7 @@ class Adaptive final : public Controller {
     const double limit = std::min(load_.cpu_limit(sample), static_cast<double>(sample.max_workers));
     const double demand = load_.demand(sample);
     // Fewer workers are tried only where there may be too many: not in a pool that is catching up.
-    const bool cpu_bound = load_.cpu_limit(sample) <= sample.cores + 1;
+    const bool cpu_bound = load_.cpu_limit(sample) <= sample.cores + 1 || load_.fills_cores(sample);
     const bool look_below = search.found_knee() || (demand >= limit && !cpu_bound);
     const auto trial = search.next({sample.min_workers, bounded(std::min(limit, demand), sample),
                                     look_below, search.best() > small_pool && load_.slowed()});
@@ -212,7 +232,7 @@ class Adaptive final : public Controller {
 
   void resize(std::size_t workers) {
     if (workers != workers_) {
-      unsettled_events_ = workers_ == 0 ? 0 : static_cast<double>(std::max(workers, workers_));
+      unsettled_runs_ = workers_ == 0 ? 0 : static_cast<double>(std::max(workers, workers_));
       workers_ = workers;
       since_resize_ = 0;
     }
@@ -221,9 +241,10 @@ class Adaptive final : public Controller {
   Load load_;
   std::size_t workers_ = 0;
   double since_resize_ = 0;
-  double unsettled_events_ = 0;
+  double unsettled_runs_ = 0;
   double unsaturated_seconds_ = 0;
   double backpressured_seconds_ = 0;
+  bool shedding_ = false;
   double broken_silence_ = 0;  // How long the current silence was when the pool last grew.
 
   std::optional<KneeSearch> search_;

@@ -52,8 +52,8 @@ KneeSearch::KneeSearch(std::size_t start, double first_stride)
 bool KneeSearch::add(const Sample& sample) {
   Measurement& measurement = points_[trial_];
   measurement.add(sample);
-  ended_in_trial_ += sample.completed + sample.failed;
-  return ended_in_trial_ >= static_cast<double>(trial_) && measurement.good_to(tolerance_);
+  runs_in_trial_ += sample.timings.runs;
+  return runs_in_trial_ >= static_cast<double>(trial_) && measurement.good_to(tolerance_);
 }
 
 // A larger size has to win by more than the noise, or the search would wander along a plateau.
@@ -71,7 +71,7 @@ KneeSearch::Point KneeSearch::find_best() const {
 std::optional<std::size_t> KneeSearch::next(Bounds bounds) {
   const auto best = find_best();
   const auto chosen = choose(best, bounds);
-  ended_in_trial_ = 0;
+  runs_in_trial_ = 0;
   trial_ = best->first;
   if (!chosen) {
     return std::nullopt;

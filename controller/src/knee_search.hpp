@@ -50,7 +50,7 @@ class KneeSearch {
   double first_stride_;
   std::size_t trial_;
   double tolerance_;
-  double ended_in_trial_ = 0;
+  double runs_in_trial_ = 0;
 };
 
 }  // namespace seda::controller

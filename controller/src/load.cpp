@@ -9,6 +9,7 @@ namespace {
 
 constexpr double memory_seconds = 0.05;
 constexpr double short_memory_seconds = 0.01;
+constexpr double events_remembered = 100;
 constexpr double headroom = 1.5;
 constexpr double catch_up_seconds = 0.05;
 constexpr double unlimited = std::numeric_limits<double>::infinity();
@@ -20,12 +21,14 @@ void fade_and_add(WorkerTime& total, double kept, const WorkerTime& time) {
 }
 
 // Time spent waiting for a CPU is left out, or growth would feed itself. The sleeping part gets a
-// quarter more, since workers do not take their turns on the CPU evenly.
+// margin, since workers do not take their turns on the CPU evenly, least of all when they are few.
 double workers_runnable(const WorkerTime& time, const Sample& sample) {
   if (time.on_cpu <= 0) {
     return time.awaiting_cpu > time.blocked ? static_cast<double>(sample.workers) : unlimited;
   }
-  return std::max(1.0, std::ceil((sample.cores * (1 + 1.25 * time.blocked / time.on_cpu)) - 0.4));
+  const double asleep = sample.cores * time.blocked / time.on_cpu;
+  const double margin = std::clamp(1.5 * std::sqrt(asleep), asleep / 4, asleep);
+  return std::max(1.0, std::ceil(sample.cores + asleep + margin - 0.4));
 }
 
 }  // namespace
@@ -40,17 +43,31 @@ void Load::add(const Sample& sample) {
   seconds_ = (seconds_ * factor) + sample.interval;
   offered_ = (offered_ * factor) + sample.offered;
   fade_and_add(time_, factor, sample.time);
-  fade_and_add(latest_, kept(short_memory_seconds), sample.time);
+  const double rounds = std::max(4.0, events_remembered / static_cast<double>(sample.workers));
+  fade_and_add(steady_mix_, kept(std::max(memory_seconds, rounds * steady_duration_)), sample.time);
+  fade_and_add(latest_mix_, kept(short_memory_seconds), sample.time);
 
-  const Timings& timings = sample.timings;
-  if (timings.events > 0) {
-    const double weight = usual_duration_ > 0 ? timings.events / (timings.events + 4) : 1;
-    usual_duration_ += weight * (timings.sum / timings.events - usual_duration_);
-    shortest_duration_ =
-        shortest_duration_ > 0 ? std::min(shortest_duration_, usual_duration_) : usual_duration_;
+  if (sample.timings.runs > 0) {
+    add(sample.timings);
   }
   const bool silent = sample.completed + sample.failed == 0 && sample.in_flight > 0;
   silence_ = silent ? std::min(silence_ + sample.interval, sample.oldest_in_flight) : 0;
+}
+
+void Load::add(const Timings& timings) {
+  const double duration = timings.sum / timings.events;
+  const auto average = [&](double last, double runs_remembered) {
+    return std::lerp(last, duration,
+                     timings.runs / (timings.runs + std::min(runs_, runs_remembered)));
+  };
+  usual_duration_ = average(usual_duration_, 4);
+  steady_duration_ = average(steady_duration_, 24);
+  runs_ += timings.runs;
+  // The first events to end are the shortest, so they are no baseline.
+  baseline_duration_ =
+      runs_ < 8 ? steady_duration_ : std::min(baseline_duration_, steady_duration_);
+  longest_run_ = std::max(longest_run_ * std::exp(-timings.runs / events_remembered),
+                          timings.sum / timings.runs);
 }
 
 double Load::backpressure() const { return time_.downstream / std::max(time_.busy(), 1e-12); }
@@ -70,9 +87,9 @@ double Load::demand(const Sample& sample) const {
 
 // The latest figures are noisy, so they count only where they differ beyond doubt.
 double Load::cpu_limit(const Sample& sample) const {
-  const double steady = workers_runnable(time_, sample);
-  const double latest = workers_runnable(latest_, sample);
-  return latest < steady / 4 ? latest : std::max(steady, latest);
+  const double steady = workers_runnable(steady_mix_, sample);
+  const double latest = workers_runnable(latest_mix_, sample);
+  return (4 * latest) + 8 < steady ? latest : steady;
 }
 
 }  // namespace seda::controller

@@ -6,18 +6,20 @@
 namespace seda::controller {
 
 void Measurement::add(const Sample& sample) {
+  workers_ = static_cast<double>(sample.workers);
   seconds_ += sample.interval;
   completed_ += sample.completed;
   failed_ += sample.failed;
   // A pool that is no larger than its share of the cores waits for a CPU because of others, and
   // would only lose that share by shrinking. In a larger one the wait is its own doing, and counts.
   const double busy = sample.time.service() + sample.time.awaiting_cpu;
-  const bool within_share = static_cast<double>(sample.workers) <= sample.cores && busy > 0;
+  const bool within_share = workers_ <= sample.cores && busy > 0;
   const double counted = within_share ? sample.time.service() / busy : 1;
   const Timings& timings = sample.timings;
   busy_ += counted * busy;
   oldest_ = std::max(oldest_, counted * sample.oldest_in_flight);
-  timings_ += {timings.events, counted * timings.sum, counted * counted * timings.squares};
+  timings_ +=
+      {timings.events, counted * timings.sum, counted * counted * timings.squares, timings.runs};
 }
 
 // The standard deviation of the events' durations, over their mean.
@@ -33,7 +35,8 @@ double Measurement::variation() const {
 // while their durations are exact. For any others, durations mislead: the long ones have not ended
 // yet, and behind an unfair lock they may never.
 bool Measurement::regular() const {
-  return variation() < 0.2 && oldest_ * timings_.events <= 1.5 * timings_.sum;
+  const double beyond_chance = std::min(0.2, 0.04 * (timings_.runs - 1));
+  return variation() < beyond_chance && oldest_ * timings_.runs <= 1.5 * timings_.sum;
 }
 
 double Measurement::rate_per_worker() const {
@@ -45,15 +48,18 @@ double Measurement::rate_per_worker() const {
 }
 
 double Measurement::error() const {
-  const double events = std::max(ended(), 1.0);
-  // A few events say little about how much they vary, so take them for more variable than they
-  // look.
-  const double spread = regular() ? variation() : std::max(variation(), 0.5) * (1 + 4 / events);
-  return std::sqrt((spread * spread + failed_ / std::max(completed_, 1.0)) / events);
+  const double runs = std::max(timings_.runs, 1.0);
+  // Events that are inside together may be queueing for one thing. Their durations then look
+  // steadier than that thing is, and rise and fall together.
+  const double together = std::min(variation() * std::sqrt(workers_), 1.0);
+  // A few runs say little about how much they vary, so take them for more variable than they look.
+  const double spread =
+      regular() ? together : std::max({variation(), together, 0.7}) * (1 + 4 / runs);
+  return std::sqrt((spread * spread + failed_ / std::max(completed_, 1.0)) / runs);
 }
 
 bool Measurement::good_to(double tolerance) const {
-  return ended() > 0 && (error() <= tolerance || ended() >= 60 / tolerance);
+  return ended() > 0 && (error() <= tolerance || timings_.runs >= 60 / tolerance);
 }
 
 }  // namespace seda::controller

@@ -26,6 +26,7 @@ class Measurement {
   [[nodiscard]] double variation() const;
   [[nodiscard]] bool regular() const;
 
+  double workers_ = 1;
   double seconds_ = 0;
   double completed_ = 0;
   double failed_ = 0;

@@ -2,34 +2,32 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <utility>
 
 namespace seda::controller {
 
-std::vector<double> share_out(double total, std::span<const Claimant> claimants) {
-  std::vector<Claimant> by_need{claimants.begin(), claimants.end()};
-  std::ranges::sort(by_need, {}, [](const Claimant& c) { return c.demand / c.weight; });
-  double weights = std::transform_reduce(by_need.begin(), by_need.end(), 0.0, std::plus{},
-                                         [](const Claimant& c) { return c.weight; });
-  // Those that want less than their part of what is left get all of it, the most modest first.
-  double left = total;
-  auto unmet = by_need.begin();
-  for (; unmet != by_need.end() && unmet->demand <= left * unmet->weight / weights; ++unmet) {
-    left -= unmet->demand;
-    weights -= unmet->weight;
-  }
-  std::vector<double> shares;
-  shares.reserve(claimants.size());
-  for (const auto& [weight, demand] : claimants) {
-    if (unmet == by_need.end()) {
-      shares.push_back(demand + left);
-    } else if (demand <= left * weight / weights) {
-      shares.push_back((left + demand) * weight / (weights + weight));
-    } else {
-      shares.push_back(left * weight / weights);
+// Claims for less than their part of what is left are met in full. That leaves more for each of the
+// others, so it is repeated until no further claim is met.
+Division::Division(double total, std::span<const Claimant> claimants) {
+  double per_weight = 0;
+  for (double last = -1; per_weight > last;) {
+    left_ = total;
+    weights_ = 0;
+    for (const auto& [weight, demand] : claimants) {
+      if (demand <= per_weight * weight) {
+        left_ -= demand;
+      } else {
+        weights_ += weight;
+      }
     }
+    last = std::exchange(per_weight, weights_ > 0 ? left_ / weights_ : 0);
   }
-  return shares;
+}
+
+double Division::share(const Claimant& claimant) const {
+  const auto [weight, demand] = claimant;
+  const bool met = weights_ == 0 || demand * weights_ <= left_ * weight;
+  return met ? (left_ + demand) * weight / (weights_ + weight) : left_ * weight / weights_;
 }
 
 void CpuAccount::add(const Sample& sample) {
@@ -43,13 +41,27 @@ void CpuAccount::add(const Sample& sample) {
   const double weight = 1 - std::exp(-sample.interval / memory_seconds);
   demand_ = std::lerp(demand_, wanted / sample.interval, weight);
   events_per_second_ = std::lerp(events_per_second_, sample.offered / sample.interval, weight);
+  backlogged_ = std::lerp(backlogged_, waiting ? 1 : 0, weight);
   // A flood gains nothing from prompt wake-ups, and pays for each with a switch of threads.
   light_ = demand_ < (light_ ? 0.9 : 0.6) && events_per_second_ < (light_ ? 50'000 : 25'000);
 }
 
+Temper CpuAccount::temper() const {
+  if (backlogged_ > 0.7) {
+    return Temper::backlogged;
+  }
+  return light_ ? Temper::light : Temper::heavy;
+}
+
+bool CpuAccount::worth_hedging() const {
+  constexpr double shortest_event_seconds = 50e-6;
+  return temper() == Temper::light && demand_ > shortest_event_seconds * events_per_second_ &&
+         demand_ > 0.02;
+}
+
 bool CpuAccount::overdrawn(const Sample& sample, double cores) {
   constexpr double seconds_remembered = 0.05;
-  const double limit = seconds_remembered * cores;
+  const double limit = std::max(seconds_remembered, 2 * sample.interval) * cores;
   balance_ =
       std::clamp(balance_ + (cores * sample.interval) - sample.time.on_cpu, -4 * limit, limit);
   return balance_ < 0;

@@ -79,7 +79,8 @@ void Backlog::end(Claim& claim) {
   settle(claim);
   const double cost = to_seconds(claim.cost_);
   const auto events = static_cast<double>(claim.kept_);
-  costs_ = {costs_.events + events, costs_.sum + cost, costs_.squares + (cost * cost / events)};
+  costs_ = {costs_.events + events, costs_.sum + cost, costs_.squares + (cost * cost / events),
+            costs_.runs + 1};
   claim.backlog_ = nullptr;
   claim.unbegun_ = {};
   claims_[claim.place_] = claims_.back();
@@ -145,8 +146,8 @@ void Backlog::settle(Claim& claim) {
 }
 
 void Backlog::settle() {
-  if (claimed_.load() == left_events_.load()) {
-    return;  // No claim holds an event that might not have begun.
+  if (!may_hold_unbegun()) {
+    return;
   }
   const std::lock_guard lock{mutex_};
   for (Claim* claim : claims_) {

@@ -150,6 +150,7 @@ void Intake::admit(Outbox& outbox, Amount set_aside) {
     backlog_.push(std::move(*run));
   }
   outbox.pending_.erase(outbox.pending_.begin(), run);
+  stranded_ = stranded_ || !outbox.pending_.empty();
 }
 
 Amount Intake::room() const {
@@ -256,12 +257,20 @@ void Intake::end_gathering() {
 
 void Intake::collect_all() {
   const std::lock_guard lock{mutex_};
-  admit_all();
-  backlog_.settle();
-  line_.call(room());
+  // A prompt outbox that is not gathering publishes each event itself, and so needs no look.
+  if (stranded_ || unprompted_ > 0) {
+    admit_all();
+  } else {
+    admit_gathered();
+  }
+  if (!line_.empty()) {
+    backlog_.settle();
+    line_.call(room());
+  }
 }
 
 void Intake::admit_all() {
+  stranded_ = false;
   for (Outbox* outbox : outboxes_) {
     if (!outbox->waiting_) {
       seal(*outbox);

@@ -22,7 +22,10 @@ Outbox::Outbox(Edge& edge, Stopwatch& blocked)
   intake_.attach(*this);
 }
 
-Outbox::~Outbox() { intake_.detach(*this); }
+Outbox::~Outbox() {
+  intake_.detach(*this);
+  set_pace(Pace::prompt);
+}
 
 void Outbox::publish() {
   ++publishes_;
@@ -38,6 +41,9 @@ void Outbox::flush() {
 }
 
 void Outbox::set_pace(Pace pace) {
+  if ((pace == Pace::prompt) != (pace_ == Pace::prompt)) {
+    intake_.unprompted_ += pace == Pace::prompt ? -1 : 1;
+  }
   pace_ = pace;
   allow(pace == Pace::prompt ? Amount{} : intake_.run_limit());
 }

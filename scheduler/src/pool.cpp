@@ -5,9 +5,12 @@
 #include <utility>
 
 #include "seda/scheduler/thread.hpp"
-#include "seda/scheduler/time_slice.hpp"
 
 namespace seda::scheduler {
+
+Pool::Worker::Worker(Pool& pool) : pool_{pool}, time_{pool.meter_}, slice_{pool.slice_.load()} {
+  use_slice();
+}
 
 bool Pool::Worker::rest(std::int64_t handled) {
   time_.busy().stop(Clock::now());
@@ -24,11 +27,17 @@ void Pool::Worker::nap(Duration time) {
   time_.busy().start(Clock::now());
 }
 
-void Pool::Worker::follow_slice_setting() {
-  if (const bool wanted = pool_.short_slices_.load(std::memory_order_relaxed);
-      short_slice_ != wanted) {
-    short_slice_ = wanted;
-    use_short_time_slice(wanted);
+void Pool::Worker::end_run(TimePoint now) {
+  time_.note_cpu_time(now);
+  if (const TimeSlice wanted = pool_.slice_.load(std::memory_order_relaxed); slice_ != wanted) {
+    slice_ = wanted;
+    use_slice();
+  }
+}
+
+void Pool::Worker::use_slice() const {
+  if (pool_.chooses_slices_) {
+    use_time_slice(slice_);
   }
 }
 
@@ -67,18 +76,18 @@ void Pool::add_thread() {
   std::list<std::thread> added(1);  // Allocated first, so that a running thread is never lost.
   added.front() = start_thread(setup_.name, [this] {
     queue_.parking().arrive();
-    use_short_time_slice(true);  // Until the stage turns out not to be light.
     Worker worker{*this};
     setup_.on_wake();
     setup_.work(worker);
   });
   threads_.splice(threads_.end(), added);
+  ++thread_count_;
 }
 
 void Pool::set_size(std::size_t size) {
   size_ = size;
   may_retire_ = std::max(threads_.size(), size) > min_;
-  queue_.set_worker_limit(paused_ ? 0 : static_cast<std::int64_t>(size));
+  queue_.set_worker_limit(static_cast<std::int64_t>(std::min(size, throttle_.load())));
 }
 
 std::size_t Pool::resize(std::size_t size) {
@@ -108,9 +117,9 @@ void Pool::set_bounds(std::size_t min, std::size_t max) {
   queue_.parking().wake_all();  // Those that parked with no timer may now have to set one.
 }
 
-void Pool::set_paused(bool paused) {
-  const std::lock_guard lock{mutex_};
-  if (std::exchange(paused_, paused) != paused) {
+void Pool::set_throttle(std::optional<std::size_t> workers) {
+  if (const std::size_t most = workers.value_or(unthrottled); throttle_.exchange(most) != most) {
+    const std::lock_guard lock{mutex_};
     set_size(size_);
   }
 }
@@ -123,6 +132,7 @@ bool Pool::retire(Wakeup& wakeup) {
   const auto self = std::ranges::find(threads_, std::this_thread::get_id(), &std::thread::get_id);
   std::thread previous = std::exchange(retired_, std::move(*self));
   threads_.erase(self);
+  --thread_count_;
   set_size(std::min(size_, threads_.size()));
   lock.unlock();
   if (previous.joinable()) {
@@ -139,6 +149,7 @@ void Pool::dismiss() {
 void Pool::join() {
   std::unique_lock lock{mutex_};
   std::list<std::thread> threads = std::exchange(threads_, {});
+  thread_count_ = 0;
   threads.push_back(std::move(retired_));
   lock.unlock();
   for (std::thread& thread : threads) {

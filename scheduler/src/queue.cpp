@@ -82,7 +82,7 @@ void Queue::set_worker_limit(std::int64_t limit) {
 }
 
 void Queue::tend(TimePoint now) {
-  if (backlog_.take_back(now - stall_age)) {
+  if ((run_size() > 1 || backlog_.may_hold_unbegun()) && backlog_.take_back(now - stall_age)) {
     dispatch_.sizer().reset();
   }
   intake_.collect_all();

@@ -13,8 +13,7 @@ namespace seda::scheduler {
 namespace {
 
 // The start of one of a thread's files under /proc, or nothing.
-std::string read_task_file(pid_t thread, const char* name) {
-  const std::string path = "/proc/self/task/" + std::to_string(thread) + "/" + name;
+std::string read_start(const std::string& path) {
   const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) {
     return {};
@@ -27,7 +26,8 @@ std::string read_task_file(pid_t thread, const char* name) {
 
 }  // namespace
 
-ThreadProbe::ThreadProbe() : id_{::gettid()} {
+ThreadProbe::ThreadProbe(std::string_view tasks_folder)
+    : folder_{std::string{tasks_folder} + "/" + std::to_string(::gettid())} {
   ::pthread_getcpuclockid(::pthread_self(), &cpu_clock_);
 }
 
@@ -39,7 +39,7 @@ Duration ThreadProbe::cpu_time() const {
 
 // The file reads "CPU-TIME RUN-QUEUE-TIME SLICES", and "0 0 0" where the kernel keeps no count.
 std::optional<Duration> ThreadProbe::run_queue_time() const {
-  const std::string text = read_task_file(id_, "schedstat");
+  const std::string text = read_start(folder_ + "/schedstat");
   const std::size_t space = text.find(' ');
   if (space == std::string::npos || text.starts_with("0 0 0")) {
     return std::nullopt;
@@ -50,13 +50,11 @@ std::optional<Duration> ThreadProbe::run_queue_time() const {
 }
 
 // The file reads "ID (NAME) STATE ...", and the name may itself hold a parenthesis.
-std::optional<bool> ThreadProbe::runnable() const {
-  const std::string text = read_task_file(id_, "stat");
+bool ThreadProbe::runnable() const {
+  const std::string text = read_start(folder_ + "/stat");
   const std::size_t name_end = text.rfind(')');
-  if (name_end == std::string::npos) {
-    return std::nullopt;
-  }
-  return std::string_view{text}.substr(name_end).starts_with(") R");
+  return name_end != std::string::npos &&
+         std::string_view{text}.substr(name_end).starts_with(") R");
 }
 
 }  // namespace seda::scheduler

@@ -1,15 +1,20 @@
 #include "seda/scheduler/time_meter.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace seda::scheduler {
 namespace {
 
 constexpr int threads_examined = 4;
+constexpr std::size_t clocks_per_reading = 4;
+constexpr std::size_t silent_clocks_per_reading = 16;
 
-// Less time off the CPU than this is not worth a look into /proc.
-constexpr Duration worth_explaining = std::chrono::milliseconds{2};
+// Less time than this is not worth a system call.
+constexpr Duration worth_asking = std::chrono::milliseconds{2};
+
+constexpr Duration leisurely_gauging = std::chrono::milliseconds{500};
 
 // The growth of a total since `last`, which is brought up to date.
 Duration advance(Duration& last, Duration total) {
@@ -20,75 +25,110 @@ Duration advance(Duration& last, Duration total) {
 
 }  // namespace
 
-TimeMeter::Member::Member(TimeMeter& meter) : meter_{meter}, read_at_{Clock::now()} {
-  run_queue_read_ = probe_.run_queue_time().value_or(Duration{});
-  cpu_read_ = probe_.cpu_time();
-  busy_.start(read_at_);
+TimeMeter::Member::Member(TimeMeter& meter) : meter_{meter}, probe_{meter.tasks_folder_} {
+  read_ = examined_ = {.at = Clock::now(), .cpu = probe_.cpu_time()};
+  busy_.start(read_.at);
   const std::lock_guard lock{meter_.mutex_};
-  place_ = meter_.members_.insert(meter_.members_.end(), this);
+  meter_.members_.push_back(this);
 }
 
 TimeMeter::Member::~Member() {
   const std::lock_guard lock{meter_.mutex_};
-  meter_.measure(*this, Clock::now());
-  meter_.members_.erase(place_);
+  meter_.measure(*this, Clock::now(), true);
+  std::erase(meter_.members_, this);
 }
 
-// Adds a member's time since its last reading to `unread_`, and returns its CPU time in that.
-Duration TimeMeter::measure(Member& member, TimePoint now) {
-  const Duration elapsed = std::max(now - member.read_at_, Duration{});
-  member.read_at_ += elapsed;
-  const Duration busy = advance(member.busy_read_, member.busy_.total(now));
+void TimeMeter::Member::note_cpu_time(TimePoint now) {
+  if (now - noted_at_ >= worth_asking) {
+    noted_at_ = now;
+    noted_cpu_.store(probe_.cpu_time(), std::memory_order_relaxed);
+  }
+}
+
+// Adds a member's time since its last reading to `unread_`.
+void TimeMeter::measure(Member& member, TimePoint now, bool ask_kernel) {
+  Member::Totals& read = member.read_;
+  const Duration elapsed = std::max(now - read.at, Duration{});
+  read.at += elapsed;
+  const Duration busy = advance(read.busy, member.busy_.total(now));
   unread_.idle += std::max(elapsed - busy, Duration{});
-  if (busy == Duration{}) {
-    return {};
+  member.was_busy_ = busy > Duration{};
+  if (!member.was_busy_) {
+    return;
   }
   const Duration downstream =
-      std::min(busy, advance(member.downstream_read_, member.downstream_.total(now)));
-  const Duration cpu =
-      std::min(busy - downstream, advance(member.cpu_read_, member.probe_.cpu_time()));
-  const Duration off_cpu = busy - downstream - cpu;
+      std::min(busy, advance(read.downstream, member.downstream_.total(now)));
   unread_.downstream += downstream;
-  unread_.on_cpu += cpu;
-  unread_.blocked += off_cpu;
-  member.off_cpu_unexplained_ += off_cpu;
-  return cpu;
+  unread_.blocked += busy - downstream;
+  unread_.on_cpu +=
+      advance(read.cpu, ask_kernel ? member.probe_.cpu_time()
+                                   : member.noted_cpu_.load(std::memory_order_relaxed));
 }
 
-// Finds how much of a member's recent time off the CPU was spent waiting for one.
-TimeMeter::Evidence TimeMeter::examine(Member& member, bool had_cpu) {
-  const Duration off_cpu = std::exchange(member.off_cpu_unexplained_, {});
-  const std::optional<Duration> run_queue = member.probe_.run_queue_time();
-  const Duration credited = run_queue ? advance(member.run_queue_read_, *run_queue) : Duration{};
-  // The kernel credits a wait only when it ends, so a thread that is starved right now would look
-  // blocked. Its state tells, and what is credited here in advance is not credited again.
-  if ((!run_queue || (!had_cpu && credited < off_cpu)) &&
-      member.probe_.runnable().value_or(false)) {
-    member.run_queue_read_ += off_cpu - credited;
-    return {off_cpu, off_cpu};
+// Nothing if the member has hardly been off the CPU.
+std::optional<TimeMeter::Evidence> TimeMeter::examine(Member& member, Duration interval,
+                                                      double cpu_share) {
+  const Member::Totals& now = member.read_;
+  const Member::Totals last = member.examined_;
+  const Duration working = now.busy - last.busy - (now.downstream - last.downstream);
+  if (!member.was_busy_ || working - (now.cpu - last.cpu) < worth_asking) {
+    return std::nullopt;
   }
-  return {off_cpu, std::min(credited, off_cpu)};
+  member.examined_ = now;
+  member.examined_.cpu = member.probe_.cpu_time();
+  const Duration cpu = member.examined_.cpu - last.cpu;
+  const std::optional<Duration> run_queue = member.probe_.run_queue_time();
+  const Duration credited = advance(member.run_queue_examined_, run_queue.value_or(Duration{}));
+  if (!run_queue || (now.at - last.at) / 10 > interval || working <= cpu) {
+    // The totals are missing or tell of long ago. The chance that a thread is able to run is its
+    // share of time on a CPU and waiting for one.
+    member.gauge_ = {};
+    const double runnable = member.probe_.runnable() ? 1 : 0;
+    return Evidence{(runnable - cpu_share) / (1 - cpu_share), true};
+  }
+  const bool starved = cpu == Duration{} && member.probe_.runnable();
+  return Evidence{member.gauge_.share({working - cpu, credited, starved}), false};
 }
 
-TimeSplit TimeMeter::read(TimePoint now) {
-  const std::lock_guard lock{mutex_};
-  Evidence evidence;
+// One thread is enough to tell that nothing has changed.
+void TimeMeter::gauge_waits(Duration interval, double cpu_share) {
+  double sum = 0;
   int examined = 0;
-  for (Member* member : members_) {
-    const bool had_cpu = measure(*member, now) > Duration{};
-    if (examined < threads_examined && member->off_cpu_unexplained_ >= worth_explaining) {
-      ++examined;
-      const Evidence found = examine(*member, had_cpu);
-      evidence.off_cpu += found.off_cpu;
-      evidence.awaiting_cpu += found.awaiting_cpu;
+  for (auto member = members_.begin(); member != members_.end() && examined < threads_examined;
+       ++member) {
+    if (const auto evidence = examine(**member, interval, std::min(cpu_share, 0.9))) {
+      sum += evidence->awaiting_share;
+      if (++examined == 1 && !evidence->rough && std::abs(sum - awaiting_share_) <= 0.1) {
+        break;
+      }
     }
   }
   if (examined > 0) {
-    awaiting_share_ = to_seconds(evidence.awaiting_cpu) / to_seconds(evidence.off_cpu);
+    awaiting_share_ = std::clamp(sum / examined, 0.0, 1.0);
+  }
+}
+
+TimeSplit TimeMeter::read(TimePoint now, bool closely) {
+  const std::lock_guard lock{mutex_};
+  // In a larger pool the threads note their own CPU time. Those that are in a long event cannot, so
+  // a few of them are asked about in turn.
+  const std::size_t turns = 1 + (members_.size() / silent_clocks_per_reading);
+  std::size_t turn = ++readings_;
+  for (Member* member : members_) {
+    const bool silent = member->noted_cpu_.load(std::memory_order_relaxed) <= member->read_.cpu;
+    const bool its_turn = ++turn % turns == 0;
+    measure(*member, now, members_.size() <= clocks_per_reading || (silent && its_turn));
   }
   TimeSplit split = std::exchange(unread_, {});
-  split.awaiting_cpu = from_seconds(to_seconds(split.blocked) * awaiting_share_);
-  split.blocked = std::max(split.blocked - split.awaiting_cpu, Duration{});
+  const Duration working = split.blocked;
+  split.on_cpu = std::min(split.on_cpu, working);
+  if (const Duration interval = now - gauged_at_;
+      working > Duration{} && (closely || interval >= leisurely_gauging)) {
+    gauged_at_ = now;
+    gauge_waits(interval, to_seconds(split.on_cpu) / to_seconds(working));
+  }
+  split.awaiting_cpu = from_seconds(to_seconds(working - split.on_cpu) * awaiting_share_);
+  split.blocked = std::max(working - split.on_cpu - split.awaiting_cpu, Duration{});
   return split;
 }
 

@@ -9,7 +9,9 @@
 namespace seda::scheduler {
 namespace {
 
-constexpr std::uint64_t shortest_slice_ns = 100'000;
+// Below every kernel's default, of which the least is 0.7 ms. A slice much shorter than that would
+// let each timer tick take the CPU from a thread in the middle of a short event.
+constexpr std::uint64_t brief_slice_ns = 500'000;
 
 // The kernel's `sched_attr`, whose own header clashes with glibc's.
 struct Attributes {
@@ -29,15 +31,18 @@ bool read(Attributes& attributes) {
 
 }  // namespace
 
-bool use_short_time_slice(bool wanted) {
+bool may_choose_time_slice() { return ::sched_getscheduler(0) == SCHED_OTHER; }
+
+bool use_time_slice(TimeSlice slice) {
   Attributes attributes;
-  if (!read(attributes) || attributes.policy != SCHED_OTHER) {
+  if (!read(attributes) || (attributes.policy != SCHED_OTHER && attributes.policy != SCHED_BATCH)) {
     return false;
   }
-  attributes.runtime = wanted ? shortest_slice_ns : 0;
+  attributes.policy = slice == TimeSlice::batch ? SCHED_BATCH : SCHED_OTHER;
+  attributes.runtime = slice == TimeSlice::brief ? brief_slice_ns : 0;
   // An older kernel accepts the call and ignores the slice.
-  return ::syscall(SYS_sched_setattr, 0, &attributes, 0) == 0 && read(attributes) &&
-         (!wanted || attributes.runtime == shortest_slice_ns);
+  return ::syscall(SYS_sched_setattr, 0, &attributes, 0) == 0 &&
+         (slice != TimeSlice::brief || (read(attributes) && attributes.runtime == brief_slice_ns));
 }
 
 }  // namespace seda::scheduler

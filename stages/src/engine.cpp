@@ -18,9 +18,16 @@ Engine::Engine(Blueprint& blueprint, PipelineOptions options)
     : shutdown_timeout_{options.shutdown_timeout},
       journal_{std::move(options.log)},
       topology_{blueprint, *this},
-      oversight_{topology_, journal_, options.max_threads},
+      findings_{topology_.nodes().size()},
+      oversight_{topology_, journal_, findings_, options.max_threads},
       shutdown_{topology_, errands_},
-      supervisor_{topology_, oversight_, shutdown_} {}
+      supervisor_{topology_, oversight_, shutdown_} {
+  std::size_t least_threads = 0;
+  for (const auto& node : topology_.nodes()) {
+    least_threads += node->least_threads();
+  }
+  check_thread_budget(least_threads, options);
+}
 
 // Every thread is got before any source runs, so that a failure to start loses nothing.
 void Engine::start() {
@@ -31,7 +38,8 @@ void Engine::start() {
       [this] {
         enter_thread();
         // So that it ticks on time among hundreds of busy threads.
-        short_slices_ = scheduler::use_short_time_slice(true);
+        short_slices_ = scheduler::may_choose_time_slice() &&
+                        scheduler::use_time_slice(scheduler::TimeSlice::brief);
       },
       [this] { conclude(); });
   // Inputs open first, since a source may send to one.
@@ -130,7 +138,7 @@ Report Engine::compile_report(bool ended) {
     stage.name = node->name();
     stage.stuck = ended && std::ranges::count(shutdown_.stuck(), node.get()) > 0;
   }
-  oversight_.annotate(report, ended);
+  findings_.annotate(report, ended);
   return report;
 }
 

@@ -61,6 +61,7 @@ class Engine final : Host {
   const TimePoint started_ = Clock::now();
   Journal journal_;
   Topology topology_;
+  Findings findings_;
   Oversight oversight_;
   Errands errands_;
   Shutdown shutdown_;

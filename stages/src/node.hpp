@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <deque>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "host.hpp"
@@ -13,6 +13,13 @@
 #include "seda/stages/report.hpp"
 
 namespace seda::detail {
+
+// What can be told of a stage at a glance.
+enum class Pulse : std::uint8_t {
+  idle,  // Ever since its last sample.
+  busy,
+  behind,  // Events wait, and no worker is free.
+};
 
 // A stage of any kind in a running pipeline. Thread-safe once started, except where noted.
 class Node {
@@ -45,8 +52,12 @@ class Node {
   // The counts. The supervisor adds its own findings.
   [[nodiscard]] virtual StageReport report() = 0;
 
-  // What the stage did since the last call, or nothing if it was idle. For the supervisor only.
-  virtual std::optional<Sample> sample(TimePoint /*now*/, Duration /*interval*/) { return {}; }
+  [[nodiscard]] virtual std::size_t least_threads() { return 0; }
+  [[nodiscard]] virtual std::size_t threads() const { return 0; }
+
+  // For the supervisor only. A sample covers the time since the last.
+  [[nodiscard]] virtual Pulse pulse() const { return Pulse::idle; }
+  virtual Sample sample(TimePoint /*now*/, Duration /*interval*/) { return {}; }
 
   // Tells the readers that no more events will come. Only the first call counts.
   void finish();

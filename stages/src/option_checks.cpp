@@ -38,4 +38,11 @@ void check_options(std::string_view stage, Mode mode, const StageOptions& option
   require(options.idle_timeout > Duration{}, stage, "idle_timeout must be above zero");
 }
 
+void check_thread_budget(std::size_t least_threads, const PipelineOptions& options) {
+  if (least_threads > options.max_threads) {
+    throw GraphError{fmt::format("the stages need at least {} threads, but max_threads is {}",
+                                 least_threads, options.max_threads)};
+  }
+}
+
 }  // namespace seda::detail

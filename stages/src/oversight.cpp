@@ -11,78 +11,160 @@
 #include "seda/stages/errors.hpp"
 
 namespace seda::detail {
+namespace {
 
-Oversight::Oversight(Topology& topology, Journal& journal, std::size_t max_threads)
-    : journal_{journal},
-      allotment_{scheduler::usable_cores(), max_threads},
-      max_threads_{max_threads},
-      watches_(topology.nodes().size()) {
-  std::size_t least_threads = 0;
-  for (std::size_t i = 0; i < watches_.size(); ++i) {
-    Watch& watch = watches_[i];
-    watch.node = topology.nodes()[i].get();
-    watch.worker_node = dynamic_cast<WorkerNode*>(watch.node);
-    watch.member.min_workers = watch.member.threads = watch.node->report().workers;
-    if (watch.worker_node != nullptr) {
-      const StageOptions& options = watch.worker_node->options();
-      watch.controller = options.controller ? options.controller() : adaptive()();
-      watch.member.weight = options.weight;
-      watch.member.min_workers = watch.worker_node->pool().status().min;
-      if (options.latency_target) {
-        watch.admission.emplace(to_seconds(*options.latency_target),
-                                options.rate.value_or(std::numeric_limits<double>::infinity()));
-      }
-    }
-    least_threads += watch.member.min_workers;
-    members_.push_back(&watch.member);
+constexpr int samples_to_settle = 10;
+
+scheduler::TimeSlice slice_for(controller::Temper temper) {
+  switch (temper) {
+    case controller::Temper::light: return scheduler::TimeSlice::brief;
+    case controller::Temper::backlogged: return scheduler::TimeSlice::batch;
+    case controller::Temper::heavy: break;
   }
-  if (least_threads > max_threads) {
-    throw GraphError{fmt::format("the stages need at least {} threads, but max_threads is {}",
-                                 least_threads, max_threads)};
+  return scheduler::TimeSlice::usual;
+}
+
+}  // namespace
+
+Oversight::Oversight(Topology& topology, Journal& journal, Findings& findings,
+                     std::size_t max_threads)
+    : journal_{journal},
+      findings_{findings},
+      allotment_{scheduler::usable_cores(), max_threads},
+      needs_(topology.nodes().size()) {
+  for (const auto& node : topology.nodes()) {
+    Watch& watch = watches_.emplace_back();
+    watch.node = node.get();
+    watch.worker_node = dynamic_cast<WorkerNode*>(watch.node);
+    if (watch.worker_node == nullptr) {
+      allotment_.add_stage(1, node->least_threads());
+      continue;
+    }
+    const StageOptions& options = watch.worker_node->options();
+    allotment_.add_stage(options.weight, node->least_threads());
+    watch.controller = options.controller ? options.controller() : adaptive()();
+    if (options.latency_target) {
+      watch.admission.emplace(to_seconds(*options.latency_target),
+                              options.rate.value_or(std::numeric_limits<double>::infinity()));
+    }
   }
 }
 
 bool Oversight::tick(TimePoint now, Duration interval, bool draining) {
-  threads_ = 0;
-  for (Watch& watch : watches_) {
-    observe(watch, now, interval);
-  }
-  allotment_.apply(members_);
-  bool active = false;
-  for (Watch& watch : watches_) {
-    if (watch.worker_node == nullptr) {
-      continue;
-    }
-    watch.worker_node->pool().set_paused(watch.member.paused);
-    if (const auto& sample = watch.member.sample) {
-      active = true;
-      steer(watch, *sample, now);
-    }
-  }
-  record(to_seconds(interval), draining);
+  const bool active = take_pulses(interval);
+  attend(rota_.choose(needs_), now, interval, draining);
   return active;
 }
 
-void Oversight::observe(Watch& watch, TimePoint now, Duration interval) {
-  Allotment::Member& member = watch.member;
-  member.sample = watch.node->sample(now, interval);
-  if (watch.worker_node != nullptr) {
-    const scheduler::Pool::Status status = watch.worker_node->pool().status();
-    member.threads = watch.node->finished() ? 0 : status.threads;
-    member.min_workers = status.min;
+void Oversight::last_tick(TimePoint now, Duration interval, bool draining) {
+  take_pulses(interval);
+  std::vector<std::size_t> stages;
+  for (std::size_t stage = 0; stage < needs_.size(); ++stage) {
+    if (needs_[stage] != Need::none) {
+      stages.push_back(stage);
+    }
   }
-  threads_ += member.threads;
+  attend(stages, now, interval, draining);
 }
 
-void Oversight::steer(Watch& watch, const Sample& sample, TimePoint now) {
-  watch.worker_node->pool().set_short_slices(watch.member.account.light());
+bool Oversight::take_pulses(Duration interval) {
+  bool active = false;
+  for (std::size_t stage = 0; stage < watches_.size(); ++stage) {
+    Watch& watch = watches_[stage];
+    const Pulse pulse = watch.node->pulse();
+    needs_[stage] = need_of(stage, pulse);
+    const bool was_idle = std::exchange(watch.idle, pulse == Pulse::idle);
+    if (!watch.idle) {
+      watch.unsampled += interval;
+      active = active || watch.worker_node != nullptr;
+      continue;
+    }
+    allotment_.observe_idle(stage, watch.node->threads());
+    if (!was_idle) {
+      watch.unsampled = {};
+      watch.behind = false;
+      findings_.add_idle(stage);
+      if (watch.worker_node != nullptr) {
+        watch.worker_node->pool().set_throttle({});
+      }
+    }
+  }
+  return active;
+}
+
+Oversight::Need Oversight::need_of(std::size_t stage, Pulse pulse) const {
+  if (pulse == Pulse::idle) {
+    return Need::none;
+  }
+  const Watch& watch = watches_[stage];
+  const bool pressing = watch.unsettled_samples > 0 || allotment_.throttle(stage) ||
+                        (pulse == Pulse::behind && (!watch.behind || watch.admission));
+  return pressing ? Need::pressing : Need::routine;
+}
+
+void Oversight::attend(std::span<const std::size_t> stages, TimePoint now, Duration interval,
+                       bool draining) {
+  taken_.clear();
+  for (const std::size_t stage : stages) {
+    Watch& watch = watches_[stage];
+    const Sample sample = watch.node->sample(now, std::exchange(watch.unsampled, {}));
+    if (sample.interval > 0) {
+      allotment_.observe(stage, sample);
+      taken_.push_back({stage, sample});
+    }
+  }
+  allotment_.divide();
+  for (auto& [stage, sample] : taken_) {
+    const Watch& watch = watches_[stage];
+    allotment_.apply(stage, sample);
+    if (watch.worker_node != nullptr) {
+      steer(stage, sample, now);
+    }
+    const bool at_knee = watch.controller && watch.controller->at_knee();
+    findings_.add(stage, sample, controller::judge(sample, at_knee), draining);
+  }
+  findings_.end_tick(to_seconds(interval));
+}
+
+void Oversight::steer(std::size_t stage, const Sample& sample, TimePoint now) {
+  Watch& watch = watches_[stage];
+  watch.behind = sample.backlog > 0;
+  watch.unsettled_samples = std::max(watch.unsettled_samples - 1, 0);
+  watch.worker_node->pool().set_throttle(allotment_.throttle(stage));
+  watch.worker_node->pool().set_time_slice(slice_for(allotment_.temper(stage)));
+  watch.worker_node->queue()->set_hedged(allotment_.hedged(stage));
   if (watch.admission) {
     constexpr auto no_limit = static_cast<double>(QueueOptions::capacity_limit);
     const double limit = std::min(watch.admission->limit(sample).value_or(no_limit), no_limit);
     watch.worker_node->queue()->intake().set_admission_limit(static_cast<std::int64_t>(limit));
   }
-  if (!watch.node->finished()) {
-    resize(watch, sample, now);
+  try {
+    if (!watch.node->finished()) {
+      resize(stage, sample, now);
+    }
+  } catch (...) {
+    watch.controller = adaptive()();
+    journal_.log(fmt::format("{}: its controller threw, and `adaptive` takes over: {}",
+                             watch.node->name(), describe(std::current_exception())));
+  }
+}
+
+void Oversight::resize(std::size_t stage, const Sample& sample, TimePoint now) {
+  Watch& watch = watches_[stage];
+  auto [workers, reason] = watch.controller->decide(sample);
+  if (workers > sample.max_workers && sample.max_workers < sample.workers) {
+    reason = "other stages need their share of max_threads";
+  }
+  if (sample.workers < sample.min_workers) {
+    reason = "a spare worker gets past a busy neighbour";
+  }
+  workers = std::clamp(workers, sample.min_workers, sample.max_workers);
+  if (workers > sample.threads) {
+    workers = memory_is_short(now) ? sample.threads : allotment_.grant(stage, workers);
+  }
+  if (workers != sample.workers && watch.worker_node->pool().resize(workers) != sample.workers) {
+    watch.unsettled_samples = samples_to_settle;
+    findings_.add_resize(stage, reason);
   }
 }
 
@@ -92,84 +174,6 @@ bool Oversight::memory_is_short(TimePoint now) {
     memory_short_ = scheduler::memory_is_short();
   }
   return memory_short_;
-}
-
-void Oversight::resize(Watch& watch, const Sample& sample, TimePoint now) {
-  try {
-    Decision decision = watch.controller->decide(sample);
-    if (decision.workers > sample.max_workers) {
-      decision = {sample.max_workers, sample.max_workers < sample.workers
-                                          ? "other stages need their share of max_threads"
-                                          : decision.reason};
-    }
-    const std::size_t threads = watch.member.threads;
-    if (decision.workers > threads) {
-      const std::size_t free =
-          memory_is_short(now) ? 0 : max_threads_ - std::min(threads_, max_threads_);
-      decision.workers = std::min(decision.workers, threads + free);
-      threads_ += decision.workers - threads;
-    }
-    if (decision.workers != sample.workers &&
-        watch.worker_node->pool().resize(decision.workers) != sample.workers) {
-      const std::lock_guard lock{mutex_};
-      watch.findings.resize_reason = decision.reason;
-    }
-  } catch (...) {
-    watch.controller = adaptive()();
-    journal_.log(fmt::format("{}: its controller threw, and `adaptive` takes over: {}",
-                             watch.node->name(), describe(std::current_exception())));
-  }
-}
-
-void Oversight::record(double seconds, bool draining) {
-  const std::lock_guard lock{mutex_};
-  Watch* bottleneck = nullptr;
-  double highest_load = 0;
-  for (Watch& watch : watches_) {
-    Findings& findings = watch.findings;
-    findings.verdict = Verdict::idle;
-    if (!watch.member.sample) {
-      continue;
-    }
-    const Sample& sample = *watch.member.sample;
-    findings.verdict = controller::judge(sample, watch.controller && watch.controller->at_knee());
-    findings.history.add(findings.verdict, seconds);
-    findings.time += sample.time;
-    if (draining && findings.workers == 0) {
-      findings.workers = sample.workers;
-    }
-    const double load =
-        sample.time.service() / (static_cast<double>(sample.workers) * sample.interval);
-    if (controller::is_limiting(findings.verdict) && load >= highest_load) {
-      highest_load = load;
-      bottleneck = &watch;
-    }
-  }
-  if (bottleneck != nullptr) {
-    bottleneck->findings.seconds_as_bottleneck += seconds;
-  }
-  bottleneck_ = bottleneck;
-}
-
-void Oversight::annotate(Report& report, bool ended) {
-  const std::lock_guard lock{mutex_};
-  const Watch* bottleneck = ended ? nullptr : bottleneck_;
-  double longest = 0;
-  for (std::size_t i = 0; i < watches_.size(); ++i) {
-    const Findings& findings = watches_[i].findings;
-    StageReport& stage = report.stages[i];
-    stage.verdict = ended ? findings.history.prevailing() : findings.verdict;
-    stage.time = findings.time;
-    stage.resize_reason = findings.resize_reason;
-    if (ended && findings.workers != 0) {
-      stage.workers = findings.workers;
-    }
-    if (ended && findings.seconds_as_bottleneck > longest) {
-      longest = findings.seconds_as_bottleneck;
-      bottleneck = &watches_[i];
-    }
-  }
-  report.bottleneck = bottleneck != nullptr ? bottleneck->node->name() : "";
 }
 
 }  // namespace seda::detail

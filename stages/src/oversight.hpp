@@ -2,67 +2,64 @@
 
 #include <cstddef>
 #include <memory>
-#include <mutex>
-#include <string>
+#include <optional>
 #include <vector>
 
-#include "allotment.hpp"
+#include "findings.hpp"
 #include "seda/controller/admission.hpp"
+#include "seda/controller/allotment.hpp"
 #include "seda/controller/controller.hpp"
-#include "seda/controller/verdict.hpp"
+#include "seda/controller/rota.hpp"
 #include "topology.hpp"
 
 namespace seda::detail {
 
-// Samples the stages, lets their controllers resize them, and keeps what was found for the report.
-// tick() is the supervisor's; annotate() is thread-safe.
+// Samples the stages, and applies what their controllers make of it. For the supervisor only.
 class Oversight {
  public:
-  // Throws GraphError if the stages' minimums come to more than `max_threads`.
-  Oversight(Topology& topology, Journal& journal, std::size_t max_threads);
+  Oversight(Topology& topology, Journal& journal, Findings& findings, std::size_t max_threads);
 
   // False if every stage with workers was idle.
   bool tick(TimePoint now, Duration interval, bool draining);
 
-  // With `ended`, gives the findings that held longest instead of the latest.
-  void annotate(Report& report, bool ended);
+  // Samples every stage, whoever's turn it is.
+  void last_tick(TimePoint now, Duration interval, bool draining);
 
  private:
-  struct Findings {
-    Verdict verdict = Verdict::idle;
-    controller::VerdictHistory history;
-    WorkerTime time;
-    double seconds_as_bottleneck = 0;
-    std::size_t workers = 0;  // The last size before the drain, or 0 if there was no drain.
-    std::string resize_reason;
-  };
+  using Need = controller::Rota::Need;
 
   struct Watch {
     Node* node = nullptr;
     WorkerNode* worker_node = nullptr;
+    Duration unsampled{};
+    int unsettled_samples = 0;  // How many more it needs in quick succession.
+    bool idle = true;
+    bool behind = false;  // As of its last sample.
     std::unique_ptr<Controller> controller;
     std::optional<controller::Admission> admission;
-    Allotment::Member member;
-    Findings findings;  // Guarded by the lock.
   };
 
-  void observe(Watch& watch, TimePoint now, Duration interval);
-  void steer(Watch& watch, const Sample& sample, TimePoint now);
-  void resize(Watch& watch, const Sample& sample, TimePoint now);
+  struct Taken {
+    std::size_t stage;
+    Sample sample;
+  };
+
+  bool take_pulses(Duration interval);
+  [[nodiscard]] Need need_of(std::size_t stage, Pulse pulse) const;
+  void attend(std::span<const std::size_t> stages, TimePoint now, Duration interval, bool draining);
+  void steer(std::size_t stage, const Sample& sample, TimePoint now);
+  void resize(std::size_t stage, const Sample& sample, TimePoint now);
   bool memory_is_short(TimePoint now);
-  void record(double seconds, bool draining);
 
   Journal& journal_;
-  const Allotment allotment_;
-  const std::size_t max_threads_;
+  Findings& findings_;
+  controller::Allotment allotment_;
+  controller::Rota rota_;
   std::vector<Watch> watches_;
-  std::vector<Allotment::Member*> members_;
-  std::size_t threads_ = 0;
+  std::vector<Need> needs_;
+  std::vector<Taken> taken_;
   TimePoint memory_checked_;
   bool memory_short_ = false;
-
-  std::mutex mutex_;
-  const Watch* bottleneck_ = nullptr;
 };
 
 }  // namespace seda::detail

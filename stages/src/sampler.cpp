@@ -20,21 +20,24 @@ Sample Sampler::take(scheduler::Queue& queue, scheduler::Pool& pool, TimePoint n
   const auto growth = [&](auto count) { return static_cast<double>(count(status) - count(last)); };
   const scheduler::Pool::Status threads = pool.status();
   const scheduler::Costs costs = queue.take_costs();
+  const auto backlog = static_cast<std::size_t>(status.waiting.events);
+  const bool overflowing =
+      status.senders_waiting || growth([](const Status& s) {
+                                  return s.refused + s.turned_away.failed + s.tally.dropped;
+                                }) > 0;
   return {
       .interval = to_seconds(interval),
       .offered = growth([](const Status& s) { return s.received + s.refused; }),
       .completed = growth([](const Status& s) { return s.tally.completed; }),
       .failed = growth([](const Status& s) { return s.tally.failed - s.turned_away.failed; }),
-      .time = to_worker_time(pool.read_time(now)),
-      .timings = {costs.events, costs.sum, costs.squares},
-      .backlog = static_cast<std::size_t>(status.waiting.events),
-      .overflowing = status.senders_waiting || growth([](const Status& s) {
-                                                 return s.refused + s.turned_away.failed +
-                                                        s.tally.dropped;
-                                               }) > 0,
+      .time = to_worker_time(pool.meter().read(now, backlog > 0 || overflowing)),
+      .timings = {costs.events, costs.sum, costs.squares, costs.runs},
+      .backlog = backlog,
+      .overflowing = overflowing,
       .in_flight = static_cast<std::size_t>(status.in_flight),
       .oldest_in_flight = to_seconds(status.oldest_claim),
       .workers = threads.size,
+      .threads = threads.threads,
       .min_workers = threads.min,
       .max_workers = threads.max,
   };

@@ -55,18 +55,19 @@ StageReport SourceNode::report() {
   report.failed = faults_.unclaimed();
   report.received = report.completed + report.failed;
   report.workers = report.workers_peak = 1;
-  report.threads = running() ? 1 : 0;
+  report.threads = threads();
   return report;
 }
 
 // A source that is asleep in its own code is waiting for input, which is being idle.
-std::optional<Sample> SourceNode::sample(TimePoint now, Duration /*interval*/) {
+Sample SourceNode::sample(TimePoint now, Duration /*interval*/) {
+  sampled_last_ = finished();
   Sample sample;
-  sample.time = to_worker_time(meter_.read(now));
+  sample.time = to_worker_time(meter_.read(now, false));
   sample.interval = sample.time.busy();
   sample.time.idle += std::exchange(sample.time.blocked, 0);
   sample.overflowing = true;  // It always has more to do.
-  return sample.interval > 0 ? std::optional{sample} : std::nullopt;
+  return sample;
 }
 
 }  // namespace seda::detail

@@ -23,7 +23,10 @@ class SourceNode final : public Node {
   void join() override;
   [[nodiscard]] bool running() override { return running_.load(); }
   [[nodiscard]] StageReport report() override;
-  std::optional<Sample> sample(TimePoint now, Duration interval) override;
+  [[nodiscard]] std::size_t least_threads() override { return 1; }
+  [[nodiscard]] std::size_t threads() const override { return running_ ? 1 : 0; }
+  [[nodiscard]] Pulse pulse() const override { return sampled_last_ ? Pulse::idle : Pulse::busy; }
+  Sample sample(TimePoint now, Duration interval) override;
 
  private:
   void run();
@@ -34,6 +37,7 @@ class SourceNode final : public Node {
   scheduler::TimeMeter meter_;
   scheduler::Wakeup go_;
   std::atomic<bool> running_{false};
+  bool sampled_last_ = false;
   std::thread thread_;
 };
 

@@ -40,7 +40,9 @@ void Supervisor::run() {
       active = true;
     }
   }
-  tick(Clock::now());
+  const TimePoint now = Clock::now();
+  topology_.tend(now);
+  oversight_.last_tick(now, now - last_tick_, shutdown_.requested());
 }
 
 bool Supervisor::tick(TimePoint now) {

@@ -86,8 +86,7 @@ void WorkerNode::work(Pool::Worker& worker) {
   std::int64_t handled = 0;
   do {
     while (claim_in_time(lane, worker)) {
-      handle_run(lane, turn, worker.downstream());
-      worker.follow_slice_setting();
+      handle_run(lane, turn, worker);
       handled += lane.claim().size();
     }
     queue_->end_claim(lane.claim());
@@ -122,7 +121,8 @@ bool WorkerNode::claim_in_time(Lane& lane, Pool::Worker& worker) {
   return claimed;
 }
 
-void WorkerNode::handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::Stopwatch& blocked) {
+void WorkerNode::handle_run(Lane& lane, Reorder::Turn& turn, Pool::Worker& worker) {
+  const scheduler::Stopwatch& blocked = worker.downstream();
   scheduler::Claim& claim = lane.claim();
   lane.emitter().set_pace(queue_->slow() ? Pace::prompt : Pace::by_run);
   if (reorder_) {
@@ -139,6 +139,7 @@ void WorkerNode::handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::St
   } else {
     lane.emitter().flush();
   }
+  worker.end_run(now);
 }
 
 void WorkerNode::last_call(Lane& lane) {
@@ -212,10 +213,18 @@ void WorkerNode::write_off() {
   finish();
 }
 
-std::optional<Sample> WorkerNode::sample(TimePoint now, Duration interval) {
-  const bool awake = queue_->parking().awake() > 0;
-  if (!woken_.exchange(awake) && !awake && !queue_->has_unclaimed()) {
-    return std::nullopt;
+Pulse WorkerNode::pulse() const {
+  const scheduler::Parking& parking = queue_->parking();
+  if (queue_->has_unclaimed()) {
+    return parking.awake() >= parking.limit() ? Pulse::behind : Pulse::busy;
+  }
+  return woken_ || parking.awake() > 0 ? Pulse::busy : Pulse::idle;
+}
+
+Sample WorkerNode::sample(TimePoint now, Duration interval) {
+  woken_ = false;
+  if (queue_->parking().awake() > 0) {
+    woken_ = true;
   }
   Sample sample = sampler_.take(*queue_, pool_, now, interval);
   sample.paced = pacer_.has_value();

@@ -29,7 +29,10 @@ class WorkerNode final : public Node {
   void join() override;
   [[nodiscard]] bool running() override;
   [[nodiscard]] StageReport report() override;
-  std::optional<Sample> sample(TimePoint now, Duration interval) override;
+  [[nodiscard]] std::size_t least_threads() override { return pool_.status().min; }
+  [[nodiscard]] std::size_t threads() const override { return finished() ? 0 : pool_.threads(); }
+  [[nodiscard]] Pulse pulse() const override;
+  Sample sample(TimePoint now, Duration interval) override;
 
   // What becomes of events now, if the handler has thrown FatalError or OutputClosed.
   [[nodiscard]] std::optional<scheduler::Outcome> broken() const { return faults_.broken(); }
@@ -47,7 +50,7 @@ class WorkerNode final : public Node {
   void work(scheduler::Pool::Worker& worker);
   [[nodiscard]] bool may_claim();
   bool claim_in_time(Lane& lane, scheduler::Pool::Worker& worker);
-  void handle_run(Lane& lane, Reorder::Turn& turn, const scheduler::Stopwatch& blocked);
+  void handle_run(Lane& lane, Reorder::Turn& turn, scheduler::Pool::Worker& worker);
   void last_call(Lane& lane);
   void reject(scheduler::Run run);
   Emitter& leftovers();

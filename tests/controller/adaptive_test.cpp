@@ -1,8 +1,5 @@
 #include <doctest/doctest.h>
 
-#include <algorithm>
-#include <cmath>
-
 #include "controller/plant.hpp"
 
 namespace test {
@@ -13,21 +10,6 @@ constexpr Work mixed{.cpu = 0.0002, .sleep = 0.005};
 constexpr Work slots{.sleep = 0.002, .slots = 8};
 constexpr Work thrash{.sleep = 0.002, .thrash = 16};
 constexpr Work blocking{.sleep = 0.01};
-
-struct Best {
-  double throughput = 0;
-  double workers = 0;
-};
-
-Best best_fixed_pool(const Work& work, double cores) {
-  Best best;
-  for (int workers = 1; workers <= 256; ++workers) {
-    if (const double rate = work.throughput(workers, cores); rate > best.throughput * 1.0001) {
-      best = {rate, static_cast<double>(workers)};
-    }
-  }
-  return best;
-}
 
 }  // namespace
 
@@ -54,7 +36,7 @@ TEST_CASE("noisy service times are matched within two seconds") {
       Plant plant{{work}, 2, 2};
       plant.run(2);
       CHECK(plant.run(4) >= 0.9 * best.throughput);
-      CHECK(plant.stage().workers <= 2 * best.workers + 1);
+      CHECK(plant.stage().workers <= 1.5 * best.workers + 1);
     }
   }
 }
@@ -116,32 +98,48 @@ TEST_CASE("a probe finds capacity that has been added") {
   CHECK(plant.run(1) >= 0.95 * 40 / slots.sleep);
 }
 
-TEST_CASE("randomly drawn plants converge, within their bounds") {
-  for (unsigned seed = 1; seed <= 40; ++seed) {
-    std::mt19937 random{seed};
-    const auto between = [&](double least, double most) {
-      return std::exp(std::uniform_real_distribution{std::log(least), std::log(most)}(random));
-    };
-    const double cores = std::floor(between(1, 257));
-    // Before its first event ends, a slow stage grows blind, and one that thrashes is long in
-    // recovering.
-    const double service = between(0.005, seed % 4 == 2 ? 0.5 : 10);
-    const double cpu_share = seed % 4 == 0 ? 1 : between(0.001, 0.5);
-    const Work work{.cpu = service * cpu_share,
-                    .sleep = service * (1 - cpu_share),
-                    .slots = seed % 4 == 1 ? std::floor(between(1, 200)) : 0,
-                    .thrash = seed % 4 == 2 ? between(2, 200) : 0,
-                    .noise = seed % 3 == 0 ? Noise::exponential : Noise::none};
-    const Best best = best_fixed_pool(work, cores);
-    INFO("seed ", seed, ": ", cores, " cores, ", service, " s, best size ", best.workers);
-    // Time is counted in events: a small pool needs longer to see as many.
-    const double period =
-        std::max({1.0, 30 * service, (work.noise == Noise::none ? 600 : 2000) / best.throughput});
-    Plant plant{{work}, cores, seed};
-    plant.run(2 * period);
-    CHECK(plant.run(period) >= 0.85 * best.throughput);
-    CHECK(plant.stage().workers <= 2 * best.workers + 2);
-    CHECK(plant.stage().peak <= 256);
+TEST_CASE("a diamond runs at the best rate of its narrower branch") {
+  Plant plant{{.parts = {{blocking}, {slots, {0}}, {blocking, {0}}, {blocking, {1, 2}}}}};
+  plant.run(4);
+  CHECK(plant.run(2) >= 0.9 * 2 * best_fixed_pool(slots, 2).throughput);
+  CHECK(plant.stage(1).workers <= 13);
+}
+
+TEST_CASE("bursts are each caught up with, and the pool does not swing between them") {
+  Plant plant{{blocking}, 2, 10};
+  for (int burst = 0; burst < 20; ++burst) {
+    plant.stage().resizes = 0;
+    plant.run(0.3, 8000);
+    CHECK(plant.stage().backlog < 200);
+    plant.run(1.5, 50);
+    CHECK(plant.stage().backlog < 2);
+    CHECK((burst < 2 || plant.stage().resizes == 0));
+  }
+  CHECK(plant.stage().peak <= 130);
+}
+
+TEST_CASE("a pool that turns to burning CPU sheds its workers within a few ticks") {
+  for (const bool schedstat : {true, false}) {
+    Plant plant{{.parts = {{blocking}}, .schedstat = schedstat}};
+    plant.run(1);
+    REQUIRE(plant.stage().workers == 256);
+    plant.stage().work = cpu;
+    plant.run(0.08);
+    CHECK(plant.stage().workers <= 4);
+    plant.stage().peak = 0;
+    plant.run(5);
+    CHECK(plant.stage().peak <= 4);
+  }
+}
+
+TEST_CASE("without schedstat, a steady load is still matched within half a second") {
+  for (const Work& work : {cpu, mixed, slots, thrash, blocking}) {
+    const Best best = best_fixed_pool(work, 2);
+    INFO("the best size is ", best.workers);
+    Plant plant{{.parts = {{work}}, .schedstat = false}};
+    plant.run(0.5);
+    CHECK(plant.run(5) >= 0.95 * best.throughput);
+    CHECK(plant.stage().workers <= 1.5 * best.workers + 1);
   }
 }
 

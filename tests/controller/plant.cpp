@@ -11,10 +11,20 @@ namespace {
 
 constexpr double tick_seconds = 0.01;
 constexpr std::size_t capacity = 4096;
+constexpr std::size_t most_workers = 256;
 constexpr double instant = 1e-12;
 
 double stretch(const Work& work, double inside) {
   return work.thrash > 0 ? 1 + std::pow(inside / work.thrash, 2) : 1;
+}
+
+Plant::Setup chain_of(const std::vector<Work>& works, double cores, unsigned seed) {
+  Plant::Setup setup{.parts = {}, .cores = cores, .seed = seed};
+  for (const Work& work : works) {
+    const std::size_t count = setup.parts.size();
+    setup.parts.push_back({work, count > 0 ? std::vector{count - 1} : std::vector<std::size_t>{}});
+  }
+  return setup;
 }
 
 }  // namespace
@@ -25,49 +35,83 @@ double Work::throughput(double workers, double cores) const {
                    slots > 0 ? slots / asleep : Plant::flood});
 }
 
-Plant::Plant(const std::vector<Work>& works, double cores, unsigned seed)
-    : cores_{cores}, random_{seed} {
-  for (const Work& work : works) {
-    lanes_.push_back({{work, seda::adaptive(seed++)()}, {}, {}});
+Best best_fixed_pool(const Work& work, double cores) {
+  Best best;
+  for (std::size_t size = 1; size <= most_workers; ++size) {
+    const auto workers = static_cast<double>(size);
+    if (const double rate = work.throughput(workers, cores); rate > best.throughput * 1.0001) {
+      best = {rate, workers};
+    }
+  }
+  return best;
+}
+
+Plant::Plant(const Setup& setup)
+    : cores_{setup.cores},
+      schedstat_{setup.schedstat},
+      allotment_{setup.cores, setup.max_threads},
+      random_{setup.seed} {
+  constexpr double shortest_job = 0.001;
+  unsigned seed = setup.seed;
+  for (const auto& [work, inputs, weight] : setup.parts) {
+    for (const std::size_t input : inputs) {
+      lanes_.at(input).readers.push_back(lanes_.size());
+    }
+    lanes_.push_back({{work, seda::adaptive(seed++)()}, inputs.empty()});
+    allotment_.add_stage(weight, 1);
+    grain_ = std::max(grain_, std::floor(shortest_job / (work.cpu + work.sleep)));
   }
 }
 
+Plant::Plant(const std::vector<Work>& chain, double cores, unsigned seed)
+    : Plant{chain_of(chain, cores, seed)} {}
+
 double Plant::run(double seconds, double arrivals_per_second) {
   delivered_ = 0;
+  for (Lane& lane : lanes_) {
+    lane.stage.cores_used = 0;
+  }
   for (long ticks = std::lround(seconds / tick_seconds); ticks > 0; --ticks) {
-    tick(arrivals_per_second);
+    tick(arrivals_per_second / grain_);
+  }
+  for (Lane& lane : lanes_) {
+    lane.stage.cores_used /= seconds;
   }
   return delivered_ / seconds;
 }
 
-void Plant::tick(double arrivals_per_second) {
-  Lane& first = lanes_.front();
+void Plant::tick(double jobs_per_second) {
+  const bool flooded = jobs_per_second == flood;
   for (double left = tick_seconds; left > instant;) {
-    arrived_ = arrivals_per_second == flood ? flood : arrived_;
-    const auto room = static_cast<double>(capacity - first.stage.backlog);
-    const double taken = std::min(std::floor(arrived_), room);
-    first.sample.overflowing = arrived_ >= room + 1;
-    arrived_ = first.sample.overflowing ? 0 : arrived_ - taken;
-    first.stage.backlog += static_cast<std::size_t>(taken);
-    first.sample.offered += taken;
+    const double whole = std::floor(arrived_);
+    arrived_ -= whole;
     for (std::size_t index = lanes_.size(); index-- > 0;) {
+      if (lanes_[index].takes_arrivals) {
+        admit(lanes_[index], flooded ? flood : whole);
+      }
       settle(index);
     }
-    const double step =
-        advance(arrivals_per_second == flood ? left : std::min(left, tick_seconds / 10));
-    arrived_ += step > 0 ? step * arrivals_per_second : 0;
+    const double step = advance(flooded ? left : std::min(left, tick_seconds / 10));
+    arrived_ += flooded ? 0 : step * jobs_per_second;
     left -= step;
   }
-  for (Lane& lane : lanes_) {
-    decide(lane);
-  }
+  decide();
+}
+
+void Plant::admit(Lane& lane, double jobs) const {
+  const double taken = std::min(jobs, static_cast<double>(capacity - lane.stage.backlog));
+  lane.stage.backlog += static_cast<std::size_t>(taken);
+  lane.sample.offered += taken * grain_;
+  lane.sample.overflowing = lane.sample.overflowing || taken < jobs;
 }
 
 // Moves every job on that needs no time to pass.
 void Plant::settle(std::size_t index) {
   Lane& lane = lanes_[index];
-  std::erase_if(lane.jobs, [&](Job& job) { return finish(index, job); });
-  for (; lane.jobs.size() < lane.stage.workers && lane.stage.backlog > 0; --lane.stage.backlog) {
+  std::erase_if(lane.jobs, [&](Job& job) { return finish(lane, job); });
+  const std::size_t workers =
+      std::min(lane.stage.workers, allotment_.throttle(index).value_or(most_workers));
+  for (; lane.jobs.size() < workers && lane.stage.backlog > 0; --lane.stage.backlog) {
     lane.jobs.push_back(begin(lane));
   }
   const Work& work = lane.stage.work;
@@ -84,28 +128,27 @@ void Plant::settle(std::size_t index) {
 }
 
 // True if the job has ended and its event has left.
-bool Plant::finish(std::size_t index, Job& job) {
-  seda::Sample& sample = lanes_[index].sample;
+bool Plant::finish(Lane& lane, Job& job) {
+  seda::Sample& sample = lane.sample;
   if (job.phase == Phase::sleeping && job.left <= instant) {
     job.phase = Phase::blocked;
     const double took = now_ - job.began;
-    sample.timings += {1, took, took * took};
-    ++(job.failed ? sample.failed : sample.completed);
+    sample.timings += {grain_, took, took * took / grain_, 1};
+    (job.failed ? sample.failed : sample.completed) += grain_;
   }
   if (job.phase != Phase::blocked || job.failed) {
     return job.phase == Phase::blocked;
   }
-  if (index + 1 == lanes_.size()) {
-    ++delivered_;
-    return true;
+  for (const std::size_t reader : lane.readers) {
+    if (lanes_[reader].stage.backlog == capacity) {
+      lanes_[reader].sample.overflowing = true;
+      return false;
+    }
   }
-  Lane& next = lanes_[index + 1];
-  if (next.stage.backlog == capacity) {
-    next.sample.overflowing = true;
-    return false;
+  for (const std::size_t reader : lane.readers) {
+    admit(lanes_[reader], 1);
   }
-  ++next.stage.backlog;
-  ++next.sample.offered;
+  delivered_ += &lane == &lanes_.back() ? grain_ : 0;
   return true;
 }
 
@@ -114,64 +157,116 @@ Plant::Job Plant::begin(const Lane& lane) {
   const bool fails =
       work.fails_above > 0 &&
       static_cast<double>(std::ranges::count(lane.jobs, false, &Job::failed)) >= work.fails_above;
-  double scale = fails ? 0.05 : 1;
+  double scale = grain_ * (fails ? 0.05 : 1);
   if (work.noise == Noise::exponential) {
     scale *= std::exponential_distribution{1.0}(random_);
   } else if (work.noise == Noise::heavy_tailed) {
     scale *= std::lognormal_distribution{-0.72, 1.2}(random_);  // Its mean is 1.
   }
-  return {Phase::burning, work.cpu * scale, work.sleep * scale, now_, fails};
+  return {Phase::burning, work.cpu * scale, work.sleep * scale, now_, fails, now_, slice_of(work)};
 }
 
-void Plant::spend(Job& job, double seconds, seda::WorkerTime& time) {
-  if (job.phase == Phase::burning) {
-    (job.on_core ? time.on_cpu : time.awaiting_cpu) += seconds;
-    job.left -= job.on_core ? seconds : 0;
-  } else {
-    (job.phase == Phase::blocked ? time.downstream : time.blocked) += seconds;
-    job.left -= seconds;
+// Slow events get longer slices than a kernel gives, or there would be too many to simulate.
+double Plant::slice_of(const Work& work) const { return std::max(0.0015, grain_ * work.cpu / 2); }
+
+void Plant::assign_cores() {
+  burning_.clear();
+  for (Lane& lane : lanes_) {
+    for (Job& job : lane.jobs) {
+      job.on_core = job.phase == Phase::burning;
+      if (job.on_core) {
+        burning_.push_back(&job);
+      }
+    }
+  }
+  if (static_cast<double>(burning_.size()) > cores_) {
+    const auto waiting = burning_.begin() + std::lround(cores_);
+    std::ranges::nth_element(burning_, waiting, {}, &Job::queued);
+    std::for_each(waiting, burning_.end(), [](Job* job) { job->on_core = false; });
   }
 }
 
 // Lets time pass until the next job changes, and returns how much.
 double Plant::advance(double most) {
+  assign_cores();
+  const auto progresses = [](const Job& job) {
+    return job.on_core || job.phase == Phase::sleeping;
+  };
   double step = most;
-  double free_cores = cores_;
-  for (Lane& lane : lanes_) {
-    for (Job& job : lane.jobs) {
-      job.on_core = job.phase == Phase::burning && --free_cores >= 0;
-      if (job.on_core || job.phase == Phase::sleeping) {
-        step = std::min(step, job.left);
-      }
+  for (const Lane& lane : lanes_) {
+    for (const Job& job : lane.jobs) {
+      step = progresses(job) ? std::min(step, job.left) : step;
+      step = job.on_core ? std::min(step, job.slice) : step;
     }
   }
   for (Lane& lane : lanes_) {
+    seda::WorkerTime& time = lane.sample.time;
     for (Job& job : lane.jobs) {
-      spend(job, step, lane.sample.time);
+      double& running = job.on_core ? time.on_cpu : time.awaiting_cpu;
+      double& resting = job.phase == Phase::blocked ? time.downstream : time.blocked;
+      (job.phase == Phase::burning ? running : resting) += step;
+      job.left -= progresses(job) ? step : 0;
+      job.slice -= job.on_core ? step : 0;
+      if (job.slice <= instant) {
+        job.slice = slice_of(lane.stage.work);
+        job.queued = now_ + step;
+      }
     }
   }
   now_ += step;
   return step;
 }
 
-void Plant::decide(Lane& lane) const {
-  Stage& stage = lane.stage;
-  seda::Sample sample = std::exchange(lane.sample, {});
+void Plant::complete_sample(Lane& lane) {
+  seda::Sample& sample = lane.sample;
   sample.interval = tick_seconds;
-  sample.backlog = stage.backlog;
+  sample.backlog = lane.stage.backlog * static_cast<std::size_t>(grain_);
   for (const Job& job : lane.jobs) {
     if (job.phase != Phase::blocked) {
       ++sample.in_flight;
       sample.oldest_in_flight = std::max(sample.oldest_in_flight, now_ - job.began);
     }
   }
-  sample.workers = stage.workers;
-  sample.max_workers = stage.max_workers;
-  sample.cores = cores_;
-  const std::size_t workers = stage.controller->decide(sample).workers;
-  stage.resizes += workers != stage.workers ? 1 : 0;
-  stage.workers = workers;
-  stage.peak = std::max(stage.peak, workers);
+  sample.workers = sample.threads = lane.stage.workers;
+  sample.max_workers = most_workers;
+  if (!schedstat_) {
+    guess_waits(lane);
+  }
+  lane.stage.cores_used += sample.time.on_cpu;
+}
+
+void Plant::guess_waits(Lane& lane) {
+  seda::WorkerTime& time = lane.sample.time;
+  const double off_cpu = time.awaiting_cpu + time.blocked;
+  if (lane.jobs.empty() || off_cpu == 0) {
+    return;
+  }
+  constexpr int looks = 4;
+  double runnable = 0;
+  for (int look = 0; look < looks; ++look) {
+    runnable += lane.jobs[random_() % lane.jobs.size()].phase == Phase::burning ? 1.0 / looks : 0;
+  }
+  time.awaiting_cpu = std::clamp((runnable * (time.on_cpu + off_cpu)) - time.on_cpu, 0.0, off_cpu);
+  time.blocked = off_cpu - time.awaiting_cpu;
+}
+
+void Plant::decide() {
+  for (std::size_t index = 0; index < lanes_.size(); ++index) {
+    complete_sample(lanes_[index]);
+    allotment_.observe(index, lanes_[index].sample);
+  }
+  allotment_.divide();
+  for (std::size_t index = 0; index < lanes_.size(); ++index) {
+    Stage& stage = lanes_[index].stage;
+    seda::Sample sample = std::exchange(lanes_[index].sample, {});
+    allotment_.apply(index, sample);
+    const std::size_t workers =
+        allotment_.grant(index, std::clamp(stage.controller->decide(sample).workers,
+                                           sample.min_workers, sample.max_workers));
+    stage.resizes += workers != stage.workers ? 1 : 0;
+    stage.workers = workers;
+    stage.peak = std::max(stage.peak, workers);
+  }
 }
 
 }  // namespace test

@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#include "seda/controller/allotment.hpp"
 #include "seda/controller/controller.hpp"
 
 namespace test {
@@ -25,23 +26,45 @@ struct Work {
   [[nodiscard]] double throughput(double workers, double cores) const;
 };
 
-// A chain of stages in virtual time, each sized by a real controller. The cores go to the events
-// that began first.
+// The smallest fixed pool that no other beats.
+struct Best {
+  double throughput = 0;
+  double workers = 0;
+};
+Best best_fixed_pool(const Work& work, double cores);
+
+// A graph of stages in virtual time, run by the real controllers and the real sharing of cores and
+// threads. Events take turns on the cores.
 class Plant {
  public:
   static constexpr double flood = std::numeric_limits<double>::infinity();
+
+  struct Part {
+    Work work;
+    std::vector<std::size_t> inputs{};  // Earlier parts. With none, it takes the arrivals.
+    double weight = 1;
+  };
+
+  struct Setup {
+    std::vector<Part> parts;
+    double cores = 2;
+    unsigned seed = 1;
+    std::size_t max_threads = 2048;
+    bool schedstat = true;  // Without it, waits for a CPU are guessed from a few threads' states.
+  };
 
   struct Stage {
     Work work;
     std::unique_ptr<seda::Controller> controller;
     std::size_t workers = 1;
-    std::size_t max_workers = 256;
     std::size_t peak = 1;
     int resizes = 0;
     std::size_t backlog = 0;
+    double cores_used = 0;  // During the last run.
   };
 
-  Plant(const std::vector<Work>& works, double cores, unsigned seed);
+  explicit Plant(const Setup& setup);
+  Plant(const std::vector<Work>& chain, double cores, unsigned seed);
 
   // Returns the events a second that left the last stage.
   double run(double seconds, double arrivals_per_second = flood);
@@ -51,32 +74,45 @@ class Plant {
  private:
   enum class Phase : std::uint8_t { burning, awaiting_slot, sleeping, blocked };
 
+  // A run of `grain_` events.
   struct Job {
     Phase phase;
     double left;  // Of CPU time while burning, and of sleep while sleeping.
     double sleep;
     double began;
     bool failed;
+    double queued;  // When it last began to wait for a core.
+    double slice;   // What is left of its turn.
     bool on_core = false;
   };
 
   struct Lane {
     Stage stage;
-    std::vector<Job> jobs;
-    seda::Sample sample;
+    bool takes_arrivals = false;
+    std::vector<std::size_t> readers{};
+    std::vector<Job> jobs{};
+    seda::Sample sample{};
   };
 
-  void tick(double arrivals_per_second);
+  void tick(double jobs_per_second);
+  void admit(Lane& lane, double jobs) const;
   void settle(std::size_t index);
-  bool finish(std::size_t index, Job& job);
+  bool finish(Lane& lane, Job& job);
   Job begin(const Lane& lane);
-  static void spend(Job& job, double seconds, seda::WorkerTime& time);
+  [[nodiscard]] double slice_of(const Work& work) const;
+  void assign_cores();
   double advance(double most);
-  void decide(Lane& lane) const;
+  void complete_sample(Lane& lane);
+  void guess_waits(Lane& lane);
+  void decide();
 
   std::vector<Lane> lanes_;
   double cores_;
+  bool schedstat_;
+  double grain_ = 1;  // Short events move in runs, which also keeps the simulation quick.
+  seda::controller::Allotment allotment_;
   std::mt19937 random_;
+  std::vector<Job*> burning_;
   double now_ = 0;
   double arrived_ = 0;
   double delivered_ = 0;

@@ -2,9 +2,13 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <limits>
+#include <vector>
 
+#include "controller/plant.hpp"
 #include "seda/controller/admission.hpp"
+#include "seda/controller/rota.hpp"
 
 namespace test {
 
@@ -12,7 +16,10 @@ using namespace seda::controller;
 
 TEST_CASE("cores are shared by weight, and what is unused is lent") {
   const auto shares = [](const std::vector<Claimant>& claimants) {
-    return share_out(8, claimants);
+    const Division division{8, claimants};
+    std::vector<double> result(claimants.size());
+    std::ranges::transform(claimants, result.begin(), [&](auto c) { return division.share(c); });
+    return result;
   };
   CHECK(shares({{3, 100}, {1, 100}}) == std::vector<double>{6, 2});
   CHECK(shares({{1, 100}, {1, 1}}) == std::vector<double>{7, 4});
@@ -29,6 +36,68 @@ TEST_CASE("pausing holds a stage to a fraction of a core") {
     paused = account.overdrawn({.interval = 0.01, .time = {.on_cpu = cpu}}, 0.3);
   }
   CHECK(used == doctest::Approx(3).epsilon(0.01));
+}
+
+TEST_CASE("CPU-bound stages get the cores by their weights, and leave none unused") {
+  for (const double cores : {1, 2, 8, 64}) {
+    INFO(cores, " cores");
+    Plant plant{{.parts = {{{.cpu = 0.002}, {}, 3}, {{.cpu = 0.002}}}, .cores = cores}};
+    plant.run(1);
+    plant.run(3);
+    const double heavier = plant.stage(0).cores_used;
+    const double lighter = plant.stage(1).cores_used;
+    CHECK(heavier / lighter > 3 * 0.85);
+    CHECK(heavier / lighter < 3 * 1.15);
+    CHECK(heavier + lighter >= 0.95 * cores);
+  }
+}
+
+TEST_CASE("stages that all want more threads get equal parts of max_threads") {
+  Plant plant{{.parts = {{{.sleep = 1}}, {{.sleep = 0.01}}}, .max_threads = 100}};
+  plant.run(10);
+  CHECK(plant.stage(0).workers == 50);
+  CHECK(plant.stage(1).workers == 50);
+}
+
+TEST_CASE("a light stage keeps a spare worker only beside a stage that is short of CPU") {
+  Allotment allotment{2, 100};
+  allotment.add_stage(1, 1);
+  allotment.add_stage(1, 1);
+  const auto least_beside = [&](const seda::Sample& neighbour) {
+    seda::Sample light{.interval = 1, .offered = 1000, .time = {.on_cpu = 0.3}, .max_workers = 8};
+    allotment.observe(0, light);
+    allotment.observe(1, neighbour);
+    allotment.divide();
+    allotment.apply(0, light);
+    return light.min_workers;
+  };
+  CHECK(least_beside({.interval = 1, .time = {.blocked = 1}, .backlog = 99, .max_workers = 8}) ==
+        1);
+  CHECK(least_beside({.interval = 1, .time = {.on_cpu = 1}, .backlog = 99, .max_workers = 8}) == 2);
+  CHECK(allotment.temper(0) == Temper::light);
+  CHECK(allotment.temper(1) == Temper::backlogged);
+}
+
+TEST_CASE("busy stages take turns at being sampled, and a pressing one need not wait") {
+  Rota rota;
+  std::vector needs(200, Rota::Need::routine);
+  needs[7] = Rota::Need::none;
+  needs[150] = Rota::Need::pressing;
+  std::vector<int> samples(needs.size());
+  for (int tick = 0; tick < 25; ++tick) {
+    for (const std::size_t stage : rota.choose(needs)) {
+      ++samples[stage];
+    }
+  }
+  CHECK(samples[150] == 25);
+  CHECK(samples[7] == 0);
+  CHECK(std::ranges::count(samples, 0) == 1);
+
+  std::ranges::fill(needs, Rota::Need::pressing);
+  for (int tick = 0; tick < 10; ++tick) {
+    rota.choose(needs);
+  }
+  CHECK(rota.choose(needs).size() < 10);
 }
 
 TEST_CASE("admission lets in what can be served within the target, and nothing during a stall") {

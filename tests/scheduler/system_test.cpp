@@ -1,3 +1,6 @@
+#include <unistd.h>
+
+#include <fstream>
 #include <thread>
 
 #include "seda/scheduler/cpu_count.hpp"
@@ -78,6 +81,48 @@ TEST_CASE("a thread's time is split by what it was doing") {
   const TimeSplit resting = split_after(sleep);
   CHECK(resting.idle >= 50ms);
   CHECK(resting.blocked == 0ms);
+}
+
+TEST_CASE("threads that crowd one CPU are waiting for it, with or without schedstat") {
+  const Sandbox sandbox;
+  const OneCpu pinned;
+  for (const std::string tasks : {"/proc/self/task", "tasks"}) {
+    TimeMeter meter{tasks};
+    std::atomic<int> started = 0;
+    std::vector<std::jthread> crowd(8);
+    for (std::jthread& thread : crowd) {
+      thread = std::jthread{[&](std::stop_token stop) {
+        const std::string id = std::to_string(::gettid());
+        std::filesystem::create_directories("tasks/" + id);
+        std::ofstream{"tasks/" + id + "/stat"} << std::ifstream{"/proc/thread-self/stat"}.rdbuf();
+        const TimeMeter::Member member{meter};
+        ++started;
+        while (!stop.stop_requested()) {
+        }
+      }};
+    }
+    wait_until([&] { return started == 8; });
+    meter.read(seda::Clock::now());
+    seda::Duration awaiting{};
+    seda::Duration blocked{};
+    wait_until([&] {
+      std::this_thread::sleep_for(10ms);
+      const TimeSplit split = meter.read(seda::Clock::now());
+      awaiting += split.awaiting_cpu;
+      blocked += split.blocked;
+      return awaiting + blocked > 2s;
+    });
+    CHECK(blocked < awaiting / 4);
+  }
+}
+
+TEST_CASE("a wait for a CPU counts once, whenever the kernel credits it") {
+  WaitGauge gauge;
+  CHECK(gauge.share({.off_cpu = 10ms, .run_queue = 0ms, .starved = true}) == 1);
+  CHECK(gauge.share({.off_cpu = 10ms, .run_queue = 15ms, .starved = false}) == 0.5);
+  CHECK(gauge.share({.off_cpu = 10ms, .run_queue = 0ms, .starved = false}) == 0);
+  CHECK(gauge.share({.off_cpu = 10ms, .run_queue = 15ms, .starved = false}) == 1);
+  CHECK(gauge.share({.off_cpu = 10ms, .run_queue = 5ms, .starved = false}) == 1);
 }
 
 TEST_CASE("quantiles are within a bin of the truth") {

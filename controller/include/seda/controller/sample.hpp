@@ -27,15 +27,18 @@ struct WorkerTime {
 };
 
 // How long the events that ended had been in their handler, not counting time blocked downstream.
+// Short events are timed a run at a time, so it is the runs that count as observations.
 struct Timings {
   double events = 0;
   double sum = 0;
   double squares = 0;
+  double runs = 0;
 
   Timings& operator+=(const Timings& other) {
     events += other.events;
     sum += other.sum;
     squares += other.squares;
+    runs += other.runs;
     return *this;
   }
 };
@@ -56,6 +59,7 @@ struct Sample {
   double oldest_in_flight = 0;
 
   std::size_t workers = 1;  // How many may run at once.
+  std::size_t threads = 1;  // Parked ones included.
   std::size_t min_workers = 1;
   std::size_t max_workers = 1;
   bool paced = false;  // It has a `rate`. Waiting for that counts as being idle.

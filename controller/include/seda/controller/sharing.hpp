@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
-#include <vector>
 
 #include "seda/controller/sample.hpp"
 
@@ -12,9 +12,27 @@ struct Claimant {
   double demand = 0;
 };
 
-// Divides `total` by weight, and lends what one does not want to the others. Returns what each
-// could have, which for one that wants less than its share is more than it wants.
-std::vector<double> share_out(double total, std::span<const Claimant> claimants);
+// Divides a total by weight, and lends what one claimant does not want to the others.
+class Division {
+ public:
+  Division() = default;
+  Division(double total, std::span<const Claimant> claimants);
+
+  // What one of them could have, which for one that wants less than its share is more than it
+  // wants.
+  [[nodiscard]] double share(const Claimant& claimant) const;
+
+ private:
+  double left_ = 0;     // After the claims that are met in full.
+  double weights_ = 0;  // Of the others.
+};
+
+// How a stage uses the CPU, which decides how its threads should take turns on it.
+enum class Temper : std::uint8_t {
+  light,  // A trickle of short events, which a neighbour's whole time slice would delay.
+  heavy,
+  backlogged,  // Its events have waited long already, so none is in a hurry.
+};
 
 // One stage's standing in the sharing of the CPU.
 class CpuAccount {
@@ -24,8 +42,10 @@ class CpuAccount {
   // In cores: what it uses, or what it would use if events are waiting for a CPU.
   [[nodiscard]] double demand() const { return demand_; }
 
-  // Whether it handles a trickle of short events, which a neighbour's whole time slice would delay.
-  [[nodiscard]] bool light() const { return light_; }
+  [[nodiscard]] Temper temper() const;
+
+  // Whether it is light, and its events are long enough for a second wake-up to cost little.
+  [[nodiscard]] bool worth_hedging() const;
 
   // Holds the stage to `cores`, which may be a fraction. True if it must pause until the next
   // sample.
@@ -34,7 +54,8 @@ class CpuAccount {
  private:
   double demand_ = 0;
   double events_per_second_ = 0;
-  double balance_ = 0;  // In seconds of CPU time.
+  double backlogged_ = 0;  // The share of the recent past in which it was.
+  double balance_ = 0;     // In seconds of CPU time.
   bool light_ = false;
 };
 

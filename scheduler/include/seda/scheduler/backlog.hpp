@@ -18,6 +18,7 @@ struct Costs {
   double events = 0;
   double sum = 0;
   double squares = 0;
+  double runs = 0;
 };
 
 // The workers' end of a queue: the accepted events, the claims on them, and how they ended.
@@ -58,6 +59,7 @@ class Backlog {
 
   [[nodiscard]] std::int64_t entered() const { return entered_events_.load(); }
   [[nodiscard]] std::int64_t unclaimed() const { return entered() - claimed_.load(); }
+  [[nodiscard]] bool may_hold_unbegun() const { return claimed_.load() != left_events_.load(); }
   [[nodiscard]] bool frozen() const { return frozen_.load(); }
 
   // The events not known to have begun. Never too low.

@@ -20,9 +20,13 @@ class Dispatch {
   void call_workers() {
     const std::int64_t waiting = backlog_.unclaimed();
     if (waiting > 0 ? !backlog_.frozen() : ending_.load()) {
-      parking_.wake(waiting / sizer_.size());
+      const bool hedged = waiting > 0 && hedged_.load(std::memory_order_relaxed);
+      parking_.wake((waiting / sizer_.size()) + (hedged ? 1 : 0));
     }
   }
+
+  // While set, one more worker is woken than the backlog needs.
+  void set_hedged(bool hedged) { hedged_.store(hedged, std::memory_order_relaxed); }
 
   // While set, an empty backlog needs a worker too: to find that the queue has drained.
   void set_ending(bool ending) { ending_ = ending; }
@@ -35,6 +39,7 @@ class Dispatch {
   Backlog& backlog_;
   RunSizer sizer_;
   std::atomic<bool> ending_{false};
+  std::atomic<bool> hedged_{false};
   Parking parking_;
 };
 

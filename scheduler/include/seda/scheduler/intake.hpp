@@ -112,12 +112,14 @@ class Intake {
   Dispatch& dispatch_;
   const Rejecter rejecter_;
   const bool may_gather_ = fences_available();
+  std::atomic<int> unprompted_{0};  // Outboxes whose pace is not `prompt`.
   std::atomic<std::uint64_t> refused_{0};
   std::atomic<std::int64_t> withheld_{0};  // The part of the capacity that is not to be used.
 
   std::mutex mutex_;
   std::vector<Outbox*> outboxes_;
   std::vector<Outbox*> gathering_;
+  bool stranded_ = false;  // An outbox may hold events that did not fit.
   Line line_;
   Amount reserved_;
   Tally turned_away_;

@@ -2,13 +2,16 @@
 
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 
 #include "seda/scheduler/queue.hpp"
 #include "seda/scheduler/time_meter.hpp"
+#include "seda/scheduler/time_slice.hpp"
 
 namespace seda::scheduler {
 
@@ -22,7 +25,7 @@ class Pool {
   // What a thread of the pool knows about itself.
   class Worker {
    public:
-    explicit Worker(Pool& pool) : pool_{pool}, time_{pool.meter_} {}
+    explicit Worker(Pool& pool);
 
     // Sleeps until there is work. False if the thread should end.
     // `handled` counts the worker's events since it last rested.
@@ -31,18 +34,18 @@ class Pool {
     // Sleeps for a moment without giving up its place. That counts as being idle.
     void nap(Duration time);
 
-    // To be called between runs.
-    void follow_slice_setting();
+    void end_run(TimePoint now);
 
     Stopwatch& downstream() { return time_.downstream(); }
 
    private:
     bool sleep();
+    void use_slice() const;
 
     Pool& pool_;
     TimeMeter::Member time_;
     Wakeup wakeup_;
-    bool short_slice_ = true;
+    TimeSlice slice_;
   };
 
   struct Setup {
@@ -74,11 +77,11 @@ class Pool {
   std::size_t resize(std::size_t size);
   void set_bounds(std::size_t min, std::size_t max);
 
-  // While paused, each worker parks at the end of its run.
-  void set_paused(bool paused);
+  // Lets only so many workers run, whatever the size. The others park at the end of their runs.
+  void set_throttle(std::optional<std::size_t> workers);
 
-  // Takes effect in each thread when it next ends a run. See use_short_time_slice.
-  void set_short_slices(bool wanted) { short_slices_.store(wanted, std::memory_order_relaxed); }
+  // Takes effect in each thread when it next ends a run.
+  void set_time_slice(TimeSlice slice) { slice_.store(slice, std::memory_order_relaxed); }
 
   // Ends each thread when it next rests.
   void dismiss();
@@ -87,9 +90,12 @@ class Pool {
   void join();
 
   [[nodiscard]] Status status();
-  TimeSplit read_time(TimePoint now) { return meter_.read(now); }
+  [[nodiscard]] std::size_t threads() const { return thread_count_.load(); }
+  TimeMeter& meter() { return meter_; }
 
  private:
+  static constexpr std::size_t unthrottled = std::numeric_limits<std::size_t>::max();
+
   void add_thread();
   void set_size(std::size_t size);
   bool retire(Wakeup& wakeup);
@@ -97,7 +103,10 @@ class Pool {
   Queue& queue_;
   const Setup setup_;
   TimeMeter meter_;
-  std::atomic<bool> short_slices_{true};
+  const bool chooses_slices_ = may_choose_time_slice();
+  std::atomic<TimeSlice> slice_{TimeSlice::brief};  // Until the stage turns out not to be light.
+  std::atomic<std::size_t> thread_count_{0};
+  std::atomic<std::size_t> throttle_{unthrottled};
   std::atomic<bool> may_retire_{false};  // There are more threads than the minimum.
 
   std::mutex mutex_;
@@ -105,7 +114,6 @@ class Pool {
   std::size_t max_;
   std::size_t size_ = 0;
   std::size_t peak_ = 0;
-  bool paused_ = false;
   std::list<std::thread> threads_;
   std::thread retired_;  // Joined by the next thread to retire, or by join().
 };

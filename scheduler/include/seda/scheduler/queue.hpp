@@ -77,6 +77,7 @@ class Queue {
 
   // Lets this many workers run at once.
   void set_worker_limit(std::int64_t limit);
+  void set_hedged(bool hedged) { dispatch_.set_hedged(hedged); }
 
   // Frees the events that stalled senders and workers hold. To be called every few milliseconds
   // while any sender or worker is awake.

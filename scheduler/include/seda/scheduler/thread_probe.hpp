@@ -1,9 +1,9 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <ctime>
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include "seda/scheduler/clock.hpp"
 
@@ -13,7 +13,9 @@ namespace seda::scheduler {
 // It keeps no descriptor open, since a pipeline may have more threads than the host has to spare.
 class ThreadProbe {
  public:
-  ThreadProbe();
+  static constexpr std::string_view own_tasks = "/proc/self/task";
+
+  explicit ThreadProbe(std::string_view tasks_folder = own_tasks);
 
   [[nodiscard]] Duration cpu_time() const;
 
@@ -21,11 +23,11 @@ class ThreadProbe {
   // does not keep this figure.
   [[nodiscard]] std::optional<Duration> run_queue_time() const;
 
-  // Whether the thread is on a CPU or waiting for one. Nothing without /proc.
-  [[nodiscard]] std::optional<bool> runnable() const;
+  // Whether the thread is on a CPU or waiting for one. False without /proc.
+  [[nodiscard]] bool runnable() const;
 
  private:
-  pid_t id_;
+  std::string folder_;
   clockid_t cpu_clock_{};
 };
 

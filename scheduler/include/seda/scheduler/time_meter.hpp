@@ -1,11 +1,15 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
-#include <list>
 #include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "seda/scheduler/stopwatch.hpp"
 #include "seda/scheduler/thread_probe.hpp"
+#include "seda/scheduler/wait_gauge.hpp"
 
 namespace seda::scheduler {
 
@@ -36,39 +40,58 @@ class TimeMeter {
     Stopwatch& busy() { return busy_; }
     Stopwatch& downstream() { return downstream_; }  // Runs only within `busy`.
 
+    // For the thread itself, between runs. It spares the reader a system call.
+    void note_cpu_time(TimePoint now);
+
    private:
     friend class TimeMeter;
 
+    struct Totals {
+      TimePoint at;
+      Duration busy{};
+      Duration downstream{};
+      Duration cpu{};
+    };
+
     TimeMeter& meter_;
-    ThreadProbe probe_;
     Stopwatch busy_;
     Stopwatch downstream_;
+    std::atomic<Duration> noted_cpu_{};
+    TimePoint noted_at_;
 
-    // As of the last reading. Guarded by the meter's lock.
-    TimePoint read_at_;
-    Duration busy_read_{};
-    Duration downstream_read_{};
-    Duration cpu_read_{};
-    Duration run_queue_read_{};
-    Duration off_cpu_unexplained_{};  // Since `run_queue_read_` was.
-    std::list<Member*>::iterator place_;
+    // Guarded by the meter's lock.
+    Totals read_;
+    bool was_busy_ = false;  // During the last reading.
+    Totals examined_;
+    Duration run_queue_examined_{};
+    WaitGauge gauge_;
+
+    const ThreadProbe probe_;
   };
 
-  // The time since the last reading.
-  TimeSplit read(TimePoint now);
+  explicit TimeMeter(std::string_view tasks_folder = ThreadProbe::own_tasks)
+      : tasks_folder_{tasks_folder} {}
+
+  // The time since the last reading. Unless `closely`, the waits for a CPU are gauged less often.
+  TimeSplit read(TimePoint now, bool closely = true);
 
  private:
   struct Evidence {
-    Duration off_cpu{};
-    Duration awaiting_cpu{};
+    double awaiting_share;
+    bool rough;  // It rests on the thread's state at one moment.
   };
 
-  Duration measure(Member& member, TimePoint now);
-  static Evidence examine(Member& member, bool had_cpu);
+  void measure(Member& member, TimePoint now, bool ask_kernel);
+  void gauge_waits(Duration interval, double cpu_share);
+  static std::optional<Evidence> examine(Member& member, Duration interval, double cpu_share);
+
+  const std::string tasks_folder_;
 
   std::mutex mutex_;
-  std::list<Member*> members_;
-  TimeSplit unread_;  // `blocked` holds all the time off the CPU.
+  std::vector<Member*> members_;
+  std::size_t readings_ = 0;
+  TimeSplit unread_;  // `blocked` holds all the time in handlers.
+  TimePoint gauged_at_;
   double awaiting_share_ = 0;
 };
 

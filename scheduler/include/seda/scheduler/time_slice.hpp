@@ -1,10 +1,20 @@
 #pragma once
 
+#include <cstdint>
+
 namespace seda::scheduler {
 
-// Asks the kernel for the shortest time slice for this thread, or for the usual one. A thread with
-// a short slice gets the same share of the CPU, but is run as soon as it wakes. It needs no
-// privilege. False if the kernel has no such thing, as before Linux 6.12.
-bool use_short_time_slice(bool wanted);
+// How a thread takes turns on a CPU. None changes its share of the CPU or needs a privilege.
+enum class TimeSlice : std::uint8_t {
+  brief,  // It is run as soon as it wakes, ahead of threads with the usual slice.
+  usual,
+  batch,  // It never takes the CPU from a running thread when it wakes.
+};
+
+// False if the host has given this thread a scheduling policy, which is then to be left alone.
+bool may_choose_time_slice();
+
+// Applies to this thread. False if the kernel has no such slice: `brief` came with Linux 6.12.
+bool use_time_slice(TimeSlice slice);
 
 }  // namespace seda::scheduler

@@ -61,4 +61,11 @@ struct PipelineOptions {
   LogSink log{};                   // Empty means standard error.
 };
 
+namespace detail {
+
+// Throws GraphError if stages that need `least_threads` between them cannot run under `options`.
+void check_thread_budget(std::size_t least_threads, const PipelineOptions& options);
+
+}  // namespace detail
+
 }  // namespace seda

@@ -1,0 +1,64 @@
+#include "rig.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "harness.hpp"
+#include "seda/controller/classic.hpp"
+
+namespace bench {
+
+using namespace std::chrono_literals;
+
+Rig::Rig(Shape shape, const seda::StageOptions& options) {
+  seda::Graph graph;
+  seda::Stream<int> stream = add_flood(graph, "flood");
+  for (int i = 0; i < shape.stages; ++i) {
+    last_ = fmt::format("stage{}", i);
+    stream = graph.stage(last_, stream, seda::parallel,
+                         std::ref(components_.emplace_back(shape.nature, shape.noise)), options);
+  }
+  graph.ignore(stream);
+  pipeline_ = std::make_unique<seda::Pipeline>(std::move(graph), quiet());
+}
+
+Rig::~Rig() { pipeline_->abandon(10s); }
+
+double Rig::rate_over(seda::Duration time) const {
+  const std::uint64_t before = last().completed;
+  const double seconds = seconds_of([&] { std::this_thread::sleep_for(time); });
+  return static_cast<double>(last().completed - before) / seconds;
+}
+
+std::size_t best_fixed_size(Rig::Shape shape) {
+  constexpr auto sizes =
+      std::to_array<std::size_t>({1, 2, 4, 8, 12, 16, 24, 32, 52, 64, 96, 128, 256});
+  std::vector<Contender> pools;
+  pools.reserve(sizes.size());
+  for (const std::size_t size : sizes) {
+    pools.push_back({std::to_string(size), [=] {
+                       const Rig rig{shape, {.workers = size}};
+                       std::this_thread::sleep_for(60ms);
+                       return rig.rate_over(160ms);
+                     }});
+  }
+  const std::vector<double> rates = race(pools);
+  fmt::print("  fixed pools:");
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    fmt::print(" {}={:.0f}", sizes.at(i), rates[i]);
+  }
+  fmt::print(" /s\n");
+  const auto good = [best = std::ranges::max(rates)](double rate) { return rate >= 0.97 * best; };
+  return sizes.at(static_cast<std::size_t>(std::ranges::find_if(rates, good) - rates.begin()));
+}
+
+std::vector<Sizer> sizers() {
+  return {{"adaptive", {}},
+          {"queue_depth", seda::queue_depth()},
+          {"hill_climbing", seda::hill_climbing()}};
+}
+
+}  // namespace bench

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "seda/controller/verdict.hpp"
+#include "seda/stages/report.hpp"
+
+namespace seda::detail {
+
+// Keeps what the supervisor has learnt of the stages, for the report. Thread-safe.
+class Findings {
+ public:
+  explicit Findings(std::size_t stages) : stages_(stages) {}
+
+  void add(std::size_t stage, const Sample& sample, Verdict verdict, bool draining);
+  void add_idle(std::size_t stage);
+  void add_resize(std::size_t stage, std::string_view reason);
+
+  // Names the bottleneck of a tick that took `seconds`.
+  void end_tick(double seconds);
+
+  // With `ended`, gives the findings that held longest instead of the latest.
+  void annotate(Report& report, bool ended);
+
+ private:
+  struct Stage {
+    Verdict verdict = Verdict::idle;
+    double load = 0;  // The share of its workers' time that went into service.
+    double seconds_as_bottleneck = 0;
+    controller::VerdictHistory history;
+    WorkerTime time;
+    std::size_t workers = 0;  // The last size before the drain, or 0 if there was no drain.
+    std::string resize_reason;
+  };
+
+  std::mutex mutex_;
+  std::vector<Stage> stages_;
+  Stage* bottleneck_ = nullptr;
+};
+
+}  // namespace seda::detail
