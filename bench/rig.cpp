@@ -33,7 +33,7 @@ double Rig::rate_over(seda::Duration time) const {
   return static_cast<double>(last().completed - before) / seconds;
 }
 
-std::size_t best_fixed_size(Rig::Shape shape) {
+std::vector<std::size_t> promising_sizes(Rig::Shape shape) {
   constexpr auto sizes =
       std::to_array<std::size_t>({1, 2, 4, 8, 12, 16, 24, 32, 52, 64, 96, 128, 256});
   std::vector<Contender> pools;
@@ -42,7 +42,7 @@ std::size_t best_fixed_size(Rig::Shape shape) {
     pools.push_back({std::to_string(size), [=] {
                        const Rig rig{shape, {.workers = size}};
                        std::this_thread::sleep_for(60ms);
-                       return rig.rate_over(160ms);
+                       return rig.rate_over(100ms);
                      }});
   }
   const std::vector<double> rates = race(pools);
@@ -51,8 +51,15 @@ std::size_t best_fixed_size(Rig::Shape shape) {
     fmt::print(" {}={:.0f}", sizes.at(i), rates[i]);
   }
   fmt::print(" /s\n");
+  const auto knee =
+      std::ranges::adjacent_find(rates, [](double a, double b) { return b < 1.1 * a; });
+  const auto first = std::min(knee - rates.begin(), std::ssize(sizes) - 1);
+  return {sizes.begin() + first, sizes.begin() + std::min(first + 3, std::ssize(sizes))};
+}
+
+std::size_t first_of_the_best(std::span<const double> rates) {
   const auto good = [best = std::ranges::max(rates)](double rate) { return rate >= 0.97 * best; };
-  return sizes.at(static_cast<std::size_t>(std::ranges::find_if(rates, good) - rates.begin()));
+  return static_cast<std::size_t>(std::ranges::find_if(rates, good) - rates.begin());
 }
 
 std::vector<Sizer> sizers() {

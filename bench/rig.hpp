@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 #include <seda/seda.hpp>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,8 +35,12 @@ class Rig {
   std::unique_ptr<seda::Pipeline> pipeline_;
 };
 
-// Prints the rate of a fixed pool of each size, and returns the smallest within 3% of the best.
-std::size_t best_fixed_size(Rig::Shape shape);
+// Prints the rough rate of a fixed pool of each size. Returns the sizes that are worth a closer
+// look: the first that the next does not beat by a tenth, and the two after it.
+std::vector<std::size_t> promising_sizes(Rig::Shape shape);
+
+// The place of the first rate that is within 3% of the highest.
+std::size_t first_of_the_best(std::span<const double> rates);
 
 struct Sizer {
   std::string name;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <fstream>
 #include <thread>
@@ -48,12 +49,23 @@ Course follow(const seda::ControllerFactory& controller) {
   return course;
 }
 
+double fixed_rate(Nature nature, std::size_t size) {
+  const Rig rig{{nature}, {.workers = size}};
+  std::this_thread::sleep_for(100ms);
+  return rig.rate_over(1s);
+}
+
+std::size_t best_fixed_size(Nature nature) {
+  const std::vector<std::size_t> sizes = promising_sizes({nature});
+  std::vector<double> rates(sizes.size());
+  std::ranges::transform(sizes, rates.begin(), [=](auto size) { return fixed_rate(nature, size); });
+  return sizes[first_of_the_best(rates)];
+}
+
 Course best_fixed_pools(const std::vector<std::size_t>& sizes) {
   Course course;
   for (std::size_t i = 0; i < phases.size(); ++i) {
-    const Rig rig{{phases.at(i)}, {.workers = sizes[i]}};
-    std::this_thread::sleep_for(100ms);
-    course.rates.push_back(rig.rate_over(1s));
+    course.rates.push_back(fixed_rate(phases.at(i), sizes[i]));
     for (const std::size_t edge : {i, i + 1}) {
       const double time = static_cast<double>(edge) * seda::to_seconds(phase_length);
       course.workers.push_back({time, static_cast<double>(sizes[i])});
@@ -75,7 +87,7 @@ void shift() {
   };
   std::vector<std::size_t> sizes;
   for (const Nature nature : phases) {
-    sizes.push_back(best_fixed_size({nature}));
+    sizes.push_back(best_fixed_size(nature));
     chart.bands.emplace_back(name_of(nature));
   }
   const std::vector<Sizer> contenders = sizers();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <thread>
@@ -32,7 +33,7 @@ constexpr auto harder_forms =
 
 void compare(Nature nature, const Form& form) {
   const Rig::Shape shape{nature, form.noise, form.stages};
-  const std::size_t best = best_fixed_size(shape);
+  const std::vector<std::size_t> fixed = promising_sizes(shape);
   std::map<std::string, std::vector<double>> sizes;
   const auto contender = [&](const std::string& name, const seda::StageOptions& options,
                              seda::Duration settling) {
@@ -44,8 +45,12 @@ void compare(Nature nature, const Form& form) {
                        return rate;
                      }};
   };
-  std::vector contenders{
-      contender(fmt::format("best fixed pool ({})", best), {.workers = best}, 300ms)};
+  std::vector<Contender> contenders;
+  contenders.reserve(fixed.size());
+  for (const std::size_t size : fixed) {
+    contenders.push_back(
+        contender(fmt::format("fixed pool of {}", size), {.workers = size}, 300ms));
+  }
   for (const auto& [name, controller] : sizers()) {
     contenders.push_back(contender(name, {.controller = controller}, form.settling));
   }
@@ -53,8 +58,10 @@ void compare(Nature nature, const Form& form) {
   for (std::size_t i = 0; i < rates.size(); ++i) {
     print_figure(fmt::format("{}: {}", form.name, contenders[i].name), rates[i], "/s");
   }
-  print_at_least(fmt::format("{}: adaptive / best", form.name), rates[1] / rates[0], form.target,
-                 "x");
+  const auto fixed_rates = std::span{rates}.first(fixed.size());
+  const std::size_t best = fixed[first_of_the_best(fixed_rates)];
+  print_at_least(fmt::format("{}: adaptive / best", form.name),
+                 rates[fixed.size()] / std::ranges::max(fixed_rates), form.target, "x");
   print_at_most(fmt::format("{}: workers", form.name), median(sizes["adaptive"]),
                 (1.5 * static_cast<double>(best)) + 1, "");
 }

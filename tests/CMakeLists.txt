@@ -20,6 +20,8 @@ foreach(folder scheduler controller stages stages/builtin config cli docs)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 
+seda_program(test_hazards SOURCES cli/programs/hazards.cpp LINK seda::cli)
+
 set_source_files_properties(controller/plant.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # The same promises must hold where the kernel forbids membarrier.

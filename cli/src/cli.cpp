@@ -17,6 +17,7 @@
 #include "exit_status.hpp"
 #include "run.hpp"
 #include "seda/builtin/descriptor.hpp"
+#include "seda/config/isolate.hpp"
 #include "seda/config/reference.hpp"
 #include "seda/config/suggest.hpp"
 #include "seda/stages/text.hpp"
@@ -244,7 +245,9 @@ int dispatch(const std::string& program, const std::vector<std::string>& words,
 }  // namespace
 
 int main(int argc, const char* const* argv, const config::Registry& registry) {
+  child_main(argc, argv, registry);
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, the children's statuses would be lost.
   occupy_closed_streams();
   const std::string program = argc > 0 ? std::filesystem::path{argv[0]}.filename() : "seda";
   const auto fail = [&](const std::exception& error, int status) {

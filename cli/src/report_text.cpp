@@ -27,7 +27,9 @@ constexpr auto counts = std::to_array<Count>({{"received", &StageReport::receive
                                               {"dropped", &StageReport::dropped},
                                               {"abandoned", &StageReport::abandoned},
                                               {"held", &StageReport::held},
-                                              {"emitted", &StageReport::emitted}});
+                                              {"emitted", &StageReport::emitted},
+                                              {"retried", &StageReport::retried},
+                                              {"timed_out", &StageReport::timed_out}});
 
 // The first and the last column are text, and the others are numbers.
 std::string align(const std::vector<Row>& rows) {
@@ -63,6 +65,8 @@ Record stage_json(const StageReport& stage) {
   }
   json.set("workers", static_cast<std::int64_t>(stage.workers));
   json.set("workers_peak", static_cast<std::int64_t>(stage.workers_peak));
+  json.set("stuck_workers", static_cast<std::int64_t>(stage.stuck_workers));
+  set_seconds(json, "oldest_in_flight_s", to_seconds(stage.oldest_in_flight));
   set_seconds(json, "wait_p50_s", to_seconds(stage.wait_p50));
   set_seconds(json, "wait_p99_s", to_seconds(stage.wait_p99));
   json.set("verdict", to_string(stage.verdict));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "seda/config/stage_type.hpp"
+#include "seda/config/pipeline_file.hpp"
 
 namespace seda::config {
 
@@ -10,9 +10,13 @@ StageType parse_type();
 StageType filter_type();
 StageType route_type();
 StageType fields_type();
+StageType exec_type();
 StageType simulate_type();
 StageType write_type();
 StageType discard_type();
+
+// In the place of the type's own `build`.
+Streams build_isolated(const DeclaredStage& stage, Site site);
 
 // Leaving such a type's output unread would lose events for no reason.
 inline StageType needing_a_reader(StageType type) {

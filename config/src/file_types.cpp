@@ -65,6 +65,7 @@ StageType read_type() {
     }
     return files;
   };
+  type.may_restart = false;  // It would repeat what it had read.
   return needing_a_reader(std::move(type));
 }
 
@@ -82,6 +83,14 @@ StageType write_type() {
            "What to do with a regular file that is not empty."},
       },
       [](const Settings& settings) { return batched(Write{write_options_of(settings)}); });
+  type.may_isolate = false;
+  type.check = [](const Settings& settings) {
+    for (const std::string option : {"timeout", "retry"}) {
+      if (settings.given(option)) {
+        settings.reject(option, "a write cannot be taken back, so it can have no " + option);
+      }
+    }
+  };
   type.files = [](const Settings& settings) {
     const Write::Options options = write_options_of(settings);
     return std::vector<FileUse>{

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
+#include "builtin_types.hpp"
 #include "file_conflicts.hpp"
 #include "seda/builtin/descriptor.hpp"
 #include "seda/config/suggest.hpp"
@@ -55,6 +57,8 @@ Draft read_stage(const Node& node, const Registry& registry, Problems& problems)
     if (type.has_inputs) {
       problems.attempt(stage.mark, [&] { mode_of(type, stage.settings); });
     }
+    problems.attempt(stage.mark,
+                     [&] { stage.node = is_isolated(type, stage.settings) ? node : Node{}; });
     if (type.check) {
       type.check(stage.settings);
     }
@@ -93,10 +97,24 @@ Node read_document(std::string_view bytes, const Environment& environment, Probl
   return root;
 }
 
+void note_readers(std::vector<DeclaredStage>& stages) {
+  std::set<std::string_view> read;
+  for (const DeclaredStage& stage : stages) {
+    for (const InputName& input : stage.inputs) {
+      if (input.output != "failed") {
+        read.insert(input.stage);
+      }
+    }
+  }
+  for (DeclaredStage& stage : stages) {
+    stage.has_reader = read.contains(stage.name);
+  }
+}
+
 void check_thread_budget(const PipelineFile& file) {
   std::size_t least = 0;
   for (const DeclaredStage& stage : file.stages()) {
-    least += stage.type->has_inputs ? stage_options_of(stage.settings).workers.min : 1;
+    least += stage_options_of(*stage.type, stage.settings).workers.min;
   }
   seda::detail::check_thread_budget(least, file.options());
 }
@@ -148,6 +166,7 @@ PipelineFile PipelineFile::parse(std::string_view bytes, const std::string& name
   problems.raise(name);
   problems.attempt(threads_mark, [&] { check_thread_budget(file); });
   problems.raise(name);
+  note_readers(file.stages_);
   return file;
 }
 
@@ -170,9 +189,13 @@ bool PipelineFile::uses(const std::string& path) const {
 }
 
 bool PipelineFile::writes_standard_output() const {
-  return std::ranges::any_of(files_, [](const FileUse& use) {
-    return use.written && builtin::is_standard_output(use.path);
-  });
+  return std::ranges::any_of(files_,
+                             [](const FileUse& use) {
+                               return use.written && builtin::is_standard_output(use.path);
+                             }) ||
+         std::ranges::any_of(stages_, [](const DeclaredStage& stage) {
+           return stage.type->runs_commands && !stage.has_reader;
+         });
 }
 
 Graph PipelineFile::build() const {
@@ -182,16 +205,22 @@ Graph PipelineFile::build() const {
   Graph graph;
   std::map<std::string, Streams> streams;
   for (const DeclaredStage& stage : stages_) {
-    Site site{graph, stage.name, {}, Mode::dedicated, {}};
+    Site site{graph,
+              stage.name,
+              {},
+              Mode::dedicated,
+              stage_options_of(*stage.type, stage.settings),
+              stage.has_reader};
     if (stage.type->has_inputs) {
       for (const InputName& input : stage.inputs) {
         site.upstream.merge(streams.at(input.stage).at(input.output));
       }
       site.mode = mode_of(*stage.type, stage.settings);
-      site.options = stage_options_of(stage.settings);
     }
     try {
-      streams[stage.name] = stage.type->build(stage.settings, std::move(site));
+      streams[stage.name] = is_isolated(*stage.type, stage.settings)
+                                ? build_isolated(stage, std::move(site))
+                                : stage.type->build(stage.settings, std::move(site));
     } catch (const ConfigError& error) {
       throw ConfigError{error.problems(), name_};
     } catch (const std::exception& error) {

@@ -50,6 +50,7 @@ StageType generate_type() {
       settings.reject("every", "give 'rate' or 'every', not both");
     }
   };
+  type.may_restart = false;
   return needing_a_reader(std::move(type));
 }
 

@@ -24,6 +24,10 @@ class Page {
   void add_type(const StageType& type) {
     const bool serial = type.has_inputs && type.concurrency == Concurrency::serial;
     add_section(type.name, type.summary + (serial ? " It has one worker." : ""), type.options);
+    if (!type.has_inputs && type.may_restart) {
+      add_section("Every registered source", "These come on top of the options of its type.",
+                  source_options());
+    }
   }
 
   void add_shared() {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "schema_parts.hpp"
+#include "seda/builtin/children.hpp"
 #include "seda/controller/adaptive.hpp"
 #include "seda/controller/classic.hpp"
 
@@ -14,6 +15,7 @@ constexpr auto most_workers = static_cast<std::int64_t>(Workers::limit);
 struct WorkersSetting {
   Workers bounds;
   bool dedicated = false;
+  bool max_given = false;
 };
 
 std::size_t get_count(const Settings& settings, std::string_view name) {
@@ -23,7 +25,8 @@ std::size_t get_count(const Settings& settings, std::string_view name) {
 const Options& bounds_options() {
   static const Options options{
       {"min", kind::integer(1, most_workers), "1", "The pool never shrinks below this."},
-      {"max", kind::integer(1, most_workers), "256", "The pool never grows beyond this."},
+      {"max", kind::integer(1, most_workers), "256",
+       "The pool never grows beyond this. 64 with child processes."},
   };
   return options;
 }
@@ -36,7 +39,7 @@ WorkersSetting parse_workers(const Node& node) {
     if (min > max && settings.given("max")) {
       settings.reject("min", fmt::format("workers: min ({}) is above max ({})", min, max));
     }
-    return {{min, std::max(min, max)}};
+    return {{min, std::max(min, max)}, false, settings.given("max")};
   }
   if (node.text == "auto" || node.text == "dedicated") {
     return {{}, node.text == "dedicated"};
@@ -44,7 +47,7 @@ WorkersSetting parse_workers(const Node& node) {
   if (node.text.find_first_of("0123456789") == std::string::npos) {
     node.reject_as_not("auto, dedicated, a number, or {min: 2, max: 32}");
   }
-  return {static_cast<std::size_t>(parse_integer(node, 1, most_workers))};
+  return {static_cast<std::size_t>(parse_integer(node, 1, most_workers)), false, true};
 }
 
 Kind workers_kind() {
@@ -88,12 +91,52 @@ Kind controller_kind() {
 Kind queue_kind() {
   return kind::group({
       {"capacity", kind::integer(1, QueueOptions::capacity_limit), "4096",
-       "How many events can wait."},
+       "How many events can wait. 256 with child processes."},
       {"max_bytes", kind::size(QueueOptions::max_bytes_limit), "64MiB",
        "How many bytes can wait. A larger event passes alone."},
       {"when_full", kind::choice_of<WhenFull>({"block", "reject", "drop_newest", "drop_oldest"}),
        "block", "Whether the sender waits, the event goes to `failed`, or an event is dropped."},
   });
+}
+
+Kind retry_kind() {
+  return kind::group({
+      {"attempts", kind::integer(1, 1'000'000'000), "3", "How many in all."},
+      {"backoff", kind::duration(), "100ms",
+       "The first wait. It doubles, and up to half is added at random."},
+      {"max_backoff", kind::duration(), "30s", "The wait stops doubling here."},
+  });
+}
+
+std::optional<Retry> retry_of(const Settings& settings, std::string_view name) {
+  const auto retry = settings.find<Settings>(name);
+  if (!retry) {
+    return std::nullopt;
+  }
+  const auto wait = [&](std::string_view option) {
+    return std::min(retry->get<Duration>(option), Retry::longest);
+  };
+  return Retry{static_cast<unsigned>(get_count(*retry, "attempts")), wait("backoff"),
+               wait("max_backoff")};
+}
+
+Kind breaker_kind() {
+  return kind::group({
+      {"failures", kind::integer(1, 1'000'000'000), "10",
+       "So many attempts that fail in a row open it."},
+      {"cooldown", kind::duration(Zero::refused), "5s", "How long until one event is tried."},
+      {"when_open", kind::choice_of<WhenOpen>({"wait", "reject"}), "wait",
+       "Whether events stay in the queue meanwhile, or go to `failed`."},
+  });
+}
+
+std::optional<Breaker> breaker_of(const Settings& settings) {
+  const auto breaker = settings.find<Settings>("breaker");
+  if (!breaker) {
+    return std::nullopt;
+  }
+  return Breaker{static_cast<unsigned>(get_count(*breaker, "failures")),
+                 breaker->get<Duration>("cooldown"), breaker->get<WhenOpen>("when_open")};
 }
 
 InputName parse_input(const Node& node) {
@@ -122,6 +165,8 @@ const Options& top_level_options() {
       {"shutdown_timeout", kind::duration(), "25s", "How long a stop may take."},
       {"max_threads", kind::integer(1), "2048",
        "The threads of all stages together. Each keeps its minimum."},
+      {"stuck_after", kind::duration(Zero::refused), "10s",
+       "A worker that is inside one event for longer is reported, if its stage has no `timeout`."},
   };
   return options;
 }
@@ -143,7 +188,23 @@ const Options& shared_options() {
        "An event that would wait longer than this is rejected."},
       {"queue", queue_kind(), "{}", "The bounds of the queue."},
       {"ordered", kind::boolean(), "true", "Whether output keeps the order of the input."},
+      {"timeout", kind::duration(Zero::refused), Option::none,
+       "For each attempt, not counting time in the queue or blocked downstream."},
+      {"max_stuck", kind::integer(1, most_workers), "128",
+       "The stage halts while so many workers have timed out and not returned."},
+      {"retry", retry_kind(), Option::none, "Tries an event again after a failure."},
+      {"breaker", breaker_kind(), Option::none, "Stops calling a handler that keeps failing."},
+      {"isolate", kind::choice({"thread", "process"}), "thread",
+       "With `process`, the handler runs in children of this program."},
+      {"memory_limit", kind::size(QueueOptions::max_bytes_limit), Option::none,
+       "For each child process, of `exec` or of `isolate`."},
   };
+  return options;
+}
+
+const Options& source_options() {
+  static const Options options{
+      {"restart", retry_kind(), Option::none, "Calls the source again if it throws."}};
   return options;
 }
 
@@ -152,12 +213,28 @@ Options all_options(const StageType& type) {
   options.insert(options.end(), type.options.begin(), type.options.end());
   if (type.has_inputs) {
     options.insert(options.end(), shared_options().begin(), shared_options().end());
+  } else if (type.may_restart) {
+    options.insert(options.end(), source_options().begin(), source_options().end());
   }
   return options;
 }
 
+bool is_isolated(const StageType& type, const Settings& settings) {
+  if (!type.has_inputs) {
+    return false;
+  }
+  const bool isolated = settings.get<std::string>("isolate") == "process";
+  if (isolated && !type.may_isolate) {
+    settings.reject("isolate", fmt::format("the type '{}' cannot be isolated", type.name));
+  }
+  if (!isolated && !type.runs_commands && settings.given("memory_limit")) {
+    settings.reject("memory_limit", "only a process has a memory_limit; add `isolate: process`");
+  }
+  return isolated;
+}
+
 Mode mode_of(const StageType& type, const Settings& settings) {
-  const auto& [bounds, dedicated] = settings.get<WorkersSetting>("workers");
+  const auto& [bounds, dedicated, max_given] = settings.get<WorkersSetting>("workers");
   if (dedicated) {
     return Mode::dedicated;
   }
@@ -170,24 +247,39 @@ Mode mode_of(const StageType& type, const Settings& settings) {
   return Mode::serial;
 }
 
-StageOptions stage_options_of(const Settings& settings) {
+StageOptions stage_options_of(const StageType& type, const Settings& settings) {
+  if (!type.has_inputs) {
+    return {.retry = type.may_restart ? retry_of(settings, "restart") : std::nullopt};
+  }
+  const bool has_children = type.runs_commands || is_isolated(type, settings);
+  const StageOptions usual = has_children ? builtin::Children::stage_options() : StageOptions{};
   const auto& queue = settings.get<Settings>("queue");
+  auto [workers, dedicated, max_given] = settings.get<WorkersSetting>("workers");
+  if (!max_given && !dedicated && type.concurrency == Concurrency::parallel) {
+    workers.max = std::max(workers.min, usual.workers.max);
+  }
   return {
-      .workers = settings.get<WorkersSetting>("workers").bounds,
+      .workers = workers,
       .idle_timeout = settings.get<Duration>("idle_timeout"),
       .controller = settings.get<ControllerFactory>("controller"),
       .weight = settings.get<double>("weight"),
-      .queue = {.capacity = get_count(queue, "capacity"),
+      .queue = {.capacity =
+                    queue.given("capacity") ? get_count(queue, "capacity") : usual.queue.capacity,
                 .max_bytes = get_count(queue, "max_bytes"),
                 .when_full = queue.get<WhenFull>("when_full")},
       .rate = settings.find<double>("rate"),
       .latency_target = settings.find<Duration>("latency_target"),
+      .timeout = settings.find<Duration>("timeout"),
+      .max_stuck = get_count(settings, "max_stuck"),
+      .retry = retry_of(settings, "retry"),
+      .breaker = breaker_of(settings),
   };
 }
 
 PipelineOptions pipeline_options_of(const Settings& settings) {
   return {.shutdown_timeout = settings.get<Duration>("shutdown_timeout"),
-          .max_threads = get_count(settings, "max_threads")};
+          .max_threads = get_count(settings, "max_threads"),
+          .stuck_after = settings.get<Duration>("stuck_after")};
 }
 
 }  // namespace seda::config

@@ -14,6 +14,9 @@ const Options& top_level_options();
 // Those of every stage that has inputs.
 const Options& shared_options();
 
+// Those of a registered source.
+const Options& source_options();
+
 // `type`, the type's own, and the shared ones if they apply.
 Options all_options(const StageType& type);
 
@@ -23,9 +26,10 @@ std::any parse_default(const Option& option);
 // The items of `inputs`.
 std::vector<InputName> parse_inputs(const Node& node);
 
-// What the settings of a table mean to the engine. The first throws if `workers` suits no mode.
+// What the settings of a table mean to the engine. The first two throw if they make no sense.
+bool is_isolated(const StageType& type, const Settings& settings);
 Mode mode_of(const StageType& type, const Settings& settings);
-StageOptions stage_options_of(const Settings& settings);
+StageOptions stage_options_of(const StageType& type, const Settings& settings);
 PipelineOptions pipeline_options_of(const Settings& settings);
 
 }  // namespace seda::config

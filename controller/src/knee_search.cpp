@@ -13,6 +13,7 @@ constexpr double price_of_threads = 0.1;
 constexpr double resolution = 1.3;
 
 constexpr double longest_stride = 4;
+constexpr double finest_tolerance = 0.03;
 
 double ratio(std::size_t a, std::size_t b) {
   return static_cast<double>(std::max(a, b)) / static_cast<double>(std::min(a, b));
@@ -34,7 +35,7 @@ double elasticity(const auto& smaller, const auto& larger) {
 }
 
 double tolerance_for(double size_ratio) {
-  return std::clamp(0.15 * std::log(size_ratio), 0.03, 0.2);
+  return std::clamp(0.15 * std::log(size_ratio), finest_tolerance, 0.2);
 }
 
 std::size_t scaled(std::size_t size, double factor) {
@@ -113,6 +114,15 @@ std::optional<std::size_t> KneeSearch::narrow(Point best) const {
   // Where throughput grew in step with the workers, no knee lies between the two sizes.
   if (best != points_.begin() && elasticity(*std::prev(best), *best) < 0.9) {
     below = std::prev(best)->first;
+  }
+  // Where it has done so up to here and has levelled off by the next size, the two lines meet at
+  // it.
+  if (best != points_.begin() && below == size && above > size) {
+    const double gain = std::exp(log_throughput(*std::next(best)) - log_throughput(*best));
+    const std::size_t corner = scaled(size, gain);
+    if (gain > 1 + (2 * finest_tolerance) && corner > size && corner < above) {
+      return corner;
+    }
   }
   const auto width = [size](std::size_t other) {
     return std::max(size, other) - std::min(size, other) > 1 ? ratio(size, other) : 1;

@@ -14,20 +14,22 @@ std::string_view to_string(Verdict verdict) {
     case Verdict::backpressured: return "backpressured";
     case Verdict::rate_limited: return "rate_limited";
     case Verdict::stuck: return "stuck";
+    case Verdict::breaker_open: return "breaker_open";
   }
   return "unknown";
 }
 
 namespace controller {
 
-Verdict judge(const Sample& sample, bool at_knee) {
-  constexpr double stuck_after = 10;
+Verdict judge(const Sample& sample, bool at_knee, double stuck_after) {
+  if (sample.halted || sample.breaker_open) {
+    return sample.halted ? Verdict::stuck : Verdict::breaker_open;
+  }
   const WorkerTime& time = sample.time;
   if (time.busy() == 0 && sample.backlog == 0) {
     return Verdict::idle;
   }
-  if (sample.oldest_in_flight > stuck_after && sample.completed + sample.failed == 0 &&
-      time.downstream < time.busy() * 0.999) {
+  if (sample.oldest_in_flight > stuck_after && sample.completed + sample.failed == 0) {
     return Verdict::stuck;
   }
   const double capacity = static_cast<double>(sample.workers) * sample.interval;

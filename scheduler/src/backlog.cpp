@@ -33,6 +33,28 @@ bool Claim::record(Outcome outcome) {
   return true;
 }
 
+Run Claim::cut() {
+  const std::lock_guard lock{backlog_->mutex_};
+  backlog_->cut(*this);
+  return unbegun_.take_front(0);
+}
+
+bool Claim::postpone(Run& event, TimePoint due) {
+  Backlog& backlog = *backlog_;
+  const std::lock_guard lock{backlog.mutex_};
+  if (backlog.frozen_) {
+    return false;
+  }
+  backlog.cut(*this);
+  ++accounted_;
+  ++backlog.postponements_;
+  backlog.vacate(Amount{} - event.amount());
+  event.set_sequence(sequence_ + current());
+  backlog.postponed_.emplace(due, std::move(event));
+  backlog.note_postponed();
+  return true;
+}
+
 void Backlog::push(Run run) {
   const Amount amount = run.amount();
   run.set_accepted(Clock::now());
@@ -41,18 +63,20 @@ void Backlog::push(Run run) {
   add(entered_events_, amount.events);
 }
 
-bool Backlog::claim(Claim& claim, std::int64_t most, bool whole) {
+bool Backlog::claim(Claim& claim, std::int64_t most, bool whole, bool past_bars) {
   const std::lock_guard lock{mutex_};
   end(claim);
-  if (most == 0 || frozen()) {
+  if (most == 0 || (past_bars ? frozen_.load() : refuses_claims())) {
     return false;
   }
-  const bool returned = returned_ > 0;
+  const bool returned = !returned_.empty();
   Run run = take_oldest(most);
   if (run.empty()) {
     return false;
   }
   claim.made_ = Clock::now();
+  claim.blocked_before_ = claim.blocked(claim.made_);
+  claim.attempts_ = run.attempts();
   if (!returned) {
     run.set_sequence(std::exchange(sequence_, sequence_ + run.size()));
     waits_.add(claim.made_ - run.accepted(), run.size());
@@ -77,10 +101,11 @@ void Backlog::end(Claim& claim) {
     return;
   }
   settle(claim);
-  const double cost = to_seconds(claim.cost_);
-  const auto events = static_cast<double>(claim.kept_);
-  costs_ = {costs_.events + events, costs_.sum + cost, costs_.squares + (cost * cost / events),
-            costs_.runs + 1};
+  if (const double cost = to_seconds(claim.cost_); cost > 0) {  // Else no handler saw the run.
+    const auto events = static_cast<double>(claim.kept_);
+    costs_ = {costs_.events + events, costs_.sum + cost, costs_.squares + (cost * cost / events),
+              costs_.runs + 1};
+  }
   claim.backlog_ = nullptr;
   claim.unbegun_ = {};
   claims_[claim.place_] = claims_.back();
@@ -101,21 +126,27 @@ bool Backlog::pull() {
 }
 
 Run Backlog::take_oldest(std::int64_t most) {
+  return returned_.empty() ? take_new(most) : take_first(returned_, most);
+}
+
+Run Backlog::take_new(std::int64_t most) {
   if (front_.empty() && !pull()) {
     return {};
   }
   // Events that were published one by one often lie side by side, and can leave as one run.
-  while (returned_ == 0 && front_[0].size() < most && (front_.size() > 1 || pull()) &&
-         front_[0].absorb(front_[1])) {
+  while (front_[0].size() < most && (front_.size() > 1 || pull()) && front_[0].absorb(front_[1])) {
     front_.erase(front_.begin() + 1);
   }
+  return take_first(front_, most);
+}
+
+Run Backlog::take_first(std::deque<Run>& runs, std::int64_t most) {
   Run run;
-  if (front_[0].size() > most) {
-    run = front_[0].take_front(most);
+  if (runs[0].size() > most) {
+    run = runs[0].take_front(most);
   } else {
-    run = std::move(front_[0]);
-    front_.pop_front();
-    returned_ -= std::min<std::size_t>(returned_, 1);
+    run = std::move(runs[0]);
+    runs.pop_front();
   }
   add(claimed_, run.size());
   return run;
@@ -158,41 +189,72 @@ void Backlog::settle() {
 bool Backlog::take_back(TimePoint cutoff) {
   const std::lock_guard lock{mutex_};
   bool any_old = false;
-  std::vector<Claim*> cut;
+  std::vector<Claim*> stalled;
   for (Claim* claim : claims_) {
     if (claim->made_ <= cutoff) {
       any_old = true;
       settle(*claim);
       if (!claim->unbegun_.empty()) {
         claim->limit_.store(0, std::memory_order_relaxed);
-        cut.push_back(claim);
+        stalled.push_back(claim);
       }
     }
   }
-  if (!cut.empty()) {
+  if (!stalled.empty()) {
     heavy_fence();  // Pairs with Claim::begin. From here, `begun_` is the truth.
   }
-  for (Claim* claim : cut) {
-    settle(*claim);
-    if (Run rest = claim->unbegun_.take_front(claim->unbegun_.size()); !rest.empty()) {
-      add(claimed_, -rest.size());
-      const auto last = front_.begin() + static_cast<std::ptrdiff_t>(returned_++);
-      const auto place =
-          std::ranges::lower_bound(front_.begin(), last, rest.sequence(), {}, &Run::sequence);
-      front_.insert(place, std::move(rest));
-    }
+  for (Claim* claim : stalled) {
+    cut(*claim);
   }
   return any_old;
 }
 
-bool Backlog::holds_returned_runs() {
+// The worker must be unable to begin another event meanwhile.
+void Backlog::cut(Claim& claim) {
+  claim.limit_.store(0, std::memory_order_relaxed);
+  settle(claim);
+  if (!claim.unbegun_.empty()) {
+    give_back(claim.unbegun_.take_front(claim.unbegun_.size()));
+  }
+}
+
+void Backlog::give_back(Run run) {
+  add(claimed_, -run.size());
+  const auto place = std::ranges::lower_bound(returned_, run.sequence(), {}, &Run::sequence);
+  returned_.insert(place, std::move(run));
+}
+
+void Backlog::resume(TimePoint now) {
   const std::lock_guard lock{mutex_};
-  return returned_ > 0;
+  while (!postponed_.empty() && postponed_.begin()->first <= now) {
+    give_back(std::move(postponed_.extract(postponed_.begin()).mapped()));
+  }
+  note_postponed();
+}
+
+void Backlog::note_postponed() {
+  const bool any = !postponed_.empty();
+  if (has_postponed_.exchange(any) != any && in_turn_) {
+    add_bars(any ? 1 : -1);
+  }
+}
+
+std::optional<std::int64_t> Backlog::oldest_returned() {
+  const std::lock_guard lock{mutex_};
+  return returned_.empty() ? std::nullopt : std::optional{returned_.front().sequence()};
 }
 
 Run Backlog::evict(std::int64_t most, Outcome outcome) {
   const std::lock_guard lock{mutex_};
-  Run run = take_oldest(most);
+  return count_out(take_oldest(most), outcome);
+}
+
+Run Backlog::drop_oldest(std::int64_t most) {
+  const std::lock_guard lock{mutex_};
+  return count_out(take_new(most), Outcome::dropped);
+}
+
+Run Backlog::count_out(Run run, Outcome outcome) {
   vacate(run.amount());
   tally_.add(outcome, run.size());
   return run;
@@ -219,7 +281,7 @@ Amount Backlog::occupancy() const {
 
 bool Backlog::drained() {
   const std::lock_guard lock{mutex_};
-  return unclaimed() == 0 && claims_.empty();
+  return unclaimed() == 0 && claims_.empty() && postponed_.empty();
 }
 
 Backlog::Progress Backlog::progress() {
@@ -230,10 +292,11 @@ Backlog::Progress Backlog::progress() {
     settle(*claim);
     if (claim->owned_ > claim->accounted_) {
       progress.in_flight += claim->owned_ - claim->accounted_;
-      progress.oldest_claim = std::max(progress.oldest_claim, now - claim->made_);
+      progress.oldest_claim = std::max(progress.oldest_claim, claim->time_in_handler(now));
     }
   }
   progress.tally = tally_;
+  progress.postponements = postponements_;
   return progress;
 }
 

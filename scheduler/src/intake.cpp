@@ -118,9 +118,9 @@ void Intake::admit_waiting(Outbox& outbox, Lock& lock) {
 void Intake::admit_evicting(Outbox& outbox, std::vector<Run>& evicted) {
   while (!outbox.pending_.empty()) {
     const std::int64_t missing = total(outbox.pending_).events - room().events;
-    evicted.push_back(backlog_.evict(std::max<std::int64_t>(missing, 1), Outcome::dropped));
+    evicted.push_back(backlog_.drop_oldest(std::max<std::int64_t>(missing, 1)));
     admit(outbox, {});
-    if (evicted.back().empty()) {  // The admission limit leaves no room even in an empty queue.
+    if (evicted.back().empty()) {  // Retries or the admission limit take up all the room.
       std::ranges::move(turn_away(outbox, Outcome::dropped), std::back_inserter(evicted));
     }
   }

@@ -45,6 +45,15 @@ void Parking::wake(std::int64_t runs) {
   }
 }
 
+bool Parking::wake_one() {
+  const std::lock_guard lock{mutex_};
+  if (sleepers_.empty()) {
+    return false;
+  }
+  pop()->notify();
+  return true;
+}
+
 void Parking::wake_all() {
   const std::lock_guard lock{mutex_};
   while (!sleepers_.empty()) {

@@ -1,5 +1,7 @@
 #include "seda/scheduler/pool.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <system_error>
 #include <utility>
@@ -8,11 +10,11 @@
 
 namespace seda::scheduler {
 
-Pool::Worker::Worker(Pool& pool) : pool_{pool}, time_{pool.meter_}, slice_{pool.slice_.load()} {
+Pool::Thread::Thread(Pool& pool) : pool_{pool}, time_{pool.meter_}, slice_{pool.slice_.load()} {
   use_slice();
 }
 
-bool Pool::Worker::rest(std::int64_t handled) {
+bool Pool::Thread::rest(std::int64_t handled) {
   time_.busy().stop(Clock::now());
   if (!pool_.queue_.linger_for_work(handled) && !sleep()) {
     return false;
@@ -21,13 +23,13 @@ bool Pool::Worker::rest(std::int64_t handled) {
   return !pool_.queue_.parking().dismissed();
 }
 
-void Pool::Worker::nap(Duration time) {
+void Pool::Thread::nap(Duration time) {
   time_.busy().stop(Clock::now());
   std::this_thread::sleep_for(time);
   time_.busy().start(Clock::now());
 }
 
-void Pool::Worker::end_run(TimePoint now) {
+void Pool::Thread::end_run(TimePoint now) {
   time_.note_cpu_time(now);
   if (const TimeSlice wanted = pool_.slice_.load(std::memory_order_relaxed); slice_ != wanted) {
     slice_ = wanted;
@@ -35,14 +37,14 @@ void Pool::Worker::end_run(TimePoint now) {
   }
 }
 
-void Pool::Worker::use_slice() const {
+void Pool::Thread::use_slice() const {
   if (pool_.chooses_slices_) {
     use_time_slice(slice_);
   }
 }
 
 // False if the thread has retired.
-bool Pool::Worker::sleep() {
+bool Pool::Thread::sleep() {
   pool_.queue_.park(wakeup_);
   // A timer costs every wake-up some latency, so a thread that cannot retire sets none.
   while (!wakeup_.wait_until(pool_.may_retire_ ? after(pool_.setup_.idle_timeout) : never)) {
@@ -76,12 +78,23 @@ void Pool::add_thread() {
   std::list<std::thread> added(1);  // Allocated first, so that a running thread is never lost.
   added.front() = start_thread(setup_.name, [this] {
     queue_.parking().arrive();
-    Worker worker{*this};
+    Thread thread{*this};
     setup_.on_wake();
-    setup_.work(worker);
+    setup_.work(thread);
+    std::unique_lock lock{mutex_};
+    end_own_thread(aside_, lock);
   });
   threads_.splice(threads_.end(), added);
   ++thread_count_;
+}
+
+bool Pool::add_threads(std::size_t total) try {
+  while (threads_.size() < total && !queue_.parking().dismissed()) {
+    add_thread();
+  }
+  return true;
+} catch (const std::system_error&) {
+  return false;
 }
 
 void Pool::set_size(std::size_t size) {
@@ -96,12 +109,9 @@ std::size_t Pool::resize(std::size_t size) {
     return size_;
   }
   set_size(std::clamp(size, min_, max_));
-  try {
-    while (threads_.size() < size_) {
-      add_thread();
-    }
-  } catch (const std::system_error&) {
-    set_size(threads_.size());  // The caller sees the shortfall, and may ask again later.
+  if (!add_threads(size_)) {
+    set_size(std::max(threads_.size(),
+                      min_));  // The caller sees the shortfall, and may ask again later.
   }
   peak_ = std::max(peak_, size_);
   return size_;
@@ -129,16 +139,50 @@ bool Pool::retire(Wakeup& wakeup) {
   if (threads_.size() <= min_ || !queue_.parking().withdraw(wakeup)) {
     return false;
   }
-  const auto self = std::ranges::find(threads_, std::this_thread::get_id(), &std::thread::get_id);
-  std::thread previous = std::exchange(retired_, std::move(*self));
-  threads_.erase(self);
   --thread_count_;
-  set_size(std::min(size_, threads_.size()));
+  end_own_thread(threads_, lock);
+  return true;
+}
+
+// Takes the calling thread off a list, if it is there, for another to join.
+void Pool::end_own_thread(std::list<std::thread>& list, std::unique_lock<std::mutex>& lock) {
+  const auto self = std::ranges::find(list, std::this_thread::get_id(), &std::thread::get_id);
+  if (self == list.end()) {
+    return;
+  }
+  std::thread previous = std::exchange(retired_, std::move(*self));
+  list.erase(self);
+  if (&list == &threads_) {
+    set_size(std::min(size_, threads_.size()));
+  }
   lock.unlock();
   if (previous.joinable()) {
     previous.join();
   }
-  return true;
+}
+
+void Pool::set_aside(Thread& thread) {
+  const std::lock_guard lock{mutex_};
+  const auto found = std::ranges::find(threads_, thread.id_, &std::thread::get_id);
+  const sched_param none{};
+  ::pthread_setschedparam(found->native_handle(), SCHED_IDLE, &none);
+  aside_.splice(aside_.end(), threads_, found);
+  --thread_count_;
+  thread.time_.withdraw();
+  queue_.depart();
+}
+
+bool Pool::replenish() {
+  const std::lock_guard lock{mutex_};
+  return add_threads(size_);
+}
+
+void Pool::call_extra_worker() {
+  const std::lock_guard lock{mutex_};
+  if (!queue_.parking().wake_one()) {
+    may_retire_ = true;
+    add_threads(threads_.size() + 1);
+  }
 }
 
 void Pool::dismiss() {
@@ -150,6 +194,7 @@ void Pool::join() {
   std::unique_lock lock{mutex_};
   std::list<std::thread> threads = std::exchange(threads_, {});
   thread_count_ = 0;
+  threads.splice(threads.end(), aside_);
   threads.push_back(std::move(retired_));
   lock.unlock();
   for (std::thread& thread : threads) {

@@ -25,8 +25,16 @@ Queue::Queue(Setup setup)
       lends_room_{setup.edges == 1 && !setup.limits_admission},
       whole_runs_{setup.whole_runs},
       open_edges_{setup.edges},
+      backlog_{setup.in_turn},
       dispatch_{backlog_, longest_run(setup)},
       intake_{setup.options, backlog_, dispatch_, std::move(setup.rejecter)} {}
+
+void Queue::Bar::set(bool barred) {
+  if (std::exchange(barred_, barred) != barred) {
+    queue_.backlog_.add_bars(barred ? 1 : -1);
+    queue_.dispatch_.call_workers();
+  }
+}
 
 void Queue::close_edge() {
   if (--open_edges_ == 0) {
@@ -38,6 +46,13 @@ void Queue::close_edge() {
 bool Queue::claim(Claim& claim, std::int64_t most) {
   most = std::min(most, whole_runs_ ? intake_.run_limit().events : run_size());
   const bool claimed = backlog_.claim(claim, most, whole_runs_);
+  intake_.offer_room();
+  return claimed;
+}
+
+bool Queue::claim_past_bars(Claim& claim) {
+  backlog_.resume(never);
+  const bool claimed = backlog_.claim(claim, intake_.run_limit().events, whole_runs_, true);
   intake_.offer_room();
   return claimed;
 }
@@ -59,6 +74,11 @@ bool Queue::finish() {
   return true;
 }
 
+void Queue::hold_open(bool held) {
+  dispatch_.hold_open(held);
+  dispatch_.call_workers();
+}
+
 bool Queue::linger_for_work(std::int64_t handled) {
   // Collecting in every round would take a few events at a time, and slow their sender down.
   constexpr std::int64_t rounds_per_collection = 8;
@@ -66,12 +86,18 @@ bool Queue::linger_for_work(std::int64_t handled) {
     if (round % rounds_per_collection == 0) {
       intake_.collect_gathered();
     }
-    return backlog_.unclaimed() > 0;
+    return has_claimable();
   });
 }
 
 void Queue::park(Wakeup& wakeup) {
   parking().enlist(wakeup);
+  intake_.end_gathering();
+  dispatch_.call_workers();
+}
+
+void Queue::depart() {
+  parking().depart();
   intake_.end_gathering();
   dispatch_.call_workers();
 }
@@ -85,6 +111,9 @@ void Queue::tend(TimePoint now) {
   if ((run_size() > 1 || backlog_.may_hold_unbegun()) && backlog_.take_back(now - stall_age)) {
     dispatch_.sizer().reset();
   }
+  if (backlog_.has_postponed()) {
+    backlog_.resume(now);
+  }
   intake_.collect_all();
   dispatch_.call_workers();
 }
@@ -92,6 +121,7 @@ void Queue::tend(TimePoint now) {
 void Queue::freeze() {
   backlog_.freeze();
   backlog_.take_back(never);
+  backlog_.resume(never);
 }
 
 void Queue::sweep(Outcome outcome, std::int64_t most, const std::function<void(Run)>& receiver) {
@@ -125,6 +155,7 @@ Queue::Status Queue::status() {
   const Intake::Counts counts = intake_.counts();
   return {.received = counts.received,
           .refused = counts.refused,
+          .postponements = progress.postponements,
           .tally = progress.tally + counts.turned_away,
           .turned_away = counts.turned_away,
           .waiting = backlog_.occupancy(),

@@ -40,6 +40,7 @@ Run& Run::operator=(Run&& other) noexcept {
     end_ = std::exchange(other.end_, 0);
     accepted_ = other.accepted_;
     sequence_ = other.sequence_;
+    attempts_ = other.attempts_;
   }
   return *this;
 }

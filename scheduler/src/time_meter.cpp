@@ -16,6 +16,8 @@ constexpr Duration worth_asking = std::chrono::milliseconds{2};
 
 constexpr Duration leisurely_gauging = std::chrono::milliseconds{500};
 
+thread_local TimeMeter::Member* member_of_this_thread = nullptr;
+
 // The growth of a total since `last`, which is brought up to date.
 Duration advance(Duration& last, Duration total) {
   const Duration growth = std::max(total - last, Duration{});
@@ -28,14 +30,28 @@ Duration advance(Duration& last, Duration total) {
 TimeMeter::Member::Member(TimeMeter& meter) : meter_{meter}, probe_{meter.tasks_folder_} {
   read_ = examined_ = {.at = Clock::now(), .cpu = probe_.cpu_time()};
   busy_.start(read_.at);
+  member_of_this_thread = this;
   const std::lock_guard lock{meter_.mutex_};
   meter_.members_.push_back(this);
 }
 
 TimeMeter::Member::~Member() {
+  withdraw();
+  member_of_this_thread = nullptr;
+}
+
+void TimeMeter::Member::withdraw() {
   const std::lock_guard lock{meter_.mutex_};
-  meter_.measure(*this, Clock::now(), true);
-  std::erase(meter_.members_, this);
+  if (std::erase(meter_.members_, this) > 0) {
+    meter_.measure(*this, Clock::now(), true);
+  }
+}
+
+void TimeMeter::Member::delegate(double cpu_share, double awaiting_share) {
+  if (Member* const member = member_of_this_thread) {
+    member->delegated_cpu_.store(cpu_share, std::memory_order_relaxed);
+    member->delegated_awaiting_.store(awaiting_share, std::memory_order_relaxed);
+  }
 }
 
 void TimeMeter::Member::note_cpu_time(TimePoint now) {
@@ -60,6 +76,10 @@ void TimeMeter::measure(Member& member, TimePoint now, bool ask_kernel) {
       std::min(busy, advance(read.downstream, member.downstream_.total(now)));
   unread_.downstream += downstream;
   unread_.blocked += busy - downstream;
+  const double working = to_seconds(busy - downstream);
+  unread_.on_cpu += from_seconds(working * member.delegated_cpu_.load(std::memory_order_relaxed));
+  unread_.awaiting_cpu +=
+      from_seconds(working * member.delegated_awaiting_.load(std::memory_order_relaxed));
   unread_.on_cpu +=
       advance(read.cpu, ask_kernel ? member.probe_.cpu_time()
                                    : member.noted_cpu_.load(std::memory_order_relaxed));
@@ -127,9 +147,17 @@ TimeSplit TimeMeter::read(TimePoint now, bool closely) {
     gauged_at_ = now;
     gauge_waits(interval, to_seconds(split.on_cpu) / to_seconds(working));
   }
-  split.awaiting_cpu = from_seconds(to_seconds(working - split.on_cpu) * awaiting_share_);
-  split.blocked = std::max(working - split.on_cpu - split.awaiting_cpu, Duration{});
+  const Duration off_cpu = working - split.on_cpu;
+  split.awaiting_cpu =
+      std::min(off_cpu, split.awaiting_cpu + from_seconds(to_seconds(off_cpu) * awaiting_share_));
+  split.blocked = off_cpu - split.awaiting_cpu;
   return split;
+}
+
+std::size_t TimeMeter::blocked_downstream() {
+  const std::lock_guard lock{mutex_};
+  return static_cast<std::size_t>(std::ranges::count_if(
+      members_, [](const Member* member) { return member->downstream_.running(); }));
 }
 
 }  // namespace seda::scheduler

@@ -39,8 +39,10 @@ OutputRef Blueprint::add_input(std::string name, const Outputs& outputs,
 }
 
 OutputRef Blueprint::add_source(std::string name, const Outputs& outputs, const EventType& type,
-                                std::unique_ptr<Handler> handler) {
+                                const SourceOptions& options, std::unique_ptr<Handler> handler) {
+  check_retry(name, "restart", options.restart);
   StagePlan stage;
+  stage.options.retry = options.restart;
   stage.name = std::move(name);
   stage.event_type = type;
   stage.handler = std::move(handler);
@@ -55,6 +57,7 @@ OutputRef Blueprint::add_stage(std::string name, const std::vector<OutputRef>& i
   }
   check_own(inputs, fmt::format("stage '{}'", name));
   check_options(name, mode, options);
+  check_handler(name, *handler, options);
   return add({.name = std::move(name),
               .inputs = inputs,
               .event_type = type,

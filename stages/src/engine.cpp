@@ -19,7 +19,8 @@ Engine::Engine(Blueprint& blueprint, PipelineOptions options)
       journal_{std::move(options.log)},
       topology_{blueprint, *this},
       findings_{topology_.nodes().size()},
-      oversight_{topology_, journal_, findings_, options.max_threads},
+      oversight_{topology_, findings_, options,
+                 [this](std::string_view line) { log_aside({std::string{line}}, {}); }},
       shutdown_{topology_, errands_},
       supervisor_{topology_, oversight_, shutdown_} {
   std::size_t least_threads = 0;
@@ -85,10 +86,10 @@ void Engine::on_output_closed() {
 void Engine::conclude() {
   constexpr Duration patience_with_the_log = std::chrono::milliseconds{200};
   Report report = compile_report(true);
-  if (shutdown_.written_off()) {
-    cut_short_ = true;
-    errands_.run([this, report] { log_losses(report); }, patience_with_the_log);
-  } else {
+  cut_short_ =
+      shutdown_.written_off() || std::ranges::any_of(report.stages, &StageReport::stuck_workers);
+  log_aside(losses(report), patience_with_the_log);
+  if (!cut_short_) {
     join_stages();
     for (StageReport& stage : report.stages) {
       stage.threads = 0;
@@ -99,17 +100,43 @@ void Engine::conclude() {
   ended_.notify_all();
 }
 
-void Engine::log_losses(const Report& report) {
-  enter_thread();
-  for (const StageReport& stage : report.stages) {
-    if (stage.abandoned > 0) {
-      journal_.log(fmt::format("{}: {} event{} abandoned at the stop", stage.name, stage.abandoned,
-                               stage.abandoned == 1 ? "" : "s"));
+// The sink is the user's code, and may block.
+void Engine::log_aside(std::vector<std::string> lines, Duration patience) {
+  if (!lines.empty()) {
+    errands_.run(
+        [this, lines = std::move(lines)] {
+          enter_thread();
+          for (const std::string& line : lines) {
+            journal_.log(line);
+          }
+        },
+        patience);
+  }
+}
+
+std::vector<std::string> Engine::losses(const Report& report) const {
+  std::vector<std::string> lines;
+  for (std::size_t i = 0; i < report.stages.size(); ++i) {
+    const StageReport& stage = report.stages[i];
+    const auto tell = [&](std::uint64_t count, std::string_view noun, std::string_view what) {
+      if (count > 0) {
+        lines.push_back(
+            fmt::format("{}: {} {}{} {}", stage.name, count, noun, count == 1 ? "" : "s", what));
+      }
+    };
+    tell(stage.abandoned, "event", "abandoned at the stop");
+    if (topology_.failure_depth(*topology_.nodes()[i]) > 0 && !report.output_closed) {
+      tell(stage.dropped, "event", "dropped on the way from a `failed` output");
     }
+    tell(stage.stuck_workers, "worker", "timed out and did not return");
     if (stage.stuck) {
-      journal_.log(fmt::format("{}: still running when the stop ran out of time", stage.name));
+      lines.push_back(fmt::format("{}: {}", stage.name,
+                                  shutdown_.written_off()
+                                      ? "still running when the stop ran out of time"
+                                      : "not flushed, since a worker is stuck"));
     }
   }
+  return lines;
 }
 
 std::optional<Report> Engine::wait_until(TimePoint deadline) {
@@ -136,7 +163,7 @@ Report Engine::compile_report(bool ended) {
   for (const auto& node : topology_.nodes()) {
     StageReport& stage = report.stages.emplace_back(node->report());
     stage.name = node->name();
-    stage.stuck = ended && std::ranges::count(shutdown_.stuck(), node.get()) > 0;
+    stage.stuck = stage.stuck || (ended && std::ranges::count(shutdown_.stuck(), node.get()) > 0);
   }
   findings_.annotate(report, ended);
   return report;

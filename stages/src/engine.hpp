@@ -30,7 +30,7 @@ class Engine final : Host {
 
   void request_stop(Duration drain, Duration timeout);
   void request_stop(Duration timeout) { request_stop(timeout - (timeout / 10), timeout); }
-  [[nodiscard]] Duration shutdown_timeout() const { return shutdown_timeout_; }
+  [[nodiscard]] Duration shutdown_timeout() const override { return shutdown_timeout_; }
 
   // The final report, or nothing if `deadline` comes first.
   std::optional<Report> wait_until(TimePoint deadline);
@@ -53,7 +53,8 @@ class Engine final : Host {
   void on_output_closed() override;
 
   void conclude();
-  void log_losses(const Report& report);
+  void log_aside(std::vector<std::string> lines, Duration patience);
+  [[nodiscard]] std::vector<std::string> losses(const Report& report) const;
   void join_stages();
   Report compile_report(bool ended);
 
@@ -62,8 +63,8 @@ class Engine final : Host {
   Journal journal_;
   Topology topology_;
   Findings findings_;
+  Errands errands_{"seda-errand"};
   Oversight oversight_;
-  Errands errands_;
   Shutdown shutdown_;
   Supervisor supervisor_;
   std::atomic<bool> output_closed_{false};

@@ -2,44 +2,36 @@
 
 #include <functional>
 #include <future>
-#include <system_error>
+#include <list>
+#include <string>
 #include <thread>
-#include <vector>
 
 #include "seda/scheduler/clock.hpp"
-#include "seda/scheduler/thread.hpp"
 
 namespace seda::detail {
 
-// Runs the user's callbacks for the supervisor, which must keep its deadlines even if they block.
+// Runs what may block on threads of their own, for the supervisor, which must keep its deadlines.
 // Not thread-safe.
 class Errands {
  public:
-  // Waits for the errand, but no longer than `patience`.
-  void run(const std::function<void()>& errand, Duration patience = {}) {
-    const auto done = std::make_shared<std::promise<void>>();
-    try {
-      std::thread& thread = threads_.emplace_back();
-      thread = scheduler::start_thread("seda-errand", [errand, done] {
-        errand();
-        done->set_value();
-      });
-      done->get_future().wait_for(patience);
-    } catch (const std::system_error&) {
-      errand();
-    }
-  }
+  explicit Errands(std::string thread_name) : thread_name_{std::move(thread_name)} {}
 
-  void join() {
-    for (std::thread& thread : threads_) {
-      if (thread.joinable()) {
-        thread.join();
-      }
-    }
-  }
+  // False if there is no thread to be had.
+  bool start(const std::function<void()>& errand);
+
+  // Waits for the errand, but no longer than `patience`. With no thread to be had, runs it here.
+  void run(const std::function<void()>& errand, Duration patience = {});
+
+  void join();
 
  private:
-  std::vector<std::thread> threads_;
+  struct Errand {
+    std::future<void> done;
+    std::thread thread;
+  };
+
+  const std::string thread_name_;
+  std::list<Errand> errands_;
 };
 
 }  // namespace seda::detail

@@ -2,25 +2,32 @@
 
 #include <fmt/core.h>
 
-#include "seda/stages/detail/lane.hpp"
 #include "seda/stages/errors.hpp"
 
 namespace seda::detail {
 
 using scheduler::Outcome;
 
-Outcome Faults::judge(const std::exception_ptr& error, bool stop_requested) {
+Faults::Judgement Faults::judge(const std::exception_ptr& error, bool stop_requested) {
   try {
     std::rethrow_exception(error);
   } catch (const OutputClosed&) {
     output_closed_ = true;
     host_.on_output_closed();
-    return Outcome::dropped;
+    return {Outcome::dropped, false};
   } catch (const FatalError& fatal) {
     report_fatal(fatal.what());
-    return Outcome::failed;
+    return {Outcome::failed, false};
+  } catch (const FinalError&) {
+    return {Outcome::failed, false};
   } catch (...) {
-    return stop_requested ? Outcome::abandoned : Outcome::failed;
+    return {stop_requested ? Outcome::abandoned : Outcome::failed, !stop_requested};
+  }
+}
+
+void Faults::judge_outside_event(const std::exception_ptr& error) {
+  if (judge(error, false).outcome != Outcome::dropped) {
+    report_fatal(describe(error));
   }
 }
 
@@ -57,7 +64,8 @@ void Faults::report(Emitter& emitter, Outcome outcome, Fault fault, void* event)
 void Faults::report(Emitter& emitter, Outcome outcome, std::string_view reason,
                     const scheduler::Run& run) {
   for (std::int64_t i = 0; i < run.size(); ++i) {
-    report(emitter, outcome, {.stage = {}, .reason = std::string{reason}}, run.event(i));
+    report(emitter, outcome,
+           {.stage = {}, .reason = std::string{reason}, .attempts = run.attempts()}, run.event(i));
   }
   emitter.flush();
 }
@@ -74,6 +82,12 @@ void Faults::log(const Fault& fault, const void* event) {
   const std::string origin = event != nullptr ? type_.origin(event) : "";
   host_.journal().log(
       fmt::format("{}: {}{}{}", stage_, origin, origin.empty() ? "" : ": ", fault.reason));
+}
+
+void Faults::log(std::string_view message) {
+  if (may_log()) {
+    host_.journal().log(fmt::format("{}: {}", stage_, message));
+  }
 }
 
 // Ten lines at once, and then one a second.
@@ -94,27 +108,6 @@ void Faults::log_remainder() {
   if (const std::uint64_t count = unlogged_.exchange(0); count > 0) {
     host_.journal().log(fmt::format("{}: {} more failed, not shown", stage_, count));
   }
-}
-
-void Lane::fail(void* event, const std::exception_ptr& error) noexcept {
-  const Outcome outcome = faults_.judge(error, stop_.stop_requested());
-  if (claim_.record(outcome) && outcome != Outcome::dropped) {
-    faults_.report(emitter_, outcome,
-                   {.stage = {}, .reason = describe(error), .attempts = 1, .error = error}, event);
-  }
-}
-
-void Lane::fail(void* event, std::string reason) noexcept {
-  if (claim_.record(Outcome::failed)) {
-    faults_.report(emitter_, Outcome::failed,
-                   {.stage = {}, .reason = std::move(reason), .attempts = 1}, event);
-  }
-}
-
-void Lane::fail_unclaimed(void* event, std::string reason) noexcept {
-  faults_.count_unclaimed();
-  faults_.report(emitter_, Outcome::failed,
-                 {.stage = {}, .reason = std::move(reason), .attempts = 1}, event);
 }
 
 }  // namespace seda::detail

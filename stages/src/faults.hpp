@@ -19,34 +19,41 @@ class Faults {
   Faults(std::string stage, const EventType& type, Host& host)
       : stage_{std::move(stage)}, type_{type}, host_{host} {}
 
+  struct Judgement {
+    scheduler::Outcome outcome = scheduler::Outcome::failed;
+    bool transient = true;  // Another attempt might succeed.
+  };
+
   // What a handler's exception makes of its event. May begin a stop.
-  scheduler::Outcome judge(const std::exception_ptr& error, bool stop_requested);
+  Judgement judge(const std::exception_ptr& error, bool stop_requested);
+
+  // For an exception that belongs to no event. It begins a stop.
+  void judge_outside_event(const std::exception_ptr& error);
 
   // `event` may be null. The fault's stage is filled in here.
   void report(Emitter& emitter, scheduler::Outcome outcome, Fault fault, void* event) noexcept;
   void report(Emitter& emitter, scheduler::Outcome outcome, std::string_view reason,
               const scheduler::Run& run);
 
-  // For an error that belongs to no event. It begins a stop.
-  void report_fatal(std::string_view what);
+  // At the same limited rate as failures.
+  void log(std::string_view message);
 
   [[nodiscard]] std::optional<scheduler::Outcome> broken() const;
 
   // Says how many failures the limit on the rate has kept out of the log.
   void log_remainder();
 
-  void count_unclaimed() { ++unclaimed_; }
-  [[nodiscard]] std::uint64_t unclaimed() const { return unclaimed_.load(); }
+  [[nodiscard]] const EventType& type() const { return type_; }
   [[nodiscard]] std::uint64_t unhandled() const { return unhandled_.load(); }
 
  private:
   void log(const Fault& fault, const void* event);
   bool may_log();
+  void report_fatal(std::string_view what);
 
   const std::string stage_;
   const EventType type_;
   Host& host_;
-  std::atomic<std::uint64_t> unclaimed_{0};
   std::atomic<std::uint64_t> unhandled_{0};
   std::atomic<std::uint64_t> unlogged_{0};
   std::atomic<bool> fatal_{false};

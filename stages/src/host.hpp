@@ -8,6 +8,7 @@ namespace seda::detail {
 class Host {
  public:
   virtual Journal& journal() = 0;
+  [[nodiscard]] virtual Duration shutdown_timeout() const = 0;
 
   // Called first by each thread that will run a stage's code.
   virtual void enter_thread() = 0;

@@ -1,24 +1,8 @@
 #include "journal.hpp"
 
-#include <cxxabi.h>
-
-#include <boost/core/demangle.hpp>
 #include <cstdio>
 
-#include "seda/stages/text.hpp"
-
 namespace seda::detail {
-
-std::string describe(const std::exception_ptr& error) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const std::exception& exception) {
-    return exception.what();
-  } catch (...) {
-    return "an exception of type " +
-           boost::core::demangle(abi::__cxa_current_exception_type()->name());
-  }
-}
 
 void Journal::log(std::string_view message) noexcept {
   try {

@@ -1,17 +1,14 @@
 #pragma once
 
-#include <exception>
 #include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "seda/stages/options.hpp"
+#include "seda/stages/text.hpp"
 
 namespace seda::detail {
-
-// What was thrown, in words.
-std::string describe(const std::exception_ptr& error);
 
 // A pipeline's log, and the errors for its report. Thread-safe.
 class Journal {

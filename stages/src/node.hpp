@@ -57,6 +57,7 @@ class Node {
 
   // For the supervisor only. A sample covers the time since the last.
   [[nodiscard]] virtual Pulse pulse() const { return Pulse::idle; }
+  virtual void look_after(TimePoint /*now*/) {}
   virtual Sample sample(TimePoint /*now*/, Duration /*interval*/) { return {}; }
 
   // Tells the readers that no more events will come. Only the first call counts.

@@ -36,6 +36,28 @@ void check_options(std::string_view stage, Mode mode, const StageOptions& option
   require(!options.latency_target || *options.latency_target > Duration{}, stage,
           "latency_target must be above zero");
   require(options.idle_timeout > Duration{}, stage, "idle_timeout must be above zero");
+  require(!options.timeout || *options.timeout > Duration{}, stage, "timeout must be above zero");
+  require(1 <= options.max_stuck && options.max_stuck <= Workers::limit, stage,
+          fmt::format("max_stuck must be from 1 to {}", Workers::limit));
+  check_retry(stage, "retry", options.retry);
+  require(
+      !options.breaker || (options.breaker->failures > 0 && options.breaker->cooldown > Duration{}),
+      stage, "a breaker's failures and cooldown must be above zero");
+}
+
+void check_retry(std::string_view stage, std::string_view option,
+                 const std::optional<Retry>& retry) {
+  const auto is_sound = [](Duration wait) { return wait >= Duration{} && wait <= Retry::longest; };
+  require(
+      !retry || (retry->attempts > 0 && is_sound(retry->backoff) && is_sound(retry->max_backoff)),
+      stage, fmt::format("{} needs at least one attempt, and a backoff of at most a year", option));
+}
+
+void check_handler(std::string_view stage, const Handler& handler, const StageOptions& options) {
+  require(!handler.takes_whole_runs() || !(options.timeout || options.retry), stage,
+          "a handler of batches can have no timeout or retry");
+  require(handler.keeps_events() || !options.retry, stage,
+          "retry needs a handler that leaves the event alone; take it as const T&");
 }
 
 void check_thread_budget(std::size_t least_threads, const PipelineOptions& options) {

@@ -8,7 +8,6 @@
 #include "seda/controller/adaptive.hpp"
 #include "seda/scheduler/cpu_count.hpp"
 #include "seda/scheduler/memory.hpp"
-#include "seda/stages/errors.hpp"
 
 namespace seda::detail {
 namespace {
@@ -26,11 +25,12 @@ scheduler::TimeSlice slice_for(controller::Temper temper) {
 
 }  // namespace
 
-Oversight::Oversight(Topology& topology, Journal& journal, Findings& findings,
-                     std::size_t max_threads)
-    : journal_{journal},
+Oversight::Oversight(Topology& topology, Findings& findings, const PipelineOptions& options,
+                     LogSink log)
+    : log_{std::move(log)},
+      stuck_after_{to_seconds(options.stuck_after)},
       findings_{findings},
-      allotment_{scheduler::usable_cores(), max_threads},
+      allotment_{scheduler::usable_cores(), options.max_threads},
       needs_(topology.nodes().size()) {
   for (const auto& node : topology.nodes()) {
     Watch& watch = watches_.emplace_back();
@@ -40,24 +40,24 @@ Oversight::Oversight(Topology& topology, Journal& journal, Findings& findings,
       allotment_.add_stage(1, node->least_threads());
       continue;
     }
-    const StageOptions& options = watch.worker_node->options();
-    allotment_.add_stage(options.weight, node->least_threads());
-    watch.controller = options.controller ? options.controller() : adaptive()();
-    if (options.latency_target) {
-      watch.admission.emplace(to_seconds(*options.latency_target),
-                              options.rate.value_or(std::numeric_limits<double>::infinity()));
+    const StageOptions& stage = watch.worker_node->options();
+    allotment_.add_stage(stage.weight, node->least_threads());
+    watch.controller = stage.controller ? stage.controller() : adaptive()();
+    if (stage.latency_target) {
+      watch.admission.emplace(to_seconds(*stage.latency_target),
+                              stage.rate.value_or(std::numeric_limits<double>::infinity()));
     }
   }
 }
 
 bool Oversight::tick(TimePoint now, Duration interval, bool draining) {
-  const bool active = take_pulses(interval);
+  const bool active = take_pulses(now, interval);
   attend(rota_.choose(needs_), now, interval, draining);
   return active;
 }
 
 void Oversight::last_tick(TimePoint now, Duration interval, bool draining) {
-  take_pulses(interval);
+  take_pulses(now, interval);
   std::vector<std::size_t> stages;
   for (std::size_t stage = 0; stage < needs_.size(); ++stage) {
     if (needs_[stage] != Need::none) {
@@ -67,7 +67,7 @@ void Oversight::last_tick(TimePoint now, Duration interval, bool draining) {
   attend(stages, now, interval, draining);
 }
 
-bool Oversight::take_pulses(Duration interval) {
+bool Oversight::take_pulses(TimePoint now, Duration interval) {
   bool active = false;
   for (std::size_t stage = 0; stage < watches_.size(); ++stage) {
     Watch& watch = watches_[stage];
@@ -75,6 +75,7 @@ bool Oversight::take_pulses(Duration interval) {
     needs_[stage] = need_of(stage, pulse);
     const bool was_idle = std::exchange(watch.idle, pulse == Pulse::idle);
     if (!watch.idle) {
+      watch.node->look_after(now);
       watch.unsampled += interval;
       active = active || watch.worker_node != nullptr;
       continue;
@@ -121,13 +122,14 @@ void Oversight::attend(std::span<const std::size_t> stages, TimePoint now, Durat
       steer(stage, sample, now);
     }
     const bool at_knee = watch.controller && watch.controller->at_knee();
-    findings_.add(stage, sample, controller::judge(sample, at_knee), draining);
+    findings_.add(stage, sample, controller::judge(sample, at_knee, stuck_after_), draining);
   }
   findings_.end_tick(to_seconds(interval));
 }
 
 void Oversight::steer(std::size_t stage, const Sample& sample, TimePoint now) {
   Watch& watch = watches_[stage];
+  report_if_stuck(watch, sample);
   watch.behind = sample.backlog > 0;
   watch.unsettled_samples = std::max(watch.unsettled_samples - 1, 0);
   watch.worker_node->pool().set_throttle(allotment_.throttle(stage));
@@ -139,13 +141,24 @@ void Oversight::steer(std::size_t stage, const Sample& sample, TimePoint now) {
     watch.worker_node->queue()->intake().set_admission_limit(static_cast<std::int64_t>(limit));
   }
   try {
-    if (!watch.node->finished()) {
+    if (!watch.node->finished() && !sample.halted && !sample.breaker_open) {
       resize(stage, sample, now);
     }
   } catch (...) {
     watch.controller = adaptive()();
-    journal_.log(fmt::format("{}: its controller threw, and `adaptive` takes over: {}",
-                             watch.node->name(), describe(std::current_exception())));
+    log_(fmt::format("{}: its controller threw, and `adaptive` takes over: {}", watch.node->name(),
+                     describe(std::current_exception())));
+  }
+}
+
+// Each report doubles the age that is worth another, so a stage of long events soon goes quiet.
+void Oversight::report_if_stuck(Watch& watch, const Sample& sample) {
+  const double age = sample.oldest_in_flight;
+  if (age > std::max(stuck_after_, 2 * watch.longest_reported) &&
+      !watch.worker_node->options().timeout) {
+    watch.longest_reported = age;
+    log_(fmt::format("{}: a worker has been inside one event for {:.1f}s, and there is no timeout",
+                     watch.node->name(), age));
   }
 }
 

@@ -17,7 +17,8 @@ namespace seda::detail {
 // Samples the stages, and applies what their controllers make of it. For the supervisor only.
 class Oversight {
  public:
-  Oversight(Topology& topology, Journal& journal, Findings& findings, std::size_t max_threads);
+  // `log` must not block.
+  Oversight(Topology& topology, Findings& findings, const PipelineOptions& options, LogSink log);
 
   // False if every stage with workers was idle.
   bool tick(TimePoint now, Duration interval, bool draining);
@@ -32,7 +33,8 @@ class Oversight {
     Node* node = nullptr;
     WorkerNode* worker_node = nullptr;
     Duration unsampled{};
-    int unsettled_samples = 0;  // How many more it needs in quick succession.
+    int unsettled_samples = 0;    // How many more it needs in quick succession.
+    double longest_reported = 0;  // The age of the oldest event that the log has told of.
     bool idle = true;
     bool behind = false;  // As of its last sample.
     std::unique_ptr<Controller> controller;
@@ -44,14 +46,16 @@ class Oversight {
     Sample sample;
   };
 
-  bool take_pulses(Duration interval);
+  bool take_pulses(TimePoint now, Duration interval);
   [[nodiscard]] Need need_of(std::size_t stage, Pulse pulse) const;
   void attend(std::span<const std::size_t> stages, TimePoint now, Duration interval, bool draining);
   void steer(std::size_t stage, const Sample& sample, TimePoint now);
+  void report_if_stuck(Watch& watch, const Sample& sample);
   void resize(std::size_t stage, const Sample& sample, TimePoint now);
   bool memory_is_short(TimePoint now);
 
-  Journal& journal_;
+  const LogSink log_;
+  const double stuck_after_;
   Findings& findings_;
   controller::Allotment allotment_;
   controller::Rota rota_;

@@ -11,12 +11,21 @@ void Reorder::begin(Turn& turn, std::int64_t first) {
   const std::lock_guard lock{mutex_};
   if (!may_emit(first)) {
     turn.emitter_.hold();
-    running_.emplace(first, &turn);
+    running_.insert_or_assign(first, &turn);
   }
 }
 
 void Reorder::end(Turn& turn, std::int64_t first, std::int64_t count) {
   Lock lock{mutex_};
+  if (count == 0) {
+    // Another worker may have begun the next attempt already.
+    if (const auto found = running_.find(first);
+        found != running_.end() && found->second == &turn) {
+      running_.erase(found);
+    }
+    turn.emitter_.release();
+    return;
+  }
   await_window(turn, first, lock);
   running_.erase(first);
   if (!may_emit(first)) {
@@ -73,6 +82,11 @@ void Reorder::pass_head(Turn& turn, std::int64_t end, Lock& lock) {
       }
     }
   }
+}
+
+bool Reorder::is_head(std::int64_t first) {
+  const std::lock_guard lock{mutex_};
+  return first == head_;
 }
 
 void Reorder::dissolve(Emitter& heir) {

@@ -35,8 +35,10 @@ class Reorder {
   // Before a worker handles the run that starts at `first`.
   void begin(Turn& turn, std::int64_t first);
 
-  // After it has handled `count` events.
+  // After it has handled `count` events, which is none if the first was postponed.
   void end(Turn& turn, std::int64_t first, std::int64_t count);
+
+  [[nodiscard]] bool is_head(std::int64_t first);
 
   // Gives up on order, for a stop that has run out of time. What was left here goes to `heir`.
   void dissolve(Emitter& heir);

@@ -29,7 +29,8 @@ Sample Sampler::take(scheduler::Queue& queue, scheduler::Pool& pool, TimePoint n
       .interval = to_seconds(interval),
       .offered = growth([](const Status& s) { return s.received + s.refused; }),
       .completed = growth([](const Status& s) { return s.tally.completed; }),
-      .failed = growth([](const Status& s) { return s.tally.failed - s.turned_away.failed; }),
+      .failed = growth(
+          [](const Status& s) { return s.tally.failed - s.turned_away.failed + s.postponements; }),
       .time = to_worker_time(pool.meter().read(now, backlog > 0 || overflowing)),
       .timings = {costs.events, costs.sum, costs.squares, costs.runs},
       .backlog = backlog,

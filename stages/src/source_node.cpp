@@ -1,13 +1,19 @@
 #include "source_node.hpp"
 
+#include <fmt/core.h>
+
+#include "backoff.hpp"
 #include "sampler.hpp"
+#include "seda/scheduler/sleep.hpp"
 #include "seda/scheduler/thread.hpp"
+#include "seda/stages/text.hpp"
 
 namespace seda::detail {
 
 SourceNode::SourceNode(StagePlan plan, Host& host)
     : Node{plan, host},
       handler_{std::move(plan.handler)},
+      restart_{plan.options.retry},
       faults_{plan.name, plan.event_type, host} {}
 
 void SourceNode::start() {
@@ -29,14 +35,40 @@ void SourceNode::go() {
 void SourceNode::run() {
   host().enter_thread();
   scheduler::TimeMeter::Member time{meter_};
-  Lane lane{faults_, outputs(), time.downstream(), stop_.get_token()};
-  try {
-    handler_->run(lane);
-  } catch (...) {
-    faults_.report_fatal(describe(std::current_exception()));
-  }
-  lane.emitter().flush();
+  Lane lane{*this, outputs(), time.downstream(), stop_.get_token()};
+  std::exception_ptr error;
+  do {
+    try {
+      error = nullptr;
+      handler_->run(lane);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    lane.emitter().flush();
+  } while (error && await_restart(error));
   faults_.log_remainder();
+}
+
+bool SourceNode::await_restart(const std::exception_ptr& error) {
+  const unsigned attempts = restarts_ + 1;
+  if (!restart_ || attempts >= restart_->attempts ||
+      !faults_.judge(error, stop_.stop_requested()).transient) {
+    faults_.judge_outside_event(error);
+    return false;
+  }
+  const Duration wait = std::chrono::ceil<std::chrono::milliseconds>(backoff(*restart_, attempts));
+  faults_.log(fmt::format("restarting in {}: {}", to_text(wait), describe(error)));
+  if (!scheduler::sleep_until(after(wait), stop_.get_token())) {
+    return false;
+  }
+  ++restarts_;
+  return true;
+}
+
+void SourceNode::fail(Lane& lane, void* event, Mishap mishap) noexcept {
+  ++failed_;
+  faults_.report(lane.emitter(), scheduler::Outcome::failed,
+                 {.stage = {}, .reason = std::move(mishap.reason), .attempts = 1}, event);
 }
 
 void SourceNode::end_input() { stop_.request_stop(); }
@@ -52,7 +84,8 @@ StageReport SourceNode::report() {
   StageReport report;
   report.completed = report.emitted = emitted();
   report.unhandled = faults_.unhandled();
-  report.failed = faults_.unclaimed();
+  report.failed = failed_;
+  report.retried = restarts_;
   report.received = report.completed + report.failed;
   report.workers = report.workers_peak = 1;
   report.threads = threads();

@@ -12,8 +12,8 @@
 
 namespace seda::detail {
 
-// A source or a loop: one call of the user's code, on a dedicated thread.
-class SourceNode final : public Node {
+// A source or a loop: one call of the user's code, or more after restarts, on a dedicated thread.
+class SourceNode final : public Node, Referee {
  public:
   SourceNode(StagePlan plan, Host& host);
 
@@ -30,9 +30,15 @@ class SourceNode final : public Node {
 
  private:
   void run();
+  bool await_restart(const std::exception_ptr& error);
+  void fail(Lane& lane, void* event, Mishap mishap) noexcept override;
+  void log(std::string_view message) override { faults_.log(message); }
 
   const std::unique_ptr<Handler> handler_;
+  const std::optional<Retry> restart_;
   Faults faults_;
+  std::atomic<std::uint64_t> failed_{0};
+  std::atomic<unsigned> restarts_{0};
   std::stop_source stop_;
   scheduler::TimeMeter meter_;
   scheduler::Wakeup go_;

@@ -52,12 +52,11 @@ bool Supervisor::tick(TimePoint now) {
 }
 
 // Says that it sleeps and then looks at the workers, while a worker is counted as awake and then
-// looks at `asleep_`. So no worker runs unwatched.
+// looks at `asleep_`. So no worker runs unwatched, and none leaves a retry behind unseen.
 void Supervisor::sleep_while_idle(TimePoint until) {
   asleep_ = true;
-  if (std::ranges::none_of(topology_.workers(), [](WorkerNode* node) {
-        return node->queue()->parking().awake() > 0 && !node->finished();
-      })) {
+  if (std::ranges::none_of(topology_.workers(),
+                           [](WorkerNode* node) { return node->pulse() != Pulse::idle; })) {
     wakeup_.wait_until(until);
     last_tick_ = Clock::now();
   }

@@ -1,6 +1,9 @@
 #include "seda/stages/text.hpp"
 
+#include <cxxabi.h>
 #include <fmt/core.h>
+
+#include <boost/core/demangle.hpp>
 
 namespace seda {
 
@@ -20,6 +23,22 @@ std::string printable(std::string_view text, std::string_view allowed_controls) 
     }
   }
   return result;
+}
+
+std::string describe(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& exception) {
+    return exception.what();
+  } catch (...) {
+    return "an exception of type " +
+           boost::core::demangle(abi::__cxa_current_exception_type()->name());
+  }
+}
+
+std::string to_text(Duration duration) {
+  const double seconds = to_seconds(duration);
+  return seconds < 1 ? fmt::format("{:g}ms", 1000 * seconds) : fmt::format("{:g}s", seconds);
 }
 
 }  // namespace seda

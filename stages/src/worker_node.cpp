@@ -1,10 +1,10 @@
 #include "worker_node.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "option_checks.hpp"
-#include "seda/stages/errors.hpp"
 
 namespace seda::detail {
 
@@ -41,8 +41,10 @@ WorkerNode::WorkerNode(StagePlan plan, Host& host)
           .edges = static_cast<int>(plan.inputs.size()),
           .limits_admission = options_.latency_target.has_value(),
           .whole_runs = handler_->takes_whole_runs(),
+          .in_turn = has_one_worker(mode_),
           .rejecter = [this](Run run) { reject(std::move(run)); },
       })},
+      place_{*handler_, options_, outputs(), *queue_, faults_},
       unflushed_{handler_->has_flush()},
       pool_{*queue_,
             {
@@ -50,7 +52,7 @@ WorkerNode::WorkerNode(StagePlan plan, Host& host)
                 .min = bounds_of(mode_, options_.workers).min,
                 .max = bounds_of(mode_, options_.workers).max,
                 .idle_timeout = options_.idle_timeout,
-                .work = [this](Pool::Worker& worker) { work(worker); },
+                .work = [this](Pool::Thread& thread) { work(thread); },
                 .on_wake =
                     [this, &host] {
                       woken_ = true;
@@ -61,7 +63,22 @@ WorkerNode::WorkerNode(StagePlan plan, Host& host)
     pacer_.emplace(*options_.rate);
   }
   if (mode_ == Mode::ordered) {
-    reorder_.emplace(scheduler::capacity_of(options_.queue));
+    place_.reorder.emplace(scheduler::capacity_of(options_.queue));
+  }
+  if (options_.breaker) {
+    place_.gate.emplace(*options_.breaker, *queue_);
+  }
+  if (options_.timeout) {
+    watchdog_.emplace(
+        Watchdog::Setup{.name = name(),
+                        .timeout = *options_.timeout,
+                        .patience = host.shutdown_timeout(),
+                        .max_stuck = has_one_worker(mode_) ? 1 : options_.max_stuck,
+                        .keeps_threads = mode_ == Mode::dedicated,
+                        .has_flush = handler_->has_flush(),
+                        .enter_thread = [&host] { host.enter_thread(); },
+                        .stand_in = [this](auto& blocked) { return stand_in(blocked); }},
+        *queue_, pool_);
   }
 }
 
@@ -70,6 +87,9 @@ void WorkerNode::start() { pool_.start(); }
 void WorkerNode::join() {
   pool_.dismiss();
   pool_.join();
+  if (watchdog_) {
+    watchdog_->join();
+  }
 }
 
 void WorkerNode::set_workers(Workers workers) {
@@ -79,79 +99,81 @@ void WorkerNode::set_workers(Workers workers) {
 }
 
 // The worker loop.
-void WorkerNode::work(Pool::Worker& worker) {
+void WorkerNode::work(Pool::Thread& thread) {
   host().enter_thread();
-  Lane lane{faults_, outputs(), worker.downstream(), stop_.get_token()};
-  Reorder::Turn turn{lane.emitter(), worker.downstream()};
+  Worker worker{place_, thread.downstream()};
+  std::optional<Watchdog::Watch> watch;
+  if (watchdog_) {
+    watch.emplace(*watchdog_, worker, thread);
+  }
   std::int64_t handled = 0;
   do {
-    while (claim_in_time(lane, worker)) {
-      handle_run(lane, turn, worker);
-      handled += lane.claim().size();
+    while (const std::int64_t claimed = claim_in_time(worker, thread)) {
+      handled += claimed;
+      if (const auto ended = worker.handle_run()) {
+        thread.end_run(*ended);
+      } else if (!watch || !watch->come_back()) {
+        return;
+      }
     }
-    queue_->end_claim(lane.claim());
+    worker.end_claim();
     if (queue_->finish()) {
-      last_call(lane);
+      last_call(worker, true);
     }
-  } while (worker.rest(std::exchange(handled, 0)));
+  } while (thread.rest(std::exchange(handled, 0)));
 }
 
-// A run that was taken back may be the one that all the other workers of an ordered stage are
-// waiting for, so it gets a worker even if the pool has shrunk.
-bool WorkerNode::may_claim() {
-  return !queue_->parking().over_limit() || (reorder_ && queue_->holds_returned_runs());
+// The event that all the others of an ordered stage wait for gets a worker, whatever the size.
+bool WorkerNode::may_claim() { return !queue_->parking().over_limit() || head_is_waiting(); }
+
+bool WorkerNode::head_is_waiting() {
+  if (!place_.reorder) {
+    return false;
+  }
+  const auto oldest = queue_->oldest_returned();
+  return oldest && place_.reorder->is_head(*oldest);
 }
 
-bool WorkerNode::claim_in_time(Lane& lane, Pool::Worker& worker) {
+std::int64_t WorkerNode::claim_in_time(Worker& worker, Pool::Thread& thread) {
   constexpr Duration longest_nap = std::chrono::milliseconds{10};  // So that a stop is noticed.
   if (!pacer_) {
-    return may_claim() && queue_->claim(lane.claim());
+    return may_claim() ? worker.claim(std::numeric_limits<std::int64_t>::max()) : 0;
   }
-  bool claimed = false;
-  while (!claimed && may_claim() && queue_->has_unclaimed()) {
-    const Duration wait = pacer_->admit(Clock::now(), [&](std::int64_t most) {
-      claimed = queue_->claim(lane.claim(), most);
-      return claimed ? lane.claim().size() : 0;
-    });
+  std::int64_t claimed = 0;
+  while (claimed == 0 && may_claim() && queue_->has_claimable()) {
+    const Duration wait = pacer_->admit(
+        Clock::now(), [&](std::int64_t most) { return claimed = worker.claim(most); });
     if (wait > Duration{}) {
-      queue_->end_claim(lane.claim());
-      worker.nap(std::min(wait, longest_nap));
+      worker.end_claim();
+      thread.nap(std::min(wait, longest_nap));
     }
   }
   return claimed;
 }
 
-void WorkerNode::handle_run(Lane& lane, Reorder::Turn& turn, Pool::Worker& worker) {
-  const scheduler::Stopwatch& blocked = worker.downstream();
-  scheduler::Claim& claim = lane.claim();
-  lane.emitter().set_pace(queue_->slow() ? Pace::prompt : Pace::by_run);
-  if (reorder_) {
-    reorder_->begin(turn, claim.sequence());
+// Does what is left of a worker's job while the stage is halted. It never calls the handler.
+bool WorkerNode::stand_in(scheduler::Stopwatch& blocked) {
+  if (!watchdog_ || queue_->parking().dismissed()) {
+    return false;
   }
-  const Duration blocked_before = blocked.total(claim.made());
-  handler_->run(lane);
-  const TimePoint now = Clock::now();
-  const Duration cost = now - claim.made() - (blocked.total(now) - blocked_before);
-  claim.set_cost(cost);
-  queue_->observe(claim.size(), cost);
-  if (reorder_) {
-    reorder_->end(turn, claim.sequence(), claim.size());
-  } else {
-    lane.emitter().flush();
+  Worker worker{place_, blocked};
+  while (watchdog_->given_up() && queue_->claim_past_bars(worker.lane().claim())) {
+    worker.refuse_run("the stage's workers are stuck");
   }
-  worker.end_run(now);
+  worker.end_claim();
+  if ((!handler_->has_flush() || watchdog_->given_up()) && queue_->finish()) {
+    last_call(worker, false);
+  }
+  return true;
 }
 
-void WorkerNode::last_call(Lane& lane) {
-  lane.emitter().set_pace(Pace::prompt);
-  try {
-    handler_->flush(lane);
-  } catch (const OutputClosed&) {
-    host().on_output_closed();
-  } catch (...) {
-    faults_.report_fatal(describe(std::current_exception()));
+// A flush must have the handler to itself.
+void WorkerNode::last_call(Worker& worker, bool may_flush) {
+  if (may_flush && (!watchdog_ || watchdog_->stuck() == 0)) {
+    worker.flush();
+  } else {
+    flush_skipped_ = handler_->has_flush();
   }
-  lane.emitter().flush();
   faults_.log_remainder();
   unflushed_ = false;
   pool_.dismiss();
@@ -179,8 +201,8 @@ Emitter& WorkerNode::leftovers() {
 }
 
 void WorkerNode::give_up_order() {
-  if (reorder_) {
-    reorder_->dissolve(leftovers());
+  if (place_.reorder) {
+    place_.reorder->dissolve(leftovers());
   }
 }
 
@@ -215,19 +237,41 @@ void WorkerNode::write_off() {
 
 Pulse WorkerNode::pulse() const {
   const scheduler::Parking& parking = queue_->parking();
-  if (queue_->has_unclaimed()) {
+  if (queue_->has_claimable()) {
     return parking.awake() >= parking.limit() ? Pulse::behind : Pulse::busy;
   }
-  return woken_ || parking.awake() > 0 ? Pulse::busy : Pulse::idle;
+  const bool pending = queue_->has_waiting() || parking.awake() > 0 ||
+                       (watchdog_ && watchdog_->alert()) || (place_.gate && place_.gate->cooling());
+  return woken_ || (pending && !finished()) ? Pulse::busy : Pulse::idle;
+}
+
+void WorkerNode::look_after(TimePoint now) {
+  if (finished()) {
+    return;
+  }
+  if (place_.gate) {
+    place_.gate->advance(now);
+  }
+  if (watchdog_) {
+    watchdog_->look(now);
+  }
+  // The workers may all be waiting for an event that has come back to the queue.
+  if ((options_.retry || watchdog_ || place_.gate) && queue_->has_claimable() &&
+      head_is_waiting() &&
+      std::cmp_greater_equal(pool_.meter().blocked_downstream(), queue_->parking().awake())) {
+    pool_.call_extra_worker();
+  }
 }
 
 Sample WorkerNode::sample(TimePoint now, Duration interval) {
   woken_ = false;
-  if (queue_->parking().awake() > 0) {
+  if (queue_->parking().awake() > 0 && !finished()) {
     woken_ = true;
   }
   Sample sample = sampler_.take(*queue_, pool_, now, interval);
   sample.paced = pacer_.has_value();
+  sample.breaker_open = place_.gate && !place_.gate->closed();
+  sample.halted = watchdog_ && watchdog_->halted();
   return sample;
 }
 
@@ -243,6 +287,11 @@ StageReport WorkerNode::report() {
   report.held = status.received - status.tally.total();
   report.queued = static_cast<std::uint64_t>(status.waiting.events);
   report.emitted = emitted();
+  report.retried = status.postponements;
+  report.timed_out = place_.timed_out;
+  report.stuck_workers = watchdog_ ? watchdog_->stuck() : 0;
+  report.stuck = flush_skipped_;
+  report.oldest_in_flight = status.oldest_claim;
   const Pool::Status threads = pool_.status();
   report.workers = threads.size;
   report.workers_peak = threads.peak;

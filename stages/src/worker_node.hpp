@@ -4,14 +4,14 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <stop_token>
 
 #include "faults.hpp"
 #include "node.hpp"
 #include "pacer.hpp"
-#include "reorder.hpp"
 #include "sampler.hpp"
 #include "seda/scheduler/pool.hpp"
+#include "watchdog.hpp"
+#include "worker.hpp"
 
 namespace seda::detail {
 
@@ -32,13 +32,14 @@ class WorkerNode final : public Node {
   [[nodiscard]] std::size_t least_threads() override { return pool_.status().min; }
   [[nodiscard]] std::size_t threads() const override { return finished() ? 0 : pool_.threads(); }
   [[nodiscard]] Pulse pulse() const override;
+  void look_after(TimePoint now) override;
   Sample sample(TimePoint now, Duration interval) override;
 
   // What becomes of events now, if the handler has thrown FatalError or OutputClosed.
   [[nodiscard]] std::optional<scheduler::Outcome> broken() const { return faults_.broken(); }
 
   // Fires the handlers' stop token, and so runs their callbacks.
-  void interrupt() { stop_.request_stop(); }
+  void interrupt() { place_.stop.request_stop(); }
 
   // The steps of a stop, for the supervisor only, once the queue is frozen.
   void give_up_order();
@@ -47,11 +48,12 @@ class WorkerNode final : public Node {
   void write_off() override;
 
  private:
-  void work(scheduler::Pool::Worker& worker);
+  void work(scheduler::Pool::Thread& thread);
   [[nodiscard]] bool may_claim();
-  bool claim_in_time(Lane& lane, scheduler::Pool::Worker& worker);
-  void handle_run(Lane& lane, Reorder::Turn& turn, scheduler::Pool::Worker& worker);
-  void last_call(Lane& lane);
+  [[nodiscard]] bool head_is_waiting();
+  std::int64_t claim_in_time(Worker& worker, scheduler::Pool::Thread& thread);
+  bool stand_in(scheduler::Stopwatch& blocked);
+  void last_call(Worker& worker, bool may_flush);
   void reject(scheduler::Run run);
   Emitter& leftovers();
 
@@ -59,11 +61,12 @@ class WorkerNode final : public Node {
   const StageOptions options_;
   const std::unique_ptr<Handler> handler_;
   Faults faults_;
-  std::stop_source stop_;
-  std::optional<Reorder> reorder_;
   std::optional<Pacer> pacer_;
   const std::shared_ptr<scheduler::Queue> queue_;
+  Workplace place_;
+  std::optional<Watchdog> watchdog_;
   std::atomic<bool> unflushed_;
+  std::atomic<bool> flush_skipped_{false};
   std::atomic<bool> woken_{false};  // Since the last sample.
 
   // For events that leave by `failed` without having met a worker.

@@ -79,6 +79,24 @@ TEST_CASE("the examples give the right output") {
         std::stoi(output_of("grep -c '\" [45].. ' examples/data/access.log")));
   CHECK(output_of("example_convert_log examples/data/access.log") == errors);
   CHECK_CONTAINS(read_file("stderr"), R"("line":41)");
+
+  const std::string contained = output_of("example_crash_and_hang");
+  CHECK(std::ranges::count(contained, '\n') == 4);
+  CHECK_CONTAINS(contained, "killed by SIGABRT; its stderr ends: the heap is corrupt");
+  CHECK_CONTAINS(contained, "timed out after 2s");
+  CHECK_CONTAINS(contained, R"({"message":"last"})");
+}
+
+TEST_CASE("the events that a run has saved as failed can be replayed") {
+  const Sandbox sandbox;
+  sandbox.write("here", "1");
+  const Outcome first =
+      shell(R"(printf 'here\nlate\n' | seda run "$SOURCE/examples/checksums.yaml")");
+  CHECK(first.out == shell("sha256sum here").out);
+  CHECK_CONTAINS(read_file("failed.ndjson"), R"("attempts":2)");
+  sandbox.write("late", "2");
+  const Outcome second = shell(R"(seda run "$SOURCE/examples/replay.yaml")");
+  CHECK(second.out == shell("sha256sum late").out);
 }
 
 }  // namespace test

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sleep.hpp"
+#include "seda/scheduler/sleep.hpp"
 
 namespace seda::builtin {
 
@@ -17,7 +17,7 @@ void Generate::operator()(Emit<Record>& emit, const std::stop_token& stop) const
   for (std::uint64_t seq = 1; (!count || seq <= *count) && !stop.stop_requested(); ++seq) {
     if (period_seconds > 0) {
       const double now = to_seconds(Clock::now() - start);
-      if (now < due && !sleep_until(start + from_seconds(due), stop)) {
+      if (now < due && !scheduler::sleep_until(start + from_seconds(due), stop)) {
         return;
       }
       due = std::max(due, now - most_seconds_behind) + period_seconds;

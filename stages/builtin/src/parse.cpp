@@ -78,7 +78,7 @@ void add_json(Record& record, Value text, const Types& types) {
 Record Parse::operator()(const Record& record) const {
   Record scratch;
   const Value text = field.at(record, scratch);
-  if (!text.is_string()) {
+  if (!text.is_string() && (regex || text.kind() != Value::Kind::object)) {
     throw std::invalid_argument{
         fmt::format("the field '{}' is {}, not text", field.spelling(), text.excerpt())};
   }

@@ -66,8 +66,8 @@ Record::Record(Origin origin, std::size_t expected_bytes)
   data_.append(origin.path);
 }
 
-Record Record::from_json(std::string_view json) {
-  Record record{{}, json.size()};
+Record Record::from_json(std::string_view json, Origin origin) {
+  Record record{origin, json.size()};
   if (!builtin::append_parsed_json(record, json)) {
     throw std::invalid_argument{"the JSON is not an object"};
   }

@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "seda/scheduler/sleep.hpp"
 #include "seda/scheduler/thread_probe.hpp"
-#include "sleep.hpp"
 
 namespace seda::builtin {
 namespace {
@@ -32,14 +32,14 @@ class Simulate::Component {
   void serve(const std::stop_token& stop) {
     const std::uint64_t number = ++arrived_;
     if (is_due(number, options_.hang_every)) {
-      sleep_until(never, {});
+      scheduler::sleep_until(never, {});
     }
     ++inside_;
     if (options_.cpu > Duration{}) {
       burn(options_.cpu, stop);
     }
     if (options_.sleep > Duration{}) {
-      sleep_until(book(sleep_time()), stop);
+      scheduler::sleep_until(book(sleep_time()), stop);
     }
     --inside_;
     if (stop.stop_requested()) {
@@ -86,9 +86,9 @@ class Simulate::Component {
 
 Simulate::Simulate(Options options) : component_{std::make_shared<Component>(options)} {}
 
-void Simulate::operator()(Record& record, Emit<Record>& emit, const std::stop_token& stop) const {
+Record Simulate::operator()(Record& record, const std::stop_token& stop) const {
   component_->serve(stop);
-  emit(std::move(record));
+  return std::move(record);
 }
 
 }  // namespace seda::builtin

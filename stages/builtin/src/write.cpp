@@ -104,10 +104,9 @@ void Write::add_line(Batch<Record>& batch, std::size_t index) {
     lines_ += '\n';
   } else if (const auto message = record.find("message"); !message) {
     batch.fail(index, "the field 'message' is missing");
-  } else if (terminal_) {
-    lines_.append(printable(message->text(), "\t\n")).push_back('\n');
   } else {
-    lines_.append(message->text()).push_back('\n');
+    terminal_ ? lines_.append(printable(message->text(), "\t\n")) : lines_.append(message->text());
+    lines_.append(options_.format == Format::text ? 1 : 0, '\n');
   }
   line_ends_.push_back(lines_.size());
 }

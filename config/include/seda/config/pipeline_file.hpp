@@ -30,6 +30,8 @@ struct DeclaredStage {
   std::shared_ptr<const StageType> type;
   std::vector<InputName> inputs;
   Settings settings;
+  Node node;                // As written. Kept only if the stage is isolated.
+  bool has_reader = false;  // Of any output but `failed`.
 };
 
 // A pipeline file that has passed every check.

@@ -22,7 +22,8 @@ struct Site {
   std::string name;
   Stream<Record> upstream;  // Empty for a source.
   Mode mode;
-  StageOptions options;
+  StageOptions options;    // For a source, `retry` is its `restart`.
+  bool has_reader = true;  // Of any output but `failed`.
 };
 
 // A stage's outputs by name, `failed` among them. The unnamed one is under "".
@@ -44,6 +45,9 @@ struct StageType {
   bool has_inputs = true;
   Concurrency concurrency = Concurrency::serial;
   bool may_end_pipeline = true;  // Its outputs need no reader.
+  bool may_isolate = true;
+  bool may_restart = true;     // If it is a source.
+  bool runs_commands = false;  // They print to standard output unless it has a reader.
 
   // These three run when a file is checked, and must touch nothing.
   std::function<std::vector<std::string>(const Settings&)> outputs{};  // Not `failed`.
@@ -67,7 +71,8 @@ StageType source_type(std::string name, std::string summary, Options options, Ma
                                     Concurrency::serial, {""});
   type.has_inputs = false;
   type.build = [make](const Settings& settings, Site site) {
-    const auto stage = site.graph.source<Record>(std::move(site.name), make(settings));
+    const auto stage = site.graph.source<Record>(std::move(site.name), make(settings),
+                                                 {.restart = site.options.retry});
     return Streams{{"", stage}, {"failed", stage.failed()}};
   };
   return type;

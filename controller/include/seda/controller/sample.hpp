@@ -49,7 +49,7 @@ struct Sample {
 
   double offered = 0;    // Events that senders brought, whether or not the queue took them.
   double completed = 0;  // Events that a handler finished without failing.
-  double failed = 0;
+  double failed = 0;     // Attempts, so an event that is retried counts each time.
   WorkerTime time{};
   Timings timings{};
 
@@ -63,7 +63,9 @@ struct Sample {
   std::size_t min_workers = 1;
   std::size_t max_workers = 1;
   bool paced = false;  // It has a `rate`. Waiting for that counts as being idle.
-  double cores = 1;    // The CPU that the stage may use.
+  bool breaker_open = false;
+  bool halted = false;  // Too many of its workers are stuck.
+  double cores = 1;     // The CPU that the stage may use.
 };
 
 }  // namespace seda

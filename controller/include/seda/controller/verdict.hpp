@@ -18,13 +18,15 @@ enum class Verdict : std::uint8_t {
   backpressured,
   rate_limited,
   stuck,
+  breaker_open,
 };
 
 std::string_view to_string(Verdict verdict);
 
 namespace controller {
 
-Verdict judge(const Sample& sample, bool at_knee);
+// `stuck_after` is in seconds.
+Verdict judge(const Sample& sample, bool at_knee, double stuck_after);
 
 // Whether a stage with this verdict holds the pipeline back by itself.
 bool is_limiting(Verdict verdict);
@@ -38,7 +40,7 @@ class VerdictHistory {
   [[nodiscard]] Verdict prevailing() const;
 
  private:
-  std::array<double, static_cast<std::size_t>(Verdict::stuck) + 1> seconds_{};
+  std::array<double, static_cast<std::size_t>(Verdict::breaker_open) + 1> seconds_{};
 };
 
 }  // namespace controller

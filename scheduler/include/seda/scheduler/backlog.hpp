@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "seda/scheduler/claim.hpp"
@@ -24,20 +26,31 @@ struct Costs {
 // The workers' end of a queue: the accepted events, the claims on them, and how they ended.
 // Thread-safe, except that the caller keeps pushes from overlapping. Pushes take no lock here.
 //
-// Every event that entered is in exactly one place: unclaimed, in a claim, or in the tally.
+// Every event that entered is in exactly one place: unclaimed, in a claim, postponed, or in the
+// tally.
 class Backlog {
  public:
   struct Progress {
     Tally tally;
     std::int64_t in_flight = 0;  // Events inside a handler.
-    Duration oldest_claim{};     // The age of the oldest run that is still in a worker's hands.
+    Duration oldest_claim{};     // The longest that a run has now been in a handler.
+    std::uint64_t postponements = 0;
   };
+
+  // With `in_turn`, nothing is claimed while an event is postponed.
+  explicit Backlog(bool in_turn) : in_turn_{in_turn} {}
 
   void push(Run run);
 
   // Ends the worker's previous claim, if any, and claims up to `most` events. With `whole`, all of
   // them begin at once. A `most` of 0 only ends the previous claim.
-  bool claim(Claim& claim, std::int64_t most, bool whole);
+  bool claim(Claim& claim, std::int64_t most, bool whole, bool past_bars = false);
+
+  // Claims are refused while there are more bars than none.
+  void add_bars(int change) { bars_ += change; }
+
+  // Puts the postponed events that are due back at the front.
+  void resume(TimePoint now);
 
   // Learns how far workers have come in their runs, which frees the room of the events begun.
   void settle();
@@ -46,10 +59,14 @@ class Backlog {
   // True if any claim is that old.
   bool take_back(TimePoint cutoff);
 
-  [[nodiscard]] bool holds_returned_runs();
+  // The sequence of the oldest waiting event that was claimed before.
+  [[nodiscard]] std::optional<std::int64_t> oldest_returned();
 
   // Removes up to `most` of the oldest unclaimed events, and counts them as ending in `outcome`.
   Run evict(std::int64_t most, Outcome outcome);
+
+  // The same, but spares those that were claimed before: an ordered stage is waiting for them.
+  Run drop_oldest(std::int64_t most);
 
   // Refuses all further claims.
   void freeze();
@@ -60,7 +77,8 @@ class Backlog {
   [[nodiscard]] std::int64_t entered() const { return entered_events_.load(); }
   [[nodiscard]] std::int64_t unclaimed() const { return entered() - claimed_.load(); }
   [[nodiscard]] bool may_hold_unbegun() const { return claimed_.load() != left_events_.load(); }
-  [[nodiscard]] bool frozen() const { return frozen_.load(); }
+  [[nodiscard]] bool refuses_claims() const { return frozen_.load() || bars_.load() > 0; }
+  [[nodiscard]] bool has_postponed() const { return has_postponed_.load(); }
 
   // The events not known to have begun. Never too low.
   [[nodiscard]] Amount occupancy() const;
@@ -81,12 +99,19 @@ class Backlog {
 
   bool pull();
   Run take_oldest(std::int64_t most);
+  Run take_new(std::int64_t most);
+  Run take_first(std::deque<Run>& runs, std::int64_t most);
+  Run count_out(Run run, Outcome outcome);
+  void give_back(Run run);
+  void cut(Claim& claim);
+  void note_postponed();
   void settle(Claim& claim);
   void own(Claim& claim, std::int64_t count);
   void end(Claim& claim);
   void vacate(Amount amount);
 
   RunFifo fifo_;
+  const bool in_turn_;
   const bool fenced_ = fences_available();
 
   // Written by the pusher.
@@ -98,12 +123,16 @@ class Backlog {
   std::atomic<std::int64_t> left_events_{0};
   std::atomic<std::int64_t> left_bytes_{0};
   std::atomic<bool> frozen_{false};
+  std::atomic<bool> has_postponed_{false};
+  std::atomic<int> bars_{0};
 
   std::mutex mutex_;
   std::deque<Run> front_;      // Out of the FIFO but unclaimed, oldest first.
   std::int64_t pulled_ = 0;    // Events that have come out of the FIFO.
   std::int64_t sequence_ = 0;  // Of the next event to be claimed for the first time.
-  std::size_t returned_ = 0;   // The first runs of `front_` that were claimed before.
+  std::deque<Run> returned_;   // Claimed before, and so ahead of `front_`. Oldest first.
+  std::multimap<TimePoint, Run> postponed_;  // They take up room, but count as claimed.
+  std::uint64_t postponements_ = 0;
   std::vector<Claim*> claims_;
   Tally tally_;
   Costs costs_;

@@ -7,6 +7,7 @@
 #include "seda/scheduler/clock.hpp"
 #include "seda/scheduler/fence.hpp"
 #include "seda/scheduler/run.hpp"
+#include "seda/scheduler/stopwatch.hpp"
 #include "seda/scheduler/tally.hpp"
 
 namespace seda::scheduler {
@@ -20,6 +21,9 @@ class Backlog;
 // it has begun. They count as completed unless it records another outcome.
 class alignas(64) Claim {
  public:
+  // `blocked` is the worker's time spent waiting for later queues.
+  explicit Claim(const Stopwatch* blocked = nullptr) : blocked_{blocked} {}
+
   template <class T>
   [[nodiscard]] T* events() const {
     return static_cast<T*>(events_);
@@ -28,7 +32,17 @@ class alignas(64) Claim {
   // The number of events claimed. Once begin() has refused, the number that the worker kept.
   [[nodiscard]] std::int64_t size() const { return kept_; }
   [[nodiscard]] std::int64_t sequence() const { return sequence_; }
-  [[nodiscard]] TimePoint made() const { return made_; }
+  [[nodiscard]] unsigned attempts() const { return attempts_; }  // Before this one.
+
+  [[nodiscard]] std::int64_t current() const { return begun_.load(std::memory_order_relaxed) - 1; }
+  [[nodiscard]] void* current_event(const EventLayout& layout) const {
+    return static_cast<std::byte*>(events_) + (static_cast<std::size_t>(current()) * layout.size);
+  }
+
+  // Since the claim was made, less the time blocked.
+  [[nodiscard]] Duration time_in_handler(TimePoint now) const {
+    return now - made_ - (blocked(now) - blocked_before_);
+  }
 
   // Ends the event before `index` and asks for that one. False ends the run.
   bool begin(std::int64_t index) {
@@ -66,10 +80,21 @@ class alignas(64) Claim {
   // the event off.
   bool record(Outcome outcome);
 
+  // Makes the current event the last, and gives the others back to the queue. The result is empty,
+  // but keeps the memory of the run's events.
+  Run cut();
+
+  // Cuts the run, and has `event` take the current one's place in the queue, to be claimed at
+  // `due`. False if the queue is frozen. `event` is then still the caller's.
+  bool postpone(Run& event, TimePoint due);
+
  private:
   friend class Backlog;
 
   bool contest(std::int64_t index);
+  [[nodiscard]] Duration blocked(TimePoint now) const {
+    return blocked_ != nullptr ? blocked_->total(now) : Duration{};
+  }
 
   std::atomic<std::int64_t> begun_{0};  // One more than the size when the whole run has ended.
   std::atomic<std::int64_t> limit_{0};
@@ -80,7 +105,10 @@ class alignas(64) Claim {
   const Extent* extents_ = nullptr;
   std::int64_t kept_ = 0;
   std::int64_t sequence_ = 0;
+  unsigned attempts_ = 0;
   TimePoint made_;
+  const Stopwatch* blocked_;
+  Duration blocked_before_{};
   Duration cost_{};
 
   // Guarded by the backlog's lock.

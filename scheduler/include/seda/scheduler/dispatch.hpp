@@ -19,7 +19,7 @@ class Dispatch {
   // To be called after anything that may have made work, with no lock held.
   void call_workers() {
     const std::int64_t waiting = backlog_.unclaimed();
-    if (waiting > 0 ? !backlog_.frozen() : ending_.load()) {
+    if (waiting > 0 ? !backlog_.refuses_claims() : ending()) {
       const bool hedged = waiting > 0 && hedged_.load(std::memory_order_relaxed);
       parking_.wake((waiting / sizer_.size()) + (hedged ? 1 : 0));
     }
@@ -30,7 +30,10 @@ class Dispatch {
 
   // While set, an empty backlog needs a worker too: to find that the queue has drained.
   void set_ending(bool ending) { ending_ = ending; }
-  [[nodiscard]] bool ending() const { return ending_.load(); }
+  void hold_open(bool held) { held_open_ = held; }
+  [[nodiscard]] bool ending() const {
+    return ending_.load() && !held_open_.load() && !backlog_.has_postponed();
+  }
 
   Parking& parking() { return parking_; }
   RunSizer& sizer() { return sizer_; }
@@ -39,6 +42,7 @@ class Dispatch {
   Backlog& backlog_;
   RunSizer sizer_;
   std::atomic<bool> ending_{false};
+  std::atomic<bool> held_open_{false};
   std::atomic<bool> hedged_{false};
   Parking parking_;
 };

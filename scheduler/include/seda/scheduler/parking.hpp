@@ -18,6 +18,7 @@ class Parking {
  public:
   // Counts a new worker as awake.
   void arrive() { ++awake_; }
+  void depart() { --awake_; }
 
   // Counts the worker as asleep. It then waits on `wakeup`, and calls resume() once notified.
   void enlist(Wakeup& wakeup);
@@ -28,6 +29,9 @@ class Parking {
 
   // Makes sure that one worker is awake, and that a worker is on its way for each of `runs`.
   void wake(std::int64_t runs);
+
+  // Wakes one sleeper, whatever the limit. False if there is none.
+  bool wake_one();
 
   // Wakes every sleeper once, whatever the limit.
   void wake_all();
@@ -46,7 +50,7 @@ class Parking {
   [[nodiscard]] bool wants_another(std::int64_t runs) const;
   Wakeup* pop();
 
-  // Changed under the lock, except by arrive(), resume() and set_limit().
+  // Changed under the lock, except by arrive(), depart(), resume() and set_limit().
   std::atomic<std::int64_t> awake_{0};   // Includes those that are waking.
   std::atomic<std::int64_t> waking_{0};  // Notified, but not yet running.
   std::atomic<std::int64_t> limit_{1};

@@ -19,13 +19,14 @@ namespace seda::scheduler {
 //
 // Its size is the number of workers that may run at once. Shrinking parks the surplus as soon as
 // each has ended its run; a thread that stays parked for the idle timeout retires.
-// At all times, min <= size <= max, and size <= threads once started.
+// At all times, min <= size <= max, and size <= threads once started, unless a
+// thread that was set aside has yet to be replaced.
 class Pool {
  public:
   // What a thread of the pool knows about itself.
-  class Worker {
+  class Thread {
    public:
-    explicit Worker(Pool& pool);
+    explicit Thread(Pool& pool);
 
     // Sleeps until there is work. False if the thread should end.
     // `handled` counts the worker's events since it last rested.
@@ -39,11 +40,14 @@ class Pool {
     Stopwatch& downstream() { return time_.downstream(); }
 
    private:
+    friend class Pool;
+
     bool sleep();
     void use_slice() const;
 
     Pool& pool_;
     TimeMeter::Member time_;
+    const std::thread::id id_ = std::this_thread::get_id();
     Wakeup wakeup_;
     TimeSlice slice_;
   };
@@ -53,7 +57,7 @@ class Pool {
     std::size_t min = 1;
     std::size_t max = 1;
     Duration idle_timeout{};
-    std::function<void(Worker&)> work;  // Returns when rest() says so. Must not throw.
+    std::function<void(Thread&)> work;  // Returns when rest() says so. Must not throw.
     std::function<void()> on_wake;      // Called by each worker that begins to run.
   };
 
@@ -83,6 +87,16 @@ class Pool {
   // Takes effect in each thread when it next ends a run.
   void set_time_slice(TimeSlice slice) { slice_.store(slice, std::memory_order_relaxed); }
 
+  // Stops counting a thread that is stuck in its work, and gives it the lowest priority. Its `work`
+  // must return without another rest().
+  void set_aside(Thread& thread);
+
+  // Replaces the threads that were set aside. False if the system has too few.
+  bool replenish();
+
+  // Gets one more worker to look at the queue once, beyond the size if need be.
+  void call_extra_worker();
+
   // Ends each thread when it next rests.
   void dismiss();
 
@@ -98,7 +112,9 @@ class Pool {
 
   void add_thread();
   void set_size(std::size_t size);
+  bool add_threads(std::size_t total);
   bool retire(Wakeup& wakeup);
+  void end_own_thread(std::list<std::thread>& list, std::unique_lock<std::mutex>& lock);
 
   Queue& queue_;
   const Setup setup_;
@@ -115,6 +131,7 @@ class Pool {
   std::size_t size_ = 0;
   std::size_t peak_ = 0;
   std::list<std::thread> threads_;
+  std::list<std::thread> aside_;
   std::thread retired_;  // Joined by the next thread to retire, or by join().
 };
 

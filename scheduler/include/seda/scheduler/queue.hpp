@@ -28,18 +28,31 @@ class Queue {
     int edges = 1;                  // It drains once each of them has called close_edge().
     bool limits_admission = false;  // So no sender may reserve room ahead.
     bool whole_runs = false;        // Workers begin all the events of a run at once.
+    bool in_turn = false;           // No event overtakes one that is postponed.
     Intake::Rejecter rejecter;      // Needed for WhenFull::reject.
   };
 
   struct Status {
     std::uint64_t received = 0;
     std::uint64_t refused = 0;
+    std::uint64_t postponements = 0;
     Tally tally;
     Tally turned_away;  // The part of `tally` that never got into the queue.
     Amount waiting;
     std::int64_t in_flight = 0;
     Duration oldest_claim{};
     bool senders_waiting = false;
+  };
+
+  // One reason for which workers may claim nothing. Not thread-safe.
+  class Bar {
+   public:
+    explicit Bar(Queue& queue) : queue_{queue} {}
+    void set(bool barred);
+
+   private:
+    Queue& queue_;
+    bool barred_ = false;
   };
 
   explicit Queue(Setup setup);
@@ -51,11 +64,16 @@ class Queue {
 
   // For workers. Each ends the worker's previous claim.
   bool claim(Claim& claim, std::int64_t most = std::numeric_limits<std::int64_t>::max());
-  [[nodiscard]] bool has_unclaimed() const {
-    return backlog_.unclaimed() > 0 && !backlog_.frozen();
-  }
+  bool claim_past_bars(Claim& claim);
   void end_claim(Claim& claim);
-  [[nodiscard]] bool holds_returned_runs() { return backlog_.holds_returned_runs(); }
+
+  [[nodiscard]] bool has_claimable() const {
+    return backlog_.unclaimed() > 0 && !backlog_.refuses_claims();
+  }
+  [[nodiscard]] bool has_waiting() const {
+    return backlog_.unclaimed() > 0 || backlog_.has_postponed();
+  }
+  [[nodiscard]] std::optional<std::int64_t> oldest_returned() { return backlog_.oldest_returned(); }
 
   // Tells the queue what handling a run cost, so that it can size the next.
   void observe(std::int64_t events, Duration cost) { dispatch_.sizer().observe(events, cost); }
@@ -68,19 +86,23 @@ class Queue {
   // True for exactly one caller, once every edge is closed and every event has ended.
   bool finish();
 
+  // While set, finish() is false.
+  void hold_open(bool held);
+
   // Waits briefly, awake, for something to claim. See scheduler::linger.
   bool linger_for_work(std::int64_t handled);
 
   // Counts a worker as asleep, without leaving any event unattended. See Parking::enlist.
   void park(Wakeup& wakeup);
+  void depart();  // The same for one that will not be back.
   Parking& parking() { return dispatch_.parking(); }
 
   // Lets this many workers run at once.
   void set_worker_limit(std::int64_t limit);
   void set_hedged(bool hedged) { dispatch_.set_hedged(hedged); }
 
-  // Frees the events that stalled senders and workers hold. To be called every few milliseconds
-  // while any sender or worker is awake.
+  // Frees the events that stalled senders and workers hold, and those whose postponement is over.
+  // To be called every few milliseconds while any sender or worker is awake, or any event waits.
   void tend(TimePoint now);
 
   // The steps of a stop that has run out of time.

@@ -96,6 +96,10 @@ class Run {
   [[nodiscard]] std::int64_t sequence() const { return sequence_; }
   void set_sequence(std::int64_t sequence) { sequence_ = sequence; }
 
+  // How often a handler has begun its event. Only a run of one event has been tried before.
+  [[nodiscard]] unsigned attempts() const { return attempts_; }
+  void set_attempts(unsigned attempts) { attempts_ = attempts; }
+
  private:
   [[nodiscard]] Amount amount_of_first(std::int64_t count) const;
   void destroy_events();
@@ -105,6 +109,7 @@ class Run {
   std::int64_t end_ = 0;
   TimePoint accepted_;
   std::int64_t sequence_ = 0;
+  unsigned attempts_ = 0;
 };
 
 Amount total(const std::vector<Run>& runs);

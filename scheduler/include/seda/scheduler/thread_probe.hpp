@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <ctime>
 #include <optional>
 #include <string>
@@ -30,5 +32,14 @@ class ThreadProbe {
   std::string folder_;
   clockid_t cpu_clock_{};
 };
+
+struct ProcessUsage {
+  Duration cpu{};
+  Duration run_queue{};  // Of the threads that have not ended.
+  bool runnable = false;
+};
+
+// Of a process and its descendants together, as far as /proc tells.
+ProcessUsage probe_process_tree(pid_t root);
 
 }  // namespace seda::scheduler

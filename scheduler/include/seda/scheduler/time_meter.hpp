@@ -37,11 +37,18 @@ class TimeMeter {
     Member& operator=(const Member&) = delete;
     ~Member();
 
+    // Leaves the meter ahead of time. Thread-safe.
+    void withdraw();
+
     Stopwatch& busy() { return busy_; }
     Stopwatch& downstream() { return downstream_; }  // Runs only within `busy`.
 
     // For the thread itself, between runs. It spares the reader a system call.
     void note_cpu_time(TimePoint now);
+
+    // Says that this thread, if it is under a meter, waits for a process that works for it. That
+    // process's shares of time on a CPU and waiting for one count as the thread's from here on.
+    static void delegate(double cpu_share, double awaiting_share);
 
    private:
     friend class TimeMeter;
@@ -58,6 +65,8 @@ class TimeMeter {
     Stopwatch downstream_;
     std::atomic<Duration> noted_cpu_{};
     TimePoint noted_at_;
+    std::atomic<double> delegated_cpu_{0};
+    std::atomic<double> delegated_awaiting_{0};
 
     // Guarded by the meter's lock.
     Totals read_;
@@ -74,6 +83,8 @@ class TimeMeter {
 
   // The time since the last reading. Unless `closely`, the waits for a CPU are gauged less often.
   TimeSplit read(TimePoint now, bool closely = true);
+
+  [[nodiscard]] std::size_t blocked_downstream();  // How many threads are, now.
 
  private:
   struct Evidence {

@@ -14,8 +14,10 @@ namespace seda {
 template <class T>
 class Emit {
  public:
-  explicit Emit(detail::Lane& lane) : lane_{lane}, first_{&lane.emitter().port(0)} {
-    if (scheduler::Outbox* only = first_->only()) {
+  // With `guarded`, each event asks the lane's attempt whether it may still leave.
+  explicit Emit(detail::Lane& lane, bool guarded = false)
+      : lane_{lane}, first_{&lane.emitter().port(0)} {
+    if (scheduler::Outbox* only = first_->only(); only != nullptr && !guarded) {
       writer_ = detail::WriterOf<T>{*only};
     }
   }
@@ -32,6 +34,9 @@ class Emit {
   }
   void to(std::size_t output, T event) { send_to(lane_.emitter().port(output), std::move(event)); }
 
+  // Adds a line to the pipeline's log, under the stage's name and at a limited rate.
+  void log(std::string_view message) { lane_.log(message); }
+
  protected:
   detail::Lane& lane() { return lane_; }
 
@@ -42,20 +47,22 @@ class Emit {
       const auto bytes = static_cast<std::int64_t>(detail::bytes_of<T>(event));
       writer_.put(std::forward<U>(event), bytes);
     } else {
-      fan_out(*first_, std::forward<U>(event));
+      send_with_care(lane_, *first_, std::forward<U>(event));
     }
   }
 
   // Kept out of line, and away from `this`, so that the writer can live in registers.
-  [[gnu::noinline]] static void fan_out(detail::Port& port, T event) {
-    port.send<T>(std::move(event));
+  [[gnu::noinline]] static void send_with_care(detail::Lane& lane, detail::Port& port, T event) {
+    if (const detail::Attempt::Emitting emitting{lane.attempt()}; emitting.allowed()) {
+      port.send<T>(std::move(event));
+    }
   }
 
   void send_to(detail::Port& port, T&& event) {
     if (&port == first_) {
       send(std::move(event));
     } else {
-      port.send<T>(std::move(event));
+      send_with_care(lane_, port, std::move(event));
     }
   }
 
@@ -71,7 +78,7 @@ class SourceEmit : public Emit<T> {
   using Emit<T>::Emit;
 
   // Sends an event to the source's `failed` output instead. The source goes on.
-  void fail(T event, std::string reason) { this->lane().fail_unclaimed(&event, std::move(reason)); }
+  void fail(T event, std::string reason) { this->lane().fail(&event, std::move(reason)); }
 };
 
 }  // namespace seda

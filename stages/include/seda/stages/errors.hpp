@@ -10,6 +10,13 @@ class GraphError : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
+// Thrown by a handler when the fault is the event's own. The event fails and is not retried, and a
+// breaker does not count it. Thrown by a source or a loop, it rules out a restart.
+class FinalError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // Thrown by a handler when no later event can succeed either. The event fails, the pipeline stops,
 // and the message goes into `Report::errors`.
 class FatalError : public std::runtime_error {

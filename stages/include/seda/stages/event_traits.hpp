@@ -17,6 +17,8 @@ namespace seda {
 //   static std::string origin(const T&);  where it came from, for the log of failures
 //   static U to_failed(Failure<T>&&);     what `failed` carries in place of Failure<T>
 //   static constexpr bool copyable;       false for a type that only claims to be copyable
+//   static constexpr bool worth_copying;  true if, under a timeout or retry, even a handler that
+//                                         consumes events should get a copy
 //
 // Strings and vectors have a weight already.
 template <class T>
@@ -83,6 +85,10 @@ consteval bool is_copyable() {
     return true;
   }
 }
+
+template <class T>
+concept WorthCopying =
+    std::is_trivially_copyable_v<T> || requires { requires EventTraits<T>::worth_copying; };
 
 template <class T>
 auto to_failed(Failure<T>&& failure) {

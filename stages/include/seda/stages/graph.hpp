@@ -13,6 +13,10 @@
 
 namespace seda {
 
+namespace detail {
+class InlineStage;
+}
+
 // Declares stages and how they are wired. Nothing runs until it is given to a Pipeline.
 // Not thread-safe. A mistake that the compiler cannot see throws GraphError.
 //
@@ -27,22 +31,22 @@ class Graph {
 
   // Runs `produce(emit)` or `produce(emit, stop_token)` once, on a thread of its own.
   template <class T, class Function>
-  Stage<T, T> source(std::string name, Function produce) {
+  Stage<T, T> source(std::string name, Function produce, const SourceOptions& options = {}) {
     static_assert(std::is_invocable_v<Function&, SourceEmit<T>&, std::stop_token> ||
                       std::is_invocable_v<Function&, SourceEmit<T>&>,
                   "seda: a source takes (auto& emit) or (auto& emit, std::stop_token)");
     return Stage<T, T>{blueprint_->add_source(
-        std::move(name), outputs_of<T, T>({""}), detail::EventType::of<T>(),
+        std::move(name), outputs_of<T, T>({""}), detail::EventType::of<T>(), options,
         std::make_unique<detail::SourceHandler<T, Function>>(std::move(produce)))};
   }
 
   // Runs `body(stop_token)` once, on a thread of its own. The pipeline lasts until it returns.
   template <class Function>
-  void loop(std::string name, Function body) {
+  void loop(std::string name, Function body, const SourceOptions& options = {}) {
     static_assert(std::is_invocable_v<Function&, std::stop_token>,
                   "seda: a loop takes (std::stop_token)");
     blueprint_->add_source(
-        std::move(name), {}, {},
+        std::move(name), {}, {}, options,
         std::make_unique<detail::SourceHandler<void, Function>>(std::move(body)));
   }
 
@@ -94,6 +98,7 @@ class Graph {
 
  private:
   friend class Pipeline;
+  friend class detail::InlineStage;
 
   template <class In, class Out>
   static detail::Outputs outputs_of(std::vector<std::string> names) {

@@ -41,6 +41,23 @@ struct Workers {
   std::size_t max = 256;
 };
 
+struct Retry {
+  static constexpr Duration longest = std::chrono::days{365};
+
+  unsigned attempts = 3;                              // In all.
+  Duration backoff = std::chrono::milliseconds{100};  // It doubles after each, and has jitter.
+  Duration max_backoff = std::chrono::seconds{30};
+};
+
+// What becomes of a stage's events while its breaker is open.
+enum class WhenOpen : std::uint8_t { wait, reject };
+
+struct Breaker {
+  unsigned failures = 10;                       // So many attempts that fail in a row open it.
+  Duration cooldown = std::chrono::seconds{5};  // Then one event is tried.
+  WhenOpen when_open = WhenOpen::wait;
+};
+
 struct StageOptions {
   Workers workers{};
   Duration idle_timeout = std::chrono::seconds{10};  // When a parked thread retires.
@@ -49,6 +66,15 @@ struct StageOptions {
   QueueOptions queue{};
   std::optional<double> rate{};              // The most events that it begins in a second.
   std::optional<Duration> latency_target{};  // An event that would wait longer is rejected.
+  std::optional<Duration> timeout{};         // For each attempt, less its time blocked downstream.
+  std::size_t max_stuck = 128;  // The stage halts with so many workers stuck past the timeout.
+  std::optional<Retry> retry{};
+  std::optional<Breaker> breaker{};
+};
+
+// For a source or a loop.
+struct SourceOptions {
+  std::optional<Retry> restart{};  // It is called again if it throws.
 };
 
 // Takes one line about a failure that would otherwise go unseen. Calls never overlap.
@@ -58,7 +84,8 @@ struct PipelineOptions {
   // How long a stop may take when it is given no time of its own.
   Duration shutdown_timeout = std::chrono::seconds{25};
   std::size_t max_threads = 2048;  // For all its stages together. Each keeps its minimum.
-  LogSink log{};                   // Empty means standard error.
+  Duration stuck_after = std::chrono::seconds{10};  // A handler that takes longer is reported.
+  LogSink log{};                                    // Empty means standard error.
 };
 
 namespace detail {

@@ -24,11 +24,15 @@ struct StageReport {
   std::uint64_t emitted = 0;    // On every output but `failed`, each event once.
   std::uint64_t unhandled = 0;  // The failed events that no stage was there to read.
   std::uint64_t queued = 0;     // The held events whose handler has not begun.
+  std::uint64_t retried = 0;    // Attempts that were followed by another, or a source's restarts.
+  std::uint64_t timed_out = 0;  // Attempts that did.
 
   std::size_t workers = 0;  // The size of the pool; after the end, its last size before the drain.
   std::size_t workers_peak = 0;
   std::size_t threads = 0;  // Parked ones included.
   std::string resize_reason;
+  std::size_t stuck_workers = 0;  // They have timed out, and not returned.
+  Duration oldest_in_flight{};    // The longest that an event has now been inside the handler.
 
   Duration wait_p50{};  // From being accepted by the queue to being claimed by a worker.
   Duration wait_p99{};

@@ -16,7 +16,8 @@ enum class FieldType : std::uint8_t { integer, real, boolean };
 struct Parse {
   Record operator()(const Record& record) const;
 
-  std::optional<Regex> regex{};  // Its named groups become fields. Without one, the text is JSON.
+  std::optional<Regex>
+      regex{};  // Its named groups become fields. Without one, it is JSON, or an object.
   FieldPath field = "message";
   std::vector<std::pair<FieldPath, FieldType>> types{};
 };

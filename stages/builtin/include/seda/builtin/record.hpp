@@ -43,7 +43,7 @@ class Record {
   explicit Record(Origin origin, std::size_t expected_bytes = 0);
 
   // Throws std::invalid_argument unless `json` is one JSON object.
-  static Record from_json(std::string_view json);
+  static Record from_json(std::string_view json, Origin origin = {});
   [[nodiscard]] std::string to_json() const;
   void append_json(std::string& out) const;
 
@@ -153,6 +153,8 @@ inline void Record::append(std::string_view key, Value value) {
 
 template <>
 struct EventTraits<Record> {
+  static constexpr bool worth_copying = true;
+
   static std::size_t bytes(const Record& record) { return record.bytes(); }
   static const void* data(const Record& record) { return record.data_.view().data(); }
   static std::string origin(const Record& record);

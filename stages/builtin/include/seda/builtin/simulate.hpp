@@ -5,7 +5,7 @@
 #include <stop_token>
 
 #include "seda/builtin/record.hpp"
-#include "seda/stages/emit.hpp"
+#include "seda/scheduler/clock.hpp"
 
 namespace seda::builtin {
 
@@ -25,7 +25,7 @@ class Simulate {
 
   explicit Simulate(Options options);
 
-  void operator()(Record& record, Emit<Record>& emit, const std::stop_token& stop) const;
+  Record operator()(Record& record, const std::stop_token& stop) const;
 
  private:
   class Component;

@@ -19,6 +19,8 @@ class Template {
   // Throws std::out_of_range if a field is missing.
   [[nodiscard]] OwnedValue render(const Record& record) const;
 
+  [[nodiscard]] bool has_fields() const { return !placeholders_.empty(); }
+
  private:
   struct Placeholder {
     std::string text_before;

@@ -15,7 +15,11 @@ namespace seda::builtin {
 // An event completes once the system has accepted its bytes, and a write error ends the run.
 class Write {
  public:
-  enum class Format : std::uint8_t { json, text };
+  enum class Format : std::uint8_t {
+    json,
+    text,
+    bytes,  // As `text`, with no line feed added.
+  };
   enum class IfExists : std::uint8_t { fail, append, replace };
 
   struct Options {

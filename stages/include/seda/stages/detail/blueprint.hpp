@@ -53,7 +53,7 @@ class Blueprint {
   // Each returns the stage's first output, or throws GraphError.
   OutputRef add_input(std::string name, const Outputs& outputs, std::shared_ptr<Door> door);
   OutputRef add_source(std::string name, const Outputs& outputs, const EventType& type,
-                       std::unique_ptr<Handler> handler);
+                       const SourceOptions& options, std::unique_ptr<Handler> handler);
   OutputRef add_stage(std::string name, const std::vector<OutputRef>& inputs,
                       const Outputs& outputs, const EventType& type, Mode mode,
                       StageOptions options, std::unique_ptr<Handler> handler);

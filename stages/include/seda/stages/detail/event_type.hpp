@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <new>
 #include <string>
 #include <utility>
 
@@ -19,11 +21,20 @@ struct EventType {
   // Empty if the type does not know.
   std::string (*origin)(const void* event) = nullptr;
 
+  // Each makes an event at `to`, and returns its bytes. `copy_to` is null if there is no such
+  // thing.
+  std::int64_t (*move_to)(void* to, void* from) = nullptr;
+  std::int64_t (*copy_to)(void* to, void* from) = nullptr;
+
+  // Each returns a run of one event, or an empty one if the event cannot be moved or copied.
+  [[nodiscard]] scheduler::Run take(void* event) const noexcept;
+  [[nodiscard]] scheduler::Run copy(void* event) const noexcept;
+
   template <class T>
   static EventType of() {
     static_assert(std::is_object_v<T> && !std::is_const_v<T> && std::is_move_constructible_v<T>,
                   "seda: an event must be a movable value, not a reference or a const type");
-    return {
+    EventType type{
         .layout = scheduler::EventLayout::of<T>(Sized<T>),
         .send_failed =
             [](Port& failed, Fault fault, void* event) {
@@ -40,7 +51,19 @@ struct EventType {
             return {};
           }
         },
+        .move_to = construct<T, T&&>,
     };
+    if constexpr (is_copyable<T>()) {
+      type.copy_to = construct<T, const T&>;
+    }
+    return type;
+  }
+
+ private:
+  template <class T, class Reference>
+  static std::int64_t construct(void* to, void* from) {
+    const T* const made = ::new (to) T(static_cast<Reference>(*static_cast<T*>(from)));
+    return static_cast<std::int64_t>(bytes_of(*made));
   }
 };
 

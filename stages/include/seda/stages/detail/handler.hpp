@@ -25,6 +25,15 @@ class Handler {
   // Handles the lane's claim, or for a source, produces every event. Only a source may throw.
   virtual void run(Lane& lane) = 0;
 
+  // As run(), with each event an attempt that may expire. False if an heir has ended the run.
+  virtual bool run_guarded(Lane& lane) {
+    run(lane);
+    return true;
+  }
+
+  // Whether an event stays untouched during a guarded attempt, and so can be tried again.
+  [[nodiscard]] virtual bool keeps_events() const { return false; }
+
   // The last call, after every event.
   virtual void flush(Lane& /*lane*/) {}
   [[nodiscard]] virtual bool has_flush() const { return false; }
@@ -34,7 +43,7 @@ class Handler {
 };
 
 struct NoEmit {
-  explicit NoEmit(Lane& /*lane*/) {}
+  explicit NoEmit(Lane& /*lane*/, bool /*guarded*/ = false) {}
 };
 
 // Makes `handler.flush(...)` look like a call with an event, so that the same rules apply to it.
@@ -44,6 +53,10 @@ struct Flusher {
       -> decltype(handler.flush(std::forward<Extras>(extras)...)) {
     return handler.flush(std::forward<Extras>(extras)...);
   }
+};
+
+struct Always {
+  constexpr bool operator()() const { return true; }
 };
 
 // Calls a user's function with an `Argument`, and emits what it returns.
@@ -62,9 +75,12 @@ class FunctionHandler : public Handler {
       Emitting emit{lane};
       Flusher flusher;
       Unwrapped<Function>& function = function_;
-      deliver(emit, [&]() -> decltype(auto) {
-        return Flush::invoke(flusher, function, emit, lane.stop_token());
-      });
+      deliver(
+          emit,
+          [&]() -> decltype(auto) {
+            return Flush::invoke(flusher, function, emit, lane.stop_token());
+          },
+          Always{});
     }
   }
 
@@ -73,22 +89,33 @@ class FunctionHandler : public Handler {
   using Flush = CallOf<Flusher, Unwrapped<Function>, Out>;
   using Emitting = std::conditional_t<std::is_void_v<Out>, NoEmit, Emit<Out>>;
 
-  void call(Argument& argument, Emitting& emit, const std::stop_token& stop) {
-    deliver(emit,
-            [&]() -> decltype(auto) { return Call::invoke(function_, argument, emit, stop); });
+  // Asks `in_time()` once the function has returned. If not, the result is discarded.
+  template <class InTime = Always>
+  bool call(Argument& argument, Emitting& emit, const std::stop_token& stop, InTime in_time = {}) {
+    return deliver(
+        emit, [&]() -> decltype(auto) { return Call::invoke(function_, argument, emit, stop); },
+        in_time);
   }
 
  private:
-  template <class Produce>
-  static void deliver([[maybe_unused]] Emitting& emit, Produce produce) {
+  template <class Produce, class InTime>
+  static bool deliver([[maybe_unused]] Emitting& emit, Produce produce, InTime in_time) {
     using Result = std::remove_cvref_t<std::invoke_result_t<Produce>>;
     if constexpr (std::is_void_v<Result> || std::is_void_v<Out>) {
       produce();
-    } else if constexpr (std::is_same_v<Result, Out> ||
-                         std::is_same_v<Result, typename WithoutOptional<Result>::type>) {
-      emit(produce());
-    } else if (auto result = produce()) {
-      emit(std::move(*result));
+      return in_time();
+    } else {
+      auto&& result = produce();
+      if (!in_time()) [[unlikely]] {
+        return false;
+      }
+      if constexpr (std::is_same_v<Result, Out> ||
+                    std::is_same_v<Result, typename WithoutOptional<Result>::type>) {
+        emit(std::forward<decltype(result)>(result));
+      } else if (result) {
+        emit(*std::forward<decltype(result)>(result));
+      }
+      return true;
     }
   }
 
@@ -103,7 +130,6 @@ class EventHandler final : public FunctionHandler<In, Out, Function> {
   using Base::Base;
 
   void run(Lane& lane) override {
-    constexpr bool survives = !Base::Call::consumes() || std::is_trivially_copyable_v<In>;
     typename Base::Emitting emit{lane};
     scheduler::Claim& claim = lane.claim();
     In* const events = claim.events<In>();
@@ -120,6 +146,39 @@ class EventHandler final : public FunctionHandler<In, Out, Function> {
       std::destroy_at(events + index);
     } while (claim.begin(++index));
   }
+
+  bool run_guarded(Lane& lane) override {
+    typename Base::Emitting emit{lane, Base::Call::takes_emit};
+    scheduler::Claim& claim = lane.claim();
+    Attempt& attempt = lane.attempt();
+    In* const events = claim.events<In>();
+    std::int64_t index = 0;
+    for (Attempt::Number number = attempt.next();; number = Attempt::after(number)) {
+      In* const kept = survives || gets_copy ? events + index : nullptr;
+      bool still_ours = true;
+      attempt.enter(number);
+      try {
+        std::conditional_t<gets_copy, In, In&> event = events[index];
+        if (!this->call(event, emit, attempt.token(), [&] { return attempt.leave(number); }))
+            [[unlikely]] {
+          still_ours = lane.fail_attempt(kept, nullptr);
+        }
+      } catch (...) {
+        still_ours = lane.fail_attempt(kept, std::current_exception());
+      }
+      std::destroy_at(events + index);
+      if (!still_ours || !claim.begin(++index)) {
+        return still_ours;
+      }
+    }
+  }
+
+  [[nodiscard]] bool keeps_events() const override { return Base::Call::only_reads || gets_copy; }
+
+ private:
+  static constexpr bool survives = !Base::Call::consumes() || std::is_trivially_copyable_v<In>;
+  static constexpr bool gets_copy =
+      !Base::Call::only_reads && is_copyable<In>() && (!Base::Call::consumes() || WorthCopying<In>);
 };
 
 template <class In, class Out, class Function>

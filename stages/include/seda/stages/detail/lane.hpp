@@ -3,37 +3,68 @@
 #include <exception>
 #include <stop_token>
 #include <string>
+#include <string_view>
 
 #include "seda/scheduler/claim.hpp"
+#include "seda/stages/detail/attempt.hpp"
 #include "seda/stages/detail/emitter.hpp"
 
 namespace seda::detail {
 
-class Faults;
+class Lane;
 
-// What one thread needs in order to run a stage's code. Only that thread uses it.
+// How an event went wrong in a handler.
+struct Mishap {
+  std::exception_ptr error{};
+  std::string reason{};  // If nothing was thrown.
+  bool timed_out = false;
+};
+
+// Decides what becomes of the events that a stage's code cannot handle. Thread-safe.
+class Referee {
+ public:
+  // Ends the claim's current event, or for a source, one that is in no claim. `event` may be moved
+  // from, and is null if the handler has consumed it.
+  virtual void fail(Lane& lane, void* event, Mishap mishap) noexcept = 0;
+  virtual void log(std::string_view message) = 0;
+
+ protected:
+  Referee() = default;
+  Referee(const Referee&) = default;
+  Referee& operator=(const Referee&) = default;
+  ~Referee() = default;
+};
+
+// What one thread needs in order to run a stage's code. One thread at a time uses it.
 class Lane {
  public:
-  Lane(Faults& faults, std::deque<Output>& outputs, scheduler::Stopwatch& blocked,
+  Lane(Referee& referee, std::deque<Output>& outputs, scheduler::Stopwatch& blocked,
        std::stop_token stop)
-      : emitter_{outputs, blocked}, stop_{std::move(stop)}, faults_{faults} {}
+      : claim_{&blocked},
+        attempt_{stop},
+        emitter_{outputs, blocked},
+        stop_{std::move(stop)},
+        referee_{referee} {}
 
   scheduler::Claim& claim() { return claim_; }
+  Attempt& attempt() { return attempt_; }
   Emitter& emitter() { return emitter_; }
   [[nodiscard]] const std::stop_token& stop_token() const { return stop_; }
+  void log(std::string_view message) { referee_.log(message); }
 
-  // Each ends the claim's current event. `event` is null if the handler has consumed it.
+  // See Referee::fail.
   void fail(void* event, const std::exception_ptr& error) noexcept;
   void fail(void* event, std::string reason) noexcept;
 
-  // For a source, whose events are in no claim.
-  void fail_unclaimed(void* event, std::string reason) noexcept;
+  // The same for an attempt that has thrown or expired. False if an heir has ended the whole run.
+  bool fail_attempt(void* event, const std::exception_ptr& error) noexcept;
 
  private:
   scheduler::Claim claim_;
+  Attempt attempt_;
   Emitter emitter_;
   std::stop_token stop_;
-  Faults& faults_;
+  Referee& referee_;
 };
 
 }  // namespace seda::detail

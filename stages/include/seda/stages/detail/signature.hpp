@@ -46,6 +46,11 @@ struct Call {
     }
   }
 
+  // An rvalue does not bind to a reference through which the handler could change the event.
+  static constexpr bool only_reads =
+      !consumes() && std::is_invocable_v<Function&, Event&&, Extras...>;
+  static constexpr bool takes_emit = (!std::is_same_v<Extras, std::stop_token> || ...);
+
   using Argument = std::conditional_t<consumes(), Event&&, Event&>;
   static constexpr bool valid = std::is_invocable_v<Function&, Argument, Extras...>;
 

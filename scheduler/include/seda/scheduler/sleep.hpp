@@ -4,13 +4,13 @@
 
 #include "seda/scheduler/wakeup.hpp"
 
-namespace seda::builtin {
+namespace seda::scheduler {
 
 // False if a stop was requested first.
 inline bool sleep_until(TimePoint time, const std::stop_token& stop) {
-  scheduler::Wakeup wakeup;
+  Wakeup wakeup;
   const std::stop_callback on_stop{stop, [&wakeup] { wakeup.notify(); }};
   return !wakeup.wait_until(time);
 }
 
-}  // namespace seda::builtin
+}  // namespace seda::scheduler

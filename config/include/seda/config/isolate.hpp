@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "seda/builtin/children.hpp"
+#include "seda/config/registry.hpp"
+
+namespace seda {
+
+// Call this first in `main` of a program that isolates stages. In a child that seda has started, it
+// serves one of the registry's types and never returns. seda::cli::main calls it.
+void child_main(int argc, const char* const* argv, const config::Registry& registry);
+
+// Runs a registered stage type in children of this same program, so that a crash, a leak or an
+// endless loop costs only one event. For `graph.stage<Record>`. Copies share their children.
+//
+// Each worker has a child, with a handler of its own. A handler with a `flush` has only one child.
+class Isolated {
+ public:
+  struct Options {
+    std::string type;
+    std::string settings = "{}";  // The type's options, as a YAML mapping.
+    std::optional<std::size_t> memory_limit{};
+  };
+
+  // Each tries a child out, and throws std::runtime_error if it cannot make the handler.
+  explicit Isolated(const Options& options);
+  Isolated(const std::string& type, const config::Node& settings,
+           std::optional<std::size_t> memory_limit);
+
+  void operator()(const Record& record, Emit<Record>& emit, const std::stop_token& stop) const;
+  void flush(Emit<Record>& emit, const std::stop_token& stop) const;
+
+  [[nodiscard]] const std::vector<std::string>& outputs() const { return outputs_; }
+  [[nodiscard]] bool has_flush() const { return sole_child_ != nullptr; }
+
+ private:
+  struct SoleChild;
+
+  [[nodiscard]] std::string ask(const std::string& request, const std::stop_token& stop) const;
+
+  std::shared_ptr<builtin::Children> children_;
+  std::shared_ptr<SoleChild> sole_child_;
+  std::vector<std::string> outputs_;
+};
+
+}  // namespace seda

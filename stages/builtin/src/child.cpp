@@ -1,0 +1,215 @@
+#include "child.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <boost/algorithm/string/trim.hpp>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+#include "seda/builtin/encoding.hpp"
+
+namespace seda::builtin {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t errors_kept = 2048;
+constexpr std::size_t pipe_bytes = std::size_t{64} << 10;
+
+// Appends what one read gives, and closes the pipe at its end.
+void read_into(std::string& text, std::optional<Descriptor>& pipe) {
+  std::array<char, pipe_bytes>
+      block;  // Left unset, since clearing it would cost more than the read.
+  const ssize_t count = pipe ? ::read(pipe->number(), block.data(), block.size()) : 0;
+  if (count > 0) {
+    text.append(block.data(), static_cast<std::size_t>(count));
+  } else if (count == 0 || errno != EINTR) {
+    pipe.reset();
+  }
+}
+
+pollfd watch(const std::optional<Descriptor>& descriptor, short events, bool wanted = true) {
+  return {.fd = descriptor && wanted ? descriptor->number() : -1, .events = events, .revents = 0};
+}
+
+Duration to_duration(timeval time) {
+  return std::chrono::seconds{time.tv_sec} + std::chrono::microseconds{time.tv_usec};
+}
+
+std::string describe_status(int status) {
+  if (WIFEXITED(status)) {
+    return WEXITSTATUS(status) == 0 ? ""
+                                    : fmt::format("exited with status {}", WEXITSTATUS(status));
+  }
+  const char* const name = ::sigabbrev_np(WTERMSIG(status));
+  return name != nullptr ? fmt::format("was killed by SIG{}", name)
+                         : fmt::format("was killed by signal {}", WTERMSIG(status));
+}
+
+}  // namespace
+
+Child::Child(const Children::Options& options, std::span<const std::string> arguments,
+             Keeper& keeper)
+    : options_{options}, entry_{keeper} {
+  Pipe input = Pipe::open();
+  Pipe output = Pipe::open();
+  Pipe errors = Pipe::open();
+  ::fcntl(input.write_end.number(), F_SETFL, O_NONBLOCK);
+  std::vector descriptors{input.read_end.number(), output.write_end.number(),
+                          errors.write_end.number()};
+  std::optional<Descriptor> null;
+  if (options.side_channel) {
+    descriptors = {null.emplace(Descriptor::open("/dev/null", O_RDONLY)).number(), STDOUT_FILENO,
+                   descriptors[2], descriptors[0], descriptors[1]};
+  }
+  meter_.begin_wait(Clock::now());
+  id_ = spawn({options.program, arguments, descriptors, options.memory_limit,
+               [this](pid_t group) { entry_.set(group); }});
+  meter_.end_wait(id_, Clock::now());
+  input_pipe_.emplace(std::move(input.write_end));
+  output_pipe_.emplace(std::move(output.read_end));
+  error_pipe_.emplace(std::move(errors.read_end));
+  if (const auto signal = static_cast<int>(::syscall(SYS_pidfd_open, id_, 0)); signal >= 0) {
+    exit_signal_.emplace(signal, "a child");
+  }
+}
+
+Child::~Child() {
+  if (!ended()) {
+    kill();
+    entry_.clear();
+    reap(id_);
+  }
+}
+
+void Child::kill() const {
+  ::kill(-id_, SIGKILL);
+  ::kill(id_, SIGKILL);  // It may have left its group.
+}
+
+bool Child::serve(std::string_view& input, const Wait& wait) {
+  TimePoint now = Clock::now();
+  meter_.begin_wait(now);
+  has_line_ = output_.find('\n') != std::string::npos;
+  const auto answered = [&] { return wait.for_line && has_line_ && input.empty(); };
+  bool exited = false;
+  {
+    const std::stop_callback on_stop{wait.stop, [this] { kill(); }};
+    for (write(input); !exited && !answered() && now < wait.until; now = Clock::now()) {
+      if (wait.for_line ? !output_pipe_ : input.empty()) {
+        input_pipe_.reset();
+      }
+      exited = poll(input, std::min(meter_.keep_watch(id_, now), wait.until - now)).exited;
+    }
+  }
+  meter_.end_wait(id_, now);
+  if (exited) {
+    bury();
+  }
+  return exited || answered();
+}
+
+void Child::catch_up() {
+  if (std::string_view nothing; poll(nothing, {}).exited) {
+    bury();
+  }
+}
+
+Child::Activity Child::poll(std::string_view& input, Duration patience) {
+  std::array watched{watch(input_pipe_, POLLOUT, !input.empty()), watch(output_pipe_, POLLIN),
+                     watch(error_pipe_, POLLIN), watch(exit_signal_, POLLIN)};
+  // Before Linux 5.3, nothing signals the exit.
+  const Duration longest = exit_signal_ ? 1s : (output_pipe_ ? 20ms : 1ms);
+  const auto milliseconds =
+      std::chrono::ceil<std::chrono::milliseconds>(std::min(patience, longest));
+  ::poll(watched.data(), watched.size(), static_cast<int>(milliseconds.count()));
+  if (watched[0].revents != 0) {
+    write(input);
+  }
+  if (watched[1].revents != 0) {
+    read_output();
+  }
+  if (watched[2].revents != 0) {
+    read_errors();
+  }
+  return {.printed = watched[1].revents != 0 || watched[2].revents != 0,
+          .exited = exit_signal_ ? watched[3].revents != 0 : has_exited()};
+}
+
+// A child need not read its input. The SIGPIPE that this then raises is blocked in every worker.
+void Child::write(std::string_view& input) {
+  if (input.empty()) {
+    return;
+  }
+  const ssize_t count =
+      input_pipe_ ? ::write(input_pipe_->number(), input.data(), input.size()) : 0;
+  if (count > 0) {
+    input.remove_prefix(static_cast<std::size_t>(count));
+  } else if (count == 0 || errno == EPIPE) {
+    input = {};
+  }
+}
+
+void Child::read_output() {
+  const std::size_t before = output_.size();
+  read_into(output_, output_pipe_);
+  has_line_ = has_line_ || output_.find('\n', before) != std::string::npos;
+  if (output_.size() > options_.max_output) {
+    throw std::length_error{
+        fmt::format("the child printed more than max_output, {} bytes", options_.max_output)};
+  }
+}
+
+void Child::read_errors() {
+  read_into(errors_, error_pipe_);
+  errors_.erase(0, errors_.size() - std::min(errors_.size(), errors_kept));
+}
+
+bool Child::has_exited() const {
+  siginfo_t info{};
+  return ::waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         info.si_pid != 0;
+}
+
+void Child::bury() {
+  kill();
+  // A process that has left the group could keep a pipe full for ever, so the reads are counted.
+  std::string_view nothing;
+  for (int reads = 0; reads < 32 && (output_pipe_ || error_pipe_) && poll(nothing, {}).printed;) {
+    ++reads;
+  }
+  siginfo_t info{};
+  rusage usage{};
+  ::syscall(SYS_waitid, P_PID, id_, &info, WEXITED | WNOWAIT, &usage);
+  meter_.sum_up(id_, to_duration(usage.ru_utime) + to_duration(usage.ru_stime));
+  entry_.clear();
+  int status = 0;
+  ending_ =
+      ::waitpid(id_, &status, 0) == id_
+          ? describe_status(status)
+          : "ended, and its status is lost because this process ignores or reaps its children";
+}
+
+std::string Child::obituary() const {
+  const std::string ending = ending_.value_or("");
+  const std::string limit = options_.memory_limit
+                                ? fmt::format(" (memory_limit is {} bytes)", *options_.memory_limit)
+                                : "";
+  return fmt::format("the child {}{}{}", ending.empty() ? "exited without an answer" : ending,
+                     limit, last_words());
+}
+
+std::string Child::last_words() const {
+  const std::string words = boost::trim_copy(errors_, std::locale::classic());
+  return words.empty() ? "" : "; its stderr ends: " + repair_utf8(words);
+}
+
+}  // namespace seda::builtin

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "seda/builtin/descriptor.hpp"
+
+namespace seda::builtin {
+
+struct Pipe {
+  static Pipe open();
+
+  Descriptor read_end;
+  Descriptor write_end;
+};
+
+struct Launch {
+  const std::string& program;
+  std::span<const std::string> arguments;  // The first is its name.
+  std::span<const int> descriptors;        // Become 0, 1, 2 and so on. All others are closed.
+  std::optional<std::size_t> memory_limit{};
+
+  // Runs in the child, which shares this process's memory. It may only store to that.
+  std::function<void(pid_t)> on_birth{};
+};
+
+// Starts a program in a process group of its own, with no signal blocked or ignored.
+// Throws std::system_error.
+pid_t spawn(const Launch& launch);
+
+// Waits for a child's end.
+void reap(pid_t child);
+
+}  // namespace seda::builtin

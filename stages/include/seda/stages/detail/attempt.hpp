@@ -1,0 +1,113 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <utility>
+
+#include "seda/scheduler/fence.hpp"
+
+namespace seda::detail {
+
+// Settles the race between one worker's call of a handler and its timeout. Thread-safe.
+//
+//   running ──expire()──> expired ──seize()──> seized ──settle()──> settled
+//                            │                                         │
+//      conclude(): the worker fails the event          conclude(): its heir has done so
+//
+// An attempt either returns in time or expires, never both, and nothing is emitted once it has
+// expired. The worker pays two stores and a load for that, and the watchdog a heavy fence.
+class Attempt {
+ public:
+  using Number = std::uint64_t;
+
+  enum class End : std::uint8_t { in_time, late, taken_over };
+
+  // Guards one emit from within a handler.
+  class Emitting {
+   public:
+    explicit Emitting(Attempt& attempt);
+    Emitting(const Emitting&) = delete;
+    Emitting& operator=(const Emitting&) = delete;
+    ~Emitting() { attempt_.step_.store(step_, std::memory_order_release); }
+
+    [[nodiscard]] bool allowed() const { return allowed_; }
+
+   private:
+    Attempt& attempt_;
+    Number step_;
+    bool allowed_ = true;
+  };
+
+  // The token of each attempt fires with `stop`, or when the attempt expires.
+  explicit Attempt(std::stop_token stop);
+
+  // For the worker.
+  [[nodiscard]] Number next() const { return (step_.load(std::memory_order_relaxed) | phase) + 1; }
+  static Number after(Number number) { return number + phase + 1; }
+  void enter(Number number) { step_.store(number | inside, std::memory_order_release); }
+  [[nodiscard]] const std::stop_token& token() const { return token_; }
+
+  // False if the attempt has expired.
+  bool leave(Number number) { return advance(number); }
+
+  // Ends an attempt that has thrown or expired. Waits for the heir, if there is one.
+  End conclude();
+
+  // For the worker, or for its heir.
+  [[nodiscard]] bool has_emitted() const { return emitted_ == current(); }
+
+  // For the watchdog.
+  [[nodiscard]] Number current() const { return step_.load(std::memory_order_acquire) & ~phase; }
+
+  // The source of its token, to be fired. Nothing if that attempt has ended.
+  std::optional<std::stop_source> expire(Number number);
+
+  // Makes the worker's lane another thread's, until settle() or give_back(). False if the worker
+  // has returned, or is in the middle of an emit.
+  bool seize();
+  void give_back() { set(State::expired); }
+  void settle() { set(State::settled); }
+
+ private:
+  enum class State : std::uint8_t { running, expired, seized, settled };
+
+  // The low bits of a step. Both are clear outside the handler.
+  static constexpr Number inside = 1;
+  static constexpr Number emitting = 2;
+  static constexpr Number phase = inside | emitting;
+
+  struct Relay {
+    std::stop_source source;
+    void operator()() const { source.request_stop(); }
+  };
+
+  bool advance(Number step) {
+    step_.store(step, std::memory_order_release);
+    // Pairs with the heavy fence in expire(): either the watchdog sees this step, or this thread
+    // sees the flag and asks under the lock who has won.
+    scheduler::light_fence();
+    return !contested_.load(std::memory_order_relaxed) || is_running();
+  }
+
+  bool is_running();
+  void set(State state);
+  void renew_token();
+
+  std::atomic<Number> step_{0};
+  std::atomic<bool> contested_{!scheduler::fences_available()};
+  Number emitted_ = 0;  // The last attempt that did.
+  std::stop_token token_;
+  const std::stop_token stop_;
+  std::optional<std::stop_callback<Relay>> relay_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  State state_ = State::running;
+  std::stop_source source_;
+};
+
+}  // namespace seda::detail

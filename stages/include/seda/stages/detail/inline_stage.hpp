@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "seda/scheduler/queue.hpp"
+#include "seda/stages/graph.hpp"
+
+namespace seda::detail {
+
+// Runs the handler of one stage on the caller's thread, an event at a time, with no pipeline around
+// it. That is all that a child process needs. Not thread-safe.
+class InlineStage final : Referee {
+ public:
+  // Takes an event that was emitted, and the place of its output.
+  using Receiver = std::function<void(std::size_t output, const void* event)>;
+
+  struct Result {
+    std::optional<Mishap> mishap;
+    std::vector<std::string> log;
+  };
+
+  // The graph is an input and one stage, which emits the type that it takes. Throws GraphError.
+  explicit InlineStage(Graph graph);
+  InlineStage(const InlineStage&) = delete;
+  InlineStage& operator=(const InlineStage&) = delete;
+  ~InlineStage() = default;
+
+  template <class T>
+  Result call(T event, const Receiver& receiver) {
+    const auto bytes = static_cast<std::int64_t>(bytes_of(event));
+    WriterOf<T>{inbox_}.put(std::move(event), bytes);
+    return handle(receiver);
+  }
+
+  Result flush(const Receiver& receiver);
+
+  [[nodiscard]] bool has_flush() const { return plan_.handler->has_flush(); }
+  [[nodiscard]] std::vector<std::string> output_names() const;
+
+ private:
+  Result handle(const Receiver& receiver);
+  Result collect(const Receiver& receiver);
+  void fail(Lane& /*lane*/, void* /*event*/, Mishap mishap) noexcept override {
+    result_.mishap = std::move(mishap);
+  }
+  void log(std::string_view message) override { result_.log.emplace_back(message); }
+
+  StagePlan plan_;
+  scheduler::Stopwatch never_blocked_;
+  scheduler::Edge input_;
+  scheduler::Outbox inbox_{input_, never_blocked_};
+  std::deque<Output> outputs_;
+  Lane lane_;
+  Result result_;
+};
+
+}  // namespace seda::detail

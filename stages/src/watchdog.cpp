@@ -1,0 +1,132 @@
+#include "watchdog.hpp"
+
+#include <thread>
+
+namespace seda::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration grace = 100ms;
+constexpr Duration stand_in_period = 10ms;
+
+}  // namespace
+
+Watchdog::Watch::Watch(Watchdog& watchdog, Worker& worker, scheduler::Pool::Thread& thread)
+    : watchdog_{watchdog}, worker_{worker}, thread_{thread} {
+  const std::lock_guard lock{watchdog_.mutex_};
+  watchdog_.watches_.push_back(this);
+}
+
+Watchdog::Watch::~Watch() {
+  const std::lock_guard lock{watchdog_.mutex_};
+  std::erase(watchdog_.watches_, this);
+}
+
+bool Watchdog::Watch::come_back() {
+  const std::lock_guard lock{watchdog_.mutex_};
+  stuck_ = false;
+  --watchdog_.stuck_;
+  watchdog_.waiting_since_ = Clock::now();
+  watchdog_.given_up_ = false;
+  watchdog_.follow_state();
+  return watchdog_.setup_.keeps_threads;
+}
+
+Watchdog::Watchdog(Setup setup, scheduler::Queue& queue, scheduler::Pool& pool)
+    : setup_{std::move(setup)}, queue_{queue}, pool_{pool}, errands_{setup_.name} {}
+
+void Watchdog::look(TimePoint now) {
+  const std::lock_guard lock{mutex_};
+  for (Watch* watch : watches_) {
+    inspect(*watch, now);
+  }
+  if (stuck_ == 0 && !alert_) {
+    return;
+  }
+  given_up_ = stuck_ > 0 && now - waiting_since_ >= setup_.patience;
+  if (!halted()) {
+    short_of_threads_ = short_of_threads_ && !pool_.replenish();
+  } else if (!standing_in_.exchange(true) && !errands_.start([this] { stand_in(); })) {
+    standing_in_ = false;
+  }
+  follow_state();
+}
+
+void Watchdog::inspect(Watch& watch, TimePoint now) {
+  if (watch.stuck_) {
+    return;
+  }
+  Attempt& attempt = watch.worker_.lane().attempt();
+  const Attempt::Number current = attempt.current();
+  // Read after the attempt's number, so that the attempt is never taken for older than it is.
+  const TimePoint read_at = Clock::now();
+  const TimePoint clock = read_at - watch.thread_.downstream().total(read_at);
+  if (std::exchange(watch.attempt_, current) != current) {
+    watch.first_seen_ = clock;
+    watch.expired_.reset();
+  } else if (watch.expired_) {
+    if (now - *watch.expired_ >= grace) {
+      take_over(watch, now);
+    }
+  } else if (clock - watch.first_seen_ >= setup_.timeout) {
+    if (const auto source = attempt.expire(current)) {
+      watch.expired_ = now;
+      errands_.run([this, source = *source] {  // The token's callbacks are the stage's code.
+        setup_.enter_thread();
+        source.request_stop();
+      });
+    }
+  }
+}
+
+void Watchdog::take_over(Watch& watch, TimePoint now) {
+  Attempt& attempt = watch.worker_.lane().attempt();
+  if (!attempt.seize()) {
+    return;
+  }
+  if (!errands_.start([this, &watch] { inherit(watch); })) {
+    attempt.give_back();  // The next look tries again.
+    return;
+  }
+  watch.stuck_ = true;
+  ++stuck_;
+  ++heirs_;
+  waiting_since_ = now;
+  short_of_threads_ = !setup_.keeps_threads;
+  follow_state();
+  if (!setup_.keeps_threads) {
+    pool_.set_aside(watch.thread_);
+  }
+}
+
+void Watchdog::inherit(Watch& watch) {
+  setup_.enter_thread();
+  std::unique_lock lock{mutex_};  // Waits for take_over() to end.
+  lock.unlock();
+  watch.worker_.end_stuck_run();
+  lock.lock();
+  --heirs_;
+  follow_state();
+  watch.worker_.lane().attempt().settle();
+}
+
+void Watchdog::stand_in() {
+  setup_.enter_thread();
+  scheduler::Stopwatch blocked;
+  while (halted() && setup_.stand_in(blocked)) {
+    std::this_thread::sleep_for(stand_in_period);
+  }
+  standing_in_ = false;
+}
+
+void Watchdog::follow_state() {
+  const bool awaits_return = setup_.has_flush && stuck_ > 0 && !given_up_;
+  alert_ = halted() || awaits_return || short_of_threads_;
+  bar_.set(halted());
+  queue_.hold_open(heirs_ > 0 || awaits_return);
+}
+
+void Watchdog::join() { errands_.join(); }
+
+}  // namespace seda::detail

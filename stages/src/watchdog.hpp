@@ -1,0 +1,105 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "errands.hpp"
+#include "seda/scheduler/pool.hpp"
+#include "worker.hpp"
+
+namespace seda::detail {
+
+// Enforces a stage's timeout. look() and join() are the supervisor's; the rest is thread-safe.
+//
+// 1. An attempt that is overdue expires, and its stop token fires. Most handlers then return.
+// 2. One that has not after a short grace is stuck. An heir thread ends its run for it. Without
+//    that, the event would never fail, and an ordered stage would wait for it.
+// 3. The stuck thread is set aside and replaced. With `max_stuck` of them, the stage halts.
+// 4. If none returns in time, the watchdog gives up, and the waiting events fail. Without that, the
+//    pipeline would never end.
+class Watchdog {
+ public:
+  struct Setup {
+    std::string name;
+    Duration timeout;
+    Duration patience;  // Before step 4.
+    std::size_t max_stuck;
+    bool keeps_threads;  // A stuck thread is not set aside, and works on if it returns.
+    bool has_flush;      // So the stage cannot end while a thread is stuck.
+
+    std::function<void()> enter_thread;
+
+    // Called again and again, on a thread that is no worker, while the stage is halted. False once
+    // the stage has finished.
+    std::function<bool(scheduler::Stopwatch&)> stand_in;
+  };
+
+  // Puts a worker under watch for a scope.
+  class Watch {
+   public:
+    Watch(Watchdog& watchdog, Worker& worker, scheduler::Pool::Thread& thread);
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+    ~Watch();
+
+    // For a thread that was stuck. False if it must end.
+    bool come_back();
+
+   private:
+    friend class Watchdog;
+
+    Watchdog& watchdog_;
+    Worker& worker_;
+    scheduler::Pool::Thread& thread_;
+
+    // Guarded by the watchdog's lock.
+    Attempt::Number attempt_ = 0;
+    TimePoint first_seen_;  // On a clock that stands while the thread is blocked downstream.
+    std::optional<TimePoint> expired_;
+    bool stuck_ = false;
+  };
+
+  Watchdog(Setup setup, scheduler::Queue& queue, scheduler::Pool& pool);
+
+  void look(TimePoint now);
+  void join();
+
+  [[nodiscard]] std::size_t stuck() const { return stuck_.load(); }
+  [[nodiscard]] bool halted() const { return stuck() >= setup_.max_stuck; }
+  [[nodiscard]] bool given_up() const { return given_up_.load(); }
+
+  // Whether it has more to do even if no worker is awake.
+  [[nodiscard]] bool alert() const { return alert_.load(); }
+
+ private:
+  void inspect(Watch& watch, TimePoint now);
+  void take_over(Watch& watch, TimePoint now);
+  void inherit(Watch& watch);
+  void stand_in();
+  void follow_state();
+
+  const Setup setup_;
+  scheduler::Queue& queue_;
+  scheduler::Pool& pool_;
+  Errands errands_;
+  std::atomic<bool> standing_in_{false};
+
+  // Written under the lock.
+  std::atomic<std::size_t> stuck_{0};
+  std::atomic<bool> given_up_{false};
+  std::atomic<bool> alert_{false};
+
+  std::mutex mutex_;  // Taken before those of the pool, the queue and the attempts.
+  std::vector<Watch*> watches_;
+  std::size_t heirs_ = 0;
+  TimePoint waiting_since_;  // When a thread last became stuck or came back.
+  bool short_of_threads_ = false;
+  scheduler::Queue::Bar bar_{queue_};
+};
+
+}  // namespace seda::detail

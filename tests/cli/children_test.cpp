@@ -1,0 +1,274 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "seda/config/isolate.hpp"
+#include "support/files.hpp"
+#include "support/pipelines.hpp"
+
+namespace test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A sanitizer maps terabytes, so no memory_limit can hold a program that was built with one.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool sanitized = true;
+#else
+constexpr bool sanitized = false;
+#endif
+
+// The file `in` goes through one stage, into `out` and `failed`.
+void declare(const Sandbox& sandbox, const std::string& stage) {
+  sandbox.write("p.yaml", fmt::format(R"(
+stages:
+  in: {{type: read, path: in}}
+  stage: {{inputs: [in], {}}}
+  out: {{type: write, inputs: [stage], path: out, format: text, if_exists: replace}}
+  failed: {{type: write, inputs: [stage.failed], path: failed, if_exists: replace}}
+)",
+                                      stage));
+}
+
+void succeed(const std::string& script) {
+  const Outcome outcome = shell(script);
+  REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+}
+
+// Runs p.yaml as a user with no privileges.
+void run_unprivileged(const std::string& program) {
+  succeed(fmt::format(
+      R"sh(cp "$(command -v {})" program; chmod -R a+rwX .; {} ./program run p.yaml)sh", program,
+      ::geteuid() == 0 ? "setpriv --reuid=65534 --regid=65534 --clear-groups" : ""));
+}
+
+long lines_in(const char* path) { return std::ranges::count(read_file(path), '\n'); }
+
+// Waits until the processes that `pids` lists have ended.
+void await_deaths() {
+  succeed(R"(test -s pids; for pid in $(cat pids); do
+    while grep -qs '^State:.[^Z]' /proc/$pid/status; do sleep 0.01; done; done)");
+}
+
+}  // namespace
+
+TEST_CASE("of 1,000 events, a crash, a hang and a memory hog each cost one") {
+  const Sandbox sandbox;
+  sandbox.write("work.sh", R"(work() { case $1 in
+    100) echo the heap is corrupt >&2; kill -SEGV $$;;
+    200) sleep 1000 & echo $! >> pids; wait;;
+    300) exec tail /dev/zero;;
+  esac; echo "$1"; }
+  while read -r n; do work "$n"; done)");
+  for (const std::string mode : {"per_event", "persistent"}) {
+    declare(sandbox,
+            "type: exec, command: [sh, work.sh], timeout: 3s, memory_limit: 50MB, mode: " + mode);
+    succeed("seq 1000 > in");
+    run_unprivileged("seda");
+    succeed("grep -vx '[123]00' in | cmp - out");
+    const std::string failed = read_file("failed");
+    CHECK(lines_in("failed") == 3);
+    CHECK_CONTAINS(
+        failed,
+        "killed by SIGSEGV (memory_limit is 50000000 bytes); its stderr ends: the heap is corrupt");
+    CHECK_CONTAINS(failed, "timed out after 3s");
+    CHECK_CONTAINS(
+        failed,
+        R"(memory exhausted","attempts":1,"origin":{"path":"in","line":300},"event":{"message":"300"})");
+    await_deaths();
+  }
+}
+
+TEST_CASE("an isolated type loses one event to a segfault, an endless loop or a leak") {
+  const Sandbox sandbox;
+  declare(sandbox,
+          std::string{"type: hazard, copies: 2, isolate: process, workers: 2, timeout: 3s"} +
+              (sanitized ? "" : ", memory_limit: 200MB"));
+  succeed(fmt::format("seq 1000 | sed 's/^100$/segfault/; s/^200$/spin/; s/^300$/{}/' > in",
+                      sanitized ? "refuse" : "leak"));
+  run_unprivileged("test_hazards");
+  succeed("grep -x '[0-9]*' in | sed p | cmp - out");
+  const std::string failed = read_file("failed");
+  CHECK(lines_in("failed") == 3);
+  CHECK_CONTAINS(failed, "killed by SIGSEGV");
+  CHECK_CONTAINS(failed, "its stderr ends: working on segfault");
+  CHECK_CONTAINS(failed, "timed out after 3s");
+  CHECK_CONTAINS(failed, sanitized ? "refused" : "bad_alloc");
+}
+
+TEST_CASE("isolation keeps a handler's flush, and what it throws") {
+  const Sandbox sandbox;
+  sandbox.write("in", "a\nrefuse\nb\n");
+  sandbox.write("p.yaml", R"(
+stages:
+  in: {type: read, path: in}
+  hazard: {type: hazard, inputs: [in], isolate: process, retry: {}, copies: "${COPIES:-1}"}
+  count: {type: count, inputs: [hazard], isolate: process}
+  out: {type: write, inputs: [count, hazard.failed], path: "-"}
+)");
+  const Outcome outcome = shell("test_hazards run p.yaml");
+  CHECK_CONTAINS(outcome.out, R"("reason":"refused","attempts":1,"origin":{"path":"in","line":2})");
+  CHECK_CONTAINS(outcome.out, R"({"seen":2})");
+
+  const Outcome broken = shell("COPIES=0 test_hazards run p.yaml");
+  CHECK(broken.status == 1);
+  CHECK_CONTAINS(broken.err, "hazard: an exception of type int");
+}
+
+TEST_CASE("isolation without child_main fails at the start") {
+  CHECK_THROWS_WITH(seda::Isolated{{.type = "simulate"}}, doctest::Contains("seda::child_main"));
+}
+
+TEST_CASE("a registered source is restarted") {
+  const Sandbox sandbox;
+  sandbox.write("p.yaml", R"(
+stages:
+  in: {type: flaky, restart: {attempts: 2, backoff: 1ms}}
+  out: {type: write, inputs: [in], path: "-"}
+)");
+  const Outcome outcome = shell("test_hazards run p.yaml");
+  CHECK(outcome.out == "{\"call\":1}\n{\"call\":2}\n");
+  CHECK(outcome.status == 1);
+}
+
+TEST_CASE("no child outlives the command, however that ends") {
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    const Sandbox sandbox;
+    declare(sandbox,
+            "type: exec, workers: 3, command: [sh, -c, 'sleep 1000 & echo $$$$ $! >> pids; wait']");
+    succeed("seq 3 > in; touch pids; echo 'shutdown_timeout: 200ms' >> p.yaml");
+    const Script script{"exec seda run p.yaml"};
+    wait_until([] { return lines_in("pids") == 3; });
+    script.signal(signal);
+    CHECK(script.wait().status != 0);
+    await_deaths();
+  }
+}
+
+TEST_CASE("children leave no zombies and no descriptors, and get none but their own") {
+  const Sandbox sandbox;
+  sandbox.write("look.sh", R"(echo $(ls /proc/self/fd) / $(ls /proc/$PPID/fd | wc -l) \
+    $(grep -s "^PPid:.$PPID$" /proc/[0-9]*/status | wc -l) $(grep -E '^Sig(Blk|Ign)' /proc/self/status))");
+  declare(sandbox, "type: exec, workers: 1, command: [sh, look.sh]");
+  succeed("seq 40 > in; seda run p.yaml 9< in");
+  succeed(
+      R"(awk '$1 $2 $3 $4 $5 != "0123/" || $6 > 25 || $7 != 2 || $9 + $11 != 0 { exit 1 }' out)");
+  CHECK(lines_in("out") == 40);
+}
+
+TEST_CASE("large input, large output and a flood of stderr neither deadlock nor pile up") {
+  const Sandbox sandbox;
+  succeed(R"(head -c 3000000 /dev/zero | tr '\0' x > in; echo >> in)");
+  for (const std::string mode : {"per_event", "persistent"}) {
+    declare(sandbox,
+            "type: exec, command: [sh, -c, 'head -c 300000000 /dev/zero >&2; exec cat'], mode: " +
+                mode);
+    const Outcome outcome = shell("seda run p.yaml && cmp in out");
+    CHECK(outcome.status == 0);
+    CHECK((sanitized || outcome.peak_kib < 100'000));
+  }
+  declare(sandbox, "type: exec, command: [yes], max_output: 1MB");
+  succeed("seda run p.yaml");
+  CHECK_CONTAINS(read_file("failed"), "more than max_output");
+}
+
+TEST_CASE("a field stays one argument, and a last exec prints its bytes in order") {
+  const Sandbox sandbox;
+  sandbox.write("in", "a b\n$(touch x); 'c'\n*\n");
+  sandbox.write("p.yaml", R"(
+stages:
+  in: {type: read, path: in}
+  show: {type: exec, inputs: [in], command: [printf, '<%s>\377', "{{message}}"]}
+)");
+  CHECK(shell("seda run p.yaml").out == "<a b>\377<$(touch x); 'c'>\377<*>\377");
+  CHECK_FALSE(fs::exists("x"));
+}
+
+TEST_CASE("a command that is unsafe or missing is refused before anything runs") {
+  const Sandbox sandbox;
+  sandbox.write("in", "a\n");
+  for (const auto& [options, message] : std::vector<std::pair<std::string, std::string>>{
+           {"command: ['{{message}}']", "must not choose the program"},
+           {"command: [sh, -c, 'echo {{message}}']", R"([sh, -c, 'gzip < "$1"', sh, '{{path}}'])"},
+           {"command: [env, /bin/bash, -eo, pipefail, -lc, '{{message}}']", "a shell would run"},
+           {"command: [echo, '{{message}}'], mode: persistent", "can hold no field"},
+           {"command: gzip -9", "a list of the program and its arguments"},
+           {"command: [cat], isolate: process", "cannot be isolated"},
+           {"command: [no-such-program]", "there is no program 'no-such-program'"}}) {
+    declare(sandbox, "type: exec, " + options);
+    const Outcome outcome = shell("seda run p.yaml");
+    CHECK(outcome.status != 0);
+    CHECK_CONTAINS(outcome.err, "p.yaml:4:");
+    CHECK_CONTAINS(outcome.err, message);
+    CHECK_FALSE(fs::exists("out"));
+  }
+  declare(sandbox, R"(type: exec, command: [sh, -c, 'echo "$1"', sh, '{{message}}'])");
+  succeed("seda run p.yaml && cmp in out");
+}
+
+TEST_CASE("a persistent child that buffers, or says too much, is named as the cause") {
+  const Sandbox sandbox;
+  sandbox.write("in", "a\n");
+  declare(sandbox, "type: exec, mode: persistent, command: [tr, a, b], timeout: 100ms");
+  succeed("seda run p.yaml");
+  CHECK_CONTAINS(read_file("failed"), "it probably buffers its output");
+
+  declare(sandbox, R"(type: exec, mode: persistent, command: [sh, -c, 'read x; printf "1\n2\n"'])");
+  succeed("seda run p.yaml");
+  CHECK_CONTAINS(read_file("failed"), "more than one line");
+
+  declare(sandbox, "type: exec, mode: persistent, command: [tr, a, b]");
+  const Script script{"exec seda run p.yaml"};
+  wait_until([] { return contains(read_file("stderr"), "stage: the child has not answered"); });
+  script.signal(SIGKILL);
+  std::ignore = script.wait();
+}
+
+TEST_CASE("with format json, a child takes and gives the whole record") {
+  const Sandbox sandbox;
+  sandbox.write("in", "a\nb\n");
+  declare(sandbox,
+          "type: exec, mode: persistent, format: json, command: [sed, -u, 's/\"a\"/\"A\"/; /b/d;']"
+          ", timeout: 1s");
+  succeed("seda run p.yaml");
+  CHECK(read_file("out") == "A\n");
+  CHECK(lines_in("failed") == 1);
+}
+
+TEST_CASE("a child's CPU time counts as its stage's") {
+  const Sandbox sandbox;
+  declare(sandbox, "type: exec, command: [sh, -c, 'head -c 30000000 /dev/zero | sha256sum']");
+  const OneCpu pinned;
+  succeed("seq 12 > in; seda run p.yaml --report report");
+  const auto report = seda::Record::from_json(read_file("report"));
+  const auto stage = seda::Record::from_json(
+      seda::Record::from_json(report.at("stages").text()).at("stage").text());
+  CHECK(stage.at("verdict").text() == "cpu_bound");
+}
+
+TEST_CASE("a frozen branch holds up its sibling only if it blocks, and is named") {
+  const Sandbox sandbox;
+  sandbox.write("p.yaml", R"(
+shutdown_timeout: 200ms
+stuck_after: 100ms
+stages:
+  in: {type: generate, count: 5000}
+  frozen: {type: simulate, inputs: [in], hang_every: 1, workers: 1, queue: {capacity: 10, when_full: "${FULL}"}}
+  out: {type: write, inputs: [in], path: out, if_exists: replace}
+  lost: {type: discard, inputs: [frozen.failed]}
+)");
+  for (const std::string policy : {"reject", "drop_oldest", "block"}) {
+    fs::remove("stderr");
+    const Script script{"FULL=" + policy + " exec seda run p.yaml"};
+    wait_until([] { return contains(read_file("stderr"), "frozen: a worker has been inside"); });
+    wait_until([&] { return (lines_in("out") == 5000) == (policy != "block"); });
+    script.signal(SIGTERM);
+    const Outcome outcome = script.wait();
+    CHECK(outcome.status == 3);
+    CHECK_CONTAINS(outcome.err, "the bottleneck is frozen");
+  }
+}
+
+}  // namespace test
