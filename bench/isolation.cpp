@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "harness.hpp"
+#include "seda/config/isolate.hpp"
 #include "seda/scheduler/time_slice.hpp"
 #include "workloads.hpp"
 
@@ -49,11 +50,33 @@ std::vector<double> cores_used(const seda::Pipeline& pipeline,
   return cores;
 }
 
+// How far a measurement has come.
+struct Course {
+  std::atomic<bool> turned = false;  // After a second.
+  std::atomic<bool> over = false;
+};
+
 struct Neighbour {
   const char* name;
-  std::function<void(std::stop_token, bool turned)> work;  // `turned` is set after a second.
-  seda::StageOptions options{};
+  std::function<void(seda::Graph&, const Course&)> add;  // As the stage "neighbour".
 };
+
+Neighbour working(const char* name, void (*work)(std::stop_token, const Course&),
+                  const seda::StageOptions& options = {}) {
+  return {name, [=](seda::Graph& graph, const Course& course) {
+            add_flooded(
+                graph, "neighbour",
+                [work, &course](std::stop_token stop) { work(std::move(stop), course); }, options);
+          }};
+}
+
+void add_crasher(seda::Graph& graph, const Course&) {
+  using seda::Record;
+  const auto records =
+      graph.stage("records", add_flood(graph, "flood"), seda::serial, [](int) { return Record{}; });
+  graph.ignore(graph.stage<Record>("neighbour", records, seda::parallel, seda::Isolated{{"crash"}},
+                                   seda::builtin::Children::stage_options()));
+}
 
 struct Harm {
   double p99_us;
@@ -71,11 +94,9 @@ Harm measure_beside(const Neighbour& neighbour) {
   });
   std::vector<double> latencies;
   graph.sink("record", done, seda::serial, [&](double latency) { latencies.push_back(latency); });
-  std::atomic<bool> turned = false;
-  if (neighbour.work) {
-    add_flooded(
-        graph, "neighbour", [&](std::stop_token stop) { neighbour.work(std::move(stop), turned); },
-        neighbour.options);
+  Course course;
+  if (neighbour.add) {
+    neighbour.add(graph, course);
   }
   seda::Pipeline pipeline{std::move(graph), quiet()};
   // This thread stands for the outside world. If it were kept waiting, it would send in bursts.
@@ -84,13 +105,14 @@ Harm measure_beside(const Neighbour& neighbour) {
     send_paced(events, events, [&](std::size_t) { input.send(Clock::now()); });
   };
   send_for_a_second();
-  turned = true;
+  course.turned = true;
   send_for_a_second();
   const auto cores =
-      cores_used(pipeline, {"victim", neighbour.work ? "neighbour" : "victim"}, send_for_a_second);
+      cores_used(pipeline, {"victim", neighbour.add ? "neighbour" : "victim"}, send_for_a_second);
   while (pipeline.report().stage("record").completed < 3 * events) {
     std::this_thread::sleep_for(1ms);
   }
+  course.over = true;
   pipeline.abandon(10s);
   pipeline.wait();
   seda::scheduler::use_time_slice(seda::scheduler::TimeSlice::usual);
@@ -118,7 +140,12 @@ Harm measure_without_slices(const Neighbour& neighbour) {
       .get();
 }
 
-void block_until_stopped(std::stop_token stop, bool) {
+void spin_to_the_end(std::stop_token, const Course& course) {
+  while (!course.over) {
+  }
+}
+
+void block_until_stopped(std::stop_token stop, const Course&) {
   std::mutex mutex;
   std::unique_lock lock{mutex};
   std::condition_variable_any{}.wait(lock, std::move(stop), [] { return false; });
@@ -129,16 +156,18 @@ void block_until_stopped(std::stop_token stop, bool) {
 void neighbour() {
   const std::vector<Neighbour> neighbours{
       {"alone", {}},
-      {"burns CPU", [](std::stop_token, bool) { burn(1ms); }},
-      {"blocks for ever", block_until_stopped},
-      {"throws", [](std::stop_token, bool) { throw std::runtime_error{"always"}; }},
-      {"floods its queue",
-       [](std::stop_token, bool) { std::this_thread::sleep_for(10ms); },
-       {.queue = {.when_full = seda::WhenFull::drop_newest}}},
-      {"turned from blocking to CPU",
-       [](std::stop_token, bool turned) {
-         turned ? burn(1ms) : std::this_thread::sleep_for(10ms);
-       }},
+      working("burns CPU", [](std::stop_token, const Course&) { burn(1ms); }),
+      working("blocks for ever", block_until_stopped),
+      working("throws", [](std::stop_token, const Course&) { throw std::runtime_error{"always"}; }),
+      working("floods its queue",
+              [](std::stop_token, const Course&) { std::this_thread::sleep_for(10ms); },
+              {.queue = {.when_full = seda::WhenFull::drop_newest}}),
+      working("turned from blocking to CPU",
+              [](std::stop_token, const Course& course) {
+                course.turned ? burn(1ms) : std::this_thread::sleep_for(10ms);
+              }),
+      working("spins for ever under a timeout", spin_to_the_end, {.timeout = 100ms}),
+      {"crashes on every event", add_crasher},
   };
   std::vector<double> spare_shares;
   std::vector<Contender> contenders;

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <exception>
 #include <string_view>
 #include <vector>
 
 #include "harness.hpp"
+#include "seda/config/isolate.hpp"
 #include "workloads.hpp"
 
 namespace {
@@ -23,6 +25,7 @@ constexpr auto workloads = std::to_array<Workload>({
     {"relay-string", bench::relay_string},
     {"relay-1us", bench::relay_1us},
     {"relay-10us", bench::relay_10us},
+    {"relay-timeout", bench::relay_timeout},
     {"ping", bench::ping},
     {"idle", bench::idle},
     {"wide", bench::wide},
@@ -38,7 +41,18 @@ constexpr auto workloads = std::to_array<Workload>({
     {"overload", bench::overload},
     {"neighbour", bench::neighbour},
     {"shares", bench::shares},
+    {"persistent", bench::persistent},
 });
+
+// For the neighbour that crashes.
+seda::config::Registry types_to_isolate() {
+  namespace config = seda::config;
+  config::Registry registry;
+  registry.add(config::sink_type("crash", "", config::Concurrency::parallel, {}, [](const auto&) {
+    return [](const seda::Record&) { std::raise(SIGSEGV); };
+  }));
+  return registry;
+}
 
 void run(const std::vector<std::string_view>& names) {
   bench::burn({});  // Calibrates it while nothing else runs.
@@ -53,6 +67,7 @@ void run(const std::vector<std::string_view>& names) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  seda::child_main(argc, argv, types_to_isolate());
   const std::vector<std::string_view> names{argv + 1, argv + argc};
   if (names.empty()) {
     for (const Workload& workload : workloads) {

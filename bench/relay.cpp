@@ -14,18 +14,20 @@ constexpr double seconds_per_run = 0.4;
 
 template <class Work>
 void add_steps_and_sum(seda::Graph& graph, seda::Stream<typename Work::Event> stream,
-                       seda::Mode mode, std::uint64_t& sum) {
+                       seda::Mode mode, std::uint64_t& sum,
+                       const seda::StageOptions& options = {}) {
   using Event = typename Work::Event;
   for (const char* name : {"first", "second", "third"}) {
-    stream =
-        graph.stage(name, stream, mode, [](Event event) { return Work::step(std::move(event)); });
+    stream = graph.stage(
+        name, stream, mode, [](Event event) { return Work::step(std::move(event)); }, options);
   }
-  graph.sink("sum", stream, seda::serial,
-             [&sum](const Event& event) { sum += Work::weigh(event); });
+  graph.sink(
+      "sum", stream, seda::serial, [&sum](const Event& event) { sum += Work::weigh(event); },
+      options);
 }
 
-Relay seda_from_source(std::string name, seda::Mode mode) {
-  const auto run = [mode]<class Work>(Work, std::uint64_t events, std::size_t) {
+Relay seda_from_source(std::string name, seda::Mode mode, const seda::StageOptions& options = {}) {
+  const auto run = [=]<class Work>(Work, std::uint64_t events, std::size_t) {
     seda::Graph graph;
     auto source = graph.source<typename Work::Event>("source", [events](auto& emit) {
       for (std::uint64_t i = 0; i < events; ++i) {
@@ -33,7 +35,7 @@ Relay seda_from_source(std::string name, seda::Mode mode) {
       }
     });
     alignas(64) std::uint64_t sum = 0;
-    add_steps_and_sum<Work>(graph, source, mode, sum);
+    add_steps_and_sum<Work>(graph, source, mode, sum, options);
     verify(seda::Pipeline{std::move(graph)}.wait().ok(), "the report is ok");
     return sum;
   };
@@ -144,6 +146,17 @@ void relay() {
                       {seda_from_source("seda, ordered", seda::ordered), 4},
                       {seda_from_senders("seda, send from 1 thread", 1), 2},
                       {seda_from_senders("seda, send from 8 threads", 8), 2}});
+}
+
+void relay_timeout() {
+  const Relay timed = seda_from_source("seda, a timeout on each stage", seda::parallel,
+                                       {.timeout = std::chrono::seconds{1}});
+  const std::vector contenders{tune(seda_parallel(), Numbers{}), tune(timed, Numbers{})};
+  const std::vector<double> rates = race(contenders);
+  for (std::size_t i = 0; i < rates.size(); ++i) {
+    print_figure(contenders[i].name, rates[i] / 1e6, "M/s");
+  }
+  print_at_least("with / without", rates[1] / rates[0], 0.9, "x");
 }
 
 void relay_string() { compare(Strings{}, {{seda_parallel(), 2}}); }

@@ -7,6 +7,7 @@ void relay();
 void relay_string();
 void relay_1us();
 void relay_10us();
+void relay_timeout();
 void ping();
 void idle();
 void wide();
@@ -22,5 +23,6 @@ void shift();
 void overload();
 void neighbour();
 void shares();
+void persistent();
 
 }  // namespace bench

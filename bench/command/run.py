@@ -86,7 +86,36 @@ def json(seda: str, folder: Path) -> None:
         show("seda / jq", ratio, "x", ">= 8", ratio >= 8)
 
 
-WORKLOADS: dict[str, Callable[[str, Path], None]] = {"logs": logs, "json": json}
+def against_xargs(seda: str, folder: Path, program: str, sizes: list[int],
+                  others: dict[str, list[str]]) -> tuple[float, list[float]]:
+    """Runs a program for each line of the input. Returns seda's speed over that of xargs at its
+    best size, and over that of each of the others."""
+    contenders = {f"xargs -P{size}": ["xargs", "-a", "input", "-n1", f"-P{size}", program]
+                  for size in sizes}
+    ours = ["env", f"PROGRAM={program}", seda, "run", "--quiet", str(HERE / "exec.yaml")]
+    *peers, seconds = (run.seconds for run in race(contenders | others | {"seda": ours}, folder))
+    return min(peers[:len(sizes)]) / seconds, [peer / seconds for peer in peers[len(sizes):]]
+
+
+def spawn(seda: str, folder: Path) -> None:
+    (folder / "input").write_text("x\n" * 3000)
+    parallel = {"GNU parallel": ["parallel", "-a", "input", "/bin/true"]}
+    xargs, (gnu,) = against_xargs(seda, folder, "/bin/true", [2, 4, 8, 64], parallel)
+    show("seda / xargs", xargs, "x", ">= 1", xargs >= 1)
+    show("seda / GNU parallel", gnu, "x", ">= 7", gnu >= 7)
+
+
+def commands(seda: str, folder: Path) -> None:
+    (folder / "data").write_bytes(bytes(range(256)) * 30_000)
+    jobs = [("sleep", "0.05", 4000, [32, 64]), ("sha256sum", "data", 150, [2, 4, 64])]
+    for program, argument, count, sizes in jobs:
+        (folder / "input").write_text(f"{argument}\n" * count)
+        ratio, _ = against_xargs(seda, folder, program, sizes, {})
+        show(f"{program}: seda / xargs", ratio, "x", ">= 0.9", ratio >= 0.9)
+
+
+WORKLOADS: dict[str, Callable[[str, Path], None]] = {
+    "logs": logs, "json": json, "spawn": spawn, "commands": commands}
 
 
 def main(arguments: list[str]) -> None:

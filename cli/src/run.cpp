@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -122,6 +123,15 @@ void check_report_path(const config::PipelineFile& file, const std::string& path
   builtin::Write::check({.path = path, .if_exists = builtin::Write::IfExists::replace});
 }
 
+// Each child process takes four, and the usual soft limit is only 1,024.
+void allow_more_descriptors() {
+  constexpr rlim_t plenty = 65'536;
+  if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < plenty) {
+    limit.rlim_cur = std::min(limit.rlim_max, plenty);
+    ::setrlimit(RLIMIT_NOFILE, &limit);
+  }
+}
+
 void save_report(const Report& report, const std::string& path) {
   const std::string json = report_json(report);
   std::string_view unwritten = json;
@@ -143,6 +153,7 @@ int run(const config::PipelineFile& file, const RunOptions& options) {
   if (options.report_path) {
     check_report_path(file, *options.report_path);
   }
+  allow_more_descriptors();
   const auto console = std::make_shared<Console>();  // A stuck stage may log long after the end.
   Report report;
   try {

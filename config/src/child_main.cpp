@@ -47,6 +47,10 @@ Graph make_stage(const protocol::Greeting& greeting, const Registry& registry) {
 Status status_of(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
+  } catch (const std::bad_alloc&) {
+    // Whatever has used the memory up would fail each later event too.
+    std::fputs("out of memory (std::bad_alloc)\n", stderr);
+    std::_Exit(EXIT_FAILURE);
   } catch (const FinalError&) {
     return Status::final_error;
   } catch (const FatalError&) {
@@ -104,7 +108,7 @@ class Server {
     }
     return answer(*stage_, protocol::decode_request(request));
   } catch (...) {
-    return {Status::failed, describe(std::current_exception())};
+    return {status_of(std::current_exception()), describe(std::current_exception())};
   }
 
   std::optional<std::string_view> read_line() {

@@ -46,22 +46,14 @@ void deliver(protocol::Reply reply, Emit<Record>& emit) {
 
 // On a thread of seda's, so that a child which dies at once raises no SIGPIPE in the host.
 protocol::Reply describe_child(const std::shared_ptr<builtin::Children>& children) {
-  std::packaged_task task{[&] {
-    return builtin::Resident{children}.ask(protocol::encode(protocol::Call::describe), {});
-  }};
+  std::packaged_task task{
+      [&] { return children->ask(protocol::encode(protocol::Call::describe), {}); }};
   auto answer = task.get_future();
   scheduler::start_thread("seda-isolate", [&] { task(); }).join();
   return protocol::decode_reply(answer.get(), {});
 }
 
 }  // namespace
-
-struct Isolated::SoleChild {
-  explicit SoleChild(std::shared_ptr<builtin::Children> children) : resident{std::move(children)} {}
-
-  std::mutex mutex;
-  builtin::Resident resident;
-};
 
 Isolated::Isolated(const Options& options)
     : Isolated{options.type, read_settings(options.settings), options.memory_limit} {}
@@ -83,16 +75,13 @@ Isolated::Isolated(const std::string& type, const config::Node& settings,
   raise(description);
   outputs_ = std::move(description.lines);
   if (description.has_flush) {
-    sole_child_ = std::make_shared<SoleChild>(children_);
+    turns_ = std::make_shared<std::mutex>();
   }
 }
 
 std::string Isolated::ask(const std::string& request, const std::stop_token& stop) const {
-  if (!sole_child_) {
-    return children_->resident().ask(request, stop);
-  }
-  const std::lock_guard lock{sole_child_->mutex};
-  return sole_child_->resident.ask(request, stop);
+  const auto turn = turns_ ? std::unique_lock{*turns_} : std::unique_lock<std::mutex>{};
+  return children_->ask(request, stop);
 }
 
 void Isolated::operator()(const Record& record, Emit<Record>& emit,
@@ -104,6 +93,11 @@ void Isolated::operator()(const Record& record, Emit<Record>& emit,
 void Isolated::flush(Emit<Record>& emit, const std::stop_token& stop) const {
   if (has_flush()) {
     deliver(protocol::decode_reply(ask(protocol::encode(protocol::Call::flush), stop), {}), emit);
+  }
+  children_->dismiss(stop);
+  if (has_flush() && children_->losses() > 0) {
+    throw std::runtime_error{
+        "its child had died, so the flush lacks what the events before that had added"};
   }
 }
 

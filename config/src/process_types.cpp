@@ -39,18 +39,26 @@ Exec::Options exec_options_of(const Settings& settings) {
 }
 
 // What the children print need not be text, so it passes unchecked to the one stage that reads it.
-Streams build_exec(const Settings& settings, Site site) {
-  const auto handler = [exec = Exec{exec_options_of(settings)}, prints = !site.has_reader](
-                           const Record& record, Emit<Record>& emit, const std::stop_token& stop) {
+struct ExecOrPrint {
+  Record operator()(const Record& record, Emit<Record>& emit, const std::stop_token& stop) const {
     if (!prints) {
       return exec(record, emit, stop);
     }
     Record bytes{record.origin()};
     bytes.append("message", {Value::Kind::string, exec.print(record, emit, stop)});
     return bytes;
-  };
-  const auto stage = site.graph.stage<Record>(site.name, site.upstream, site.mode, handler,
-                                              std::move(site.options));
+  }
+
+  void flush(const std::stop_token& stop) const { exec.flush(stop); }
+
+  Exec exec;
+  bool prints;
+};
+
+Streams build_exec(const Settings& settings, Site site) {
+  const auto stage = site.graph.stage<Record>(
+      site.name, site.upstream, site.mode,
+      ExecOrPrint{Exec{exec_options_of(settings)}, !site.has_reader}, std::move(site.options));
   if (!site.has_reader) {
     site.graph.sink(site.name + ".stdout", stage, serial,
                     batched(Write{{.path = "-", .format = Write::Format::bytes}}));

@@ -134,10 +134,12 @@ void Worker::fail(Lane& /*lane*/, void* event, Mishap mishap) noexcept {
     postponed_ = claim.postpone(again, after(backoff(*place_.options.retry, attempts)));
   }
   if (!postponed_ && claim.record(judgement.outcome) && judgement.outcome != Outcome::dropped) {
-    place_.faults.report(
-        lane_.emitter(), judgement.outcome,
-        {.stage = {}, .reason = reason_for(mishap), .attempts = attempts, .error = mishap.error},
-        event);
+    place_.faults.report(lane_.emitter(), judgement.outcome,
+                         {.stage = {},
+                          .reason = reason_for(mishap, judgement.outcome),
+                          .attempts = attempts,
+                          .error = mishap.error},
+                         event);
   }
 }
 
@@ -161,10 +163,10 @@ bool Worker::may_retry() {
   return retry && lane_.claim().attempts() + 1 < retry->attempts && !lane_.attempt().has_emitted();
 }
 
-std::string Worker::reason_for(Mishap& mishap) const {
+std::string Worker::reason_for(Mishap& mishap, Outcome outcome) const {
   std::string reason = mishap.error ? describe(mishap.error) : std::move(mishap.reason);
   if (!mishap.timed_out) {
-    return reason;
+    return outcome == Outcome::abandoned ? "abandoned at the stop: " + reason : reason;
   }
   return fmt::format("timed out after {}{}{}", to_text(place_.options.timeout.value_or(Duration{})),
                      reason.empty() ? "" : ": ", reason);

@@ -64,7 +64,7 @@ class Worker final : Referee {
   TimePoint account_for_run();
   void tell_gate(bool failed);
   [[nodiscard]] bool may_retry();
-  [[nodiscard]] std::string reason_for(Mishap& mishap) const;
+  [[nodiscard]] std::string reason_for(Mishap& mishap, scheduler::Outcome outcome) const;
 
   Workplace& place_;
   const bool guarded_;

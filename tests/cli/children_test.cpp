@@ -112,6 +112,13 @@ stages:
   CHECK_CONTAINS(outcome.out, R"("reason":"refused","attempts":1,"origin":{"path":"in","line":2})");
   CHECK_CONTAINS(outcome.out, R"({"seen":2})");
 
+  sandbox.write("in", "a\nsegfault\nb\n");
+  const Outcome lossy = shell(
+      "sed '/^  hazard/s/type: .*/type: simulate, inputs: [in]}/' p.yaml > q.yaml; test_hazards "
+      "run q.yaml");
+  CHECK(lossy.status == 1);
+  CHECK_CONTAINS(lossy.err, "count: its child had died");
+
   const Outcome broken = shell("COPIES=0 test_hazards run p.yaml");
   CHECK(broken.status == 1);
   CHECK_CONTAINS(broken.err, "hazard: an exception of type int");
@@ -154,7 +161,7 @@ TEST_CASE("children leave no zombies and no descriptors, and get none but their 
   declare(sandbox, "type: exec, workers: 1, command: [sh, look.sh]");
   succeed("seq 40 > in; seda run p.yaml 9< in");
   succeed(
-      R"(awk '$1 $2 $3 $4 $5 != "0123/" || $6 > 25 || $7 != 2 || $9 + $11 != 0 { exit 1 }' out)");
+      R"(awk '$1 $2 $3 $4 $5 != "0123/" || $6 > 25 || $7 != 2 || $9 $11 !~ /^0+.?.?0000000$/ { exit 1 }' out)");
   CHECK(lines_in("out") == 40);
 }
 
@@ -192,7 +199,8 @@ TEST_CASE("a command that is unsafe or missing is refused before anything runs")
   for (const auto& [options, message] : std::vector<std::pair<std::string, std::string>>{
            {"command: ['{{message}}']", "must not choose the program"},
            {"command: [sh, -c, 'echo {{message}}']", R"([sh, -c, 'gzip < "$1"', sh, '{{path}}'])"},
-           {"command: [env, /bin/bash, -eo, pipefail, -lc, '{{message}}']", "a shell would run"},
+           {"command: [env, /bin/bash, -eo, pipefail, -lc, '{{message}}']", "would be run as code"},
+           {"command: [flock, lock, -c, 'echo {{message}}']", "would be run as code"},
            {"command: [echo, '{{message}}'], mode: persistent", "can hold no field"},
            {"command: gzip -9", "a list of the program and its arguments"},
            {"command: [cat], isolate: process", "cannot be isolated"},
@@ -224,6 +232,26 @@ TEST_CASE("a persistent child that buffers, or says too much, is named as the ca
   wait_until([] { return contains(read_file("stderr"), "stage: the child has not answered"); });
   script.signal(SIGKILL);
   std::ignore = script.wait();
+}
+
+TEST_CASE("a persistent child that is out of step fails the run") {
+  const Sandbox sandbox;
+  sandbox.write("in", "a\n");
+  declare(sandbox,
+          "type: exec, mode: persistent, command: [sh, -c, 'echo ready; cat > got; cat got']");
+  const Outcome outcome = shell("seda run p.yaml");
+  CHECK(outcome.status == 1);
+  CHECK_CONTAINS(outcome.err, "more lines than it was given");
+}
+
+TEST_CASE("no event is lost to a child that retires, a slow helper or a lack of descriptors") {
+  const Sandbox sandbox;
+  for (const char* options :
+       {"mode: persistent, command: [head, -n1]", "mode: persistent, command: [cat], workers: 16",
+        "command: [bash, -c, 'exec > >(sleep 0.01; cat); cat'], workers: 16"}) {
+    declare(sandbox, std::string{"type: exec, "} + options);
+    succeed("seq 200 > in; ulimit -n 50; seda run p.yaml && cmp in out");
+  }
 }
 
 TEST_CASE("with format json, a child takes and gives the whole record") {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -105,9 +106,12 @@ bool Child::serve(std::string_view& input, const Wait& wait) {
     const std::stop_callback on_stop{wait.stop, [this] { kill(); }};
     for (write(input); !exited && !answered() && now < wait.until; now = Clock::now()) {
       if (wait.for_line ? !output_pipe_ : input.empty()) {
-        input_pipe_.reset();
+        end_input();
       }
       exited = poll(input, std::min(meter_.keep_watch(id_, now), wait.until - now)).exited;
+    }
+    if (exited && !wait.for_line) {
+      await_helpers(wait.stop);
     }
   }
   meter_.end_wait(id_, now);
@@ -115,6 +119,29 @@ bool Child::serve(std::string_view& input, const Wait& wait) {
     bury();
   }
   return exited || answered();
+}
+
+// A process that the child has started, as with `> >(tee log)`, may still have output to pass on.
+void Child::await_helpers(const std::stop_token& stop) {
+  constexpr Duration patience = 500ms;
+  exit_signal_.reset();
+  std::string_view nothing;
+  for (const TimePoint until = after(patience);
+       output_pipe_ && !stop.stop_requested() && Clock::now() < until;) {
+    poll(nothing, patience);
+  }
+}
+
+void Child::begin_event() {
+  errors_.clear();
+  taken_ = 0;
+}
+
+void Child::end_input() {
+  if (int unread = 0; input_pipe_ && ::ioctl(input_pipe_->number(), FIONREAD, &unread) == 0) {
+    taken_ -= unread;
+  }
+  input_pipe_.reset();
 }
 
 void Child::catch_up() {
@@ -152,6 +179,7 @@ void Child::write(std::string_view& input) {
   const ssize_t count =
       input_pipe_ ? ::write(input_pipe_->number(), input.data(), input.size()) : 0;
   if (count > 0) {
+    taken_ += count;
     input.remove_prefix(static_cast<std::size_t>(count));
   } else if (count == 0 || errno == EPIPE) {
     input = {};
@@ -181,6 +209,7 @@ bool Child::has_exited() const {
 
 void Child::bury() {
   kill();
+  end_input();
   // A process that has left the group could keep a pipe full for ever, so the reads are counted.
   std::string_view nothing;
   for (int reads = 0; reads < 32 && (output_pipe_ || error_pipe_) && poll(nothing, {}).printed;) {

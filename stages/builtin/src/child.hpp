@@ -40,7 +40,13 @@ class Child {
   void catch_up();
 
   std::string& output() { return output_; }
-  void forget_errors() { errors_.clear(); }
+  void end_input();
+
+  // What it has said and read so far belongs to earlier events.
+  void begin_event();
+
+  // Once its input has ended: whether it had read any since begin_event().
+  [[nodiscard]] bool took_input() const { return taken_ > 0; }
 
   [[nodiscard]] bool ended() const { return ending_.has_value(); }
   [[nodiscard]] bool succeeded() const { return ending_ && ending_->empty(); }
@@ -62,6 +68,7 @@ class Child {
   void read_errors();
   [[nodiscard]] bool has_exited() const;
   void kill() const;
+  void await_helpers(const std::stop_token& stop);
   void bury();
 
   const Children::Options& options_;
@@ -77,6 +84,7 @@ class Child {
 
   std::string output_;
   bool has_line_ = false;
+  std::int64_t taken_ = 0;             // Bytes of input.
   std::string errors_;                 // Only the end is kept.
   std::optional<std::string> ending_;  // Empty for success.
 };

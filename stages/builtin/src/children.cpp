@@ -6,8 +6,9 @@
 #include <system_error>
 #include <utility>
 
-#include "child.hpp"
+#include "resident.hpp"
 #include "seda/scheduler/sleep.hpp"
+#include "seda/stages/errors.hpp"
 
 namespace seda::builtin {
 namespace {
@@ -15,14 +16,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration patience_with_the_system = 10s;
-constexpr Duration patience_with_a_first_answer = 3s;
-constexpr Duration time_to_leave = 1s;
+constexpr Duration time_to_leave = 10s;
 constexpr Duration first_backoff = 10ms;
-constexpr int most_doublings = 5;
-
-constexpr std::string_view buffering_hint =
-    "the child has not answered its first line; it probably buffers its output, so make it flush "
-    "after each line, as with `stdbuf -oL`, `sed -u` or `python3 -u`";
+constexpr int most_doublings = 4;
 
 bool is_shortage(const std::system_error& error) {
   return error.code() == std::errc::resource_unavailable_try_again ||
@@ -30,31 +26,67 @@ bool is_shortage(const std::system_error& error) {
          error.code() == std::errc::too_many_files_open_in_system;
 }
 
+// Other children will end or come free, so a shortage is no fault of the event.
+template <class Start>
+auto despite_shortage(Start start, const std::stop_token& stop) {
+  for (const TimePoint deadline = after(patience_with_the_system);;) {
+    try {
+      return start();
+    } catch (const std::system_error& error) {
+      if (error.code() == std::errc::argument_list_too_long) {
+        throw FinalError{error.what()};
+      }
+      if (!is_shortage(error)) {
+        throw;
+      }
+      if (Clock::now() > deadline || !scheduler::sleep_until(after(first_backoff), stop)) {
+        throw std::runtime_error{std::string{error.what()} + "; see `ulimit -n` and `ulimit -u`"};
+      }
+    }
+  }
+}
+
 }  // namespace
+
+// Sends a child away when a thread that has used one ends, so that children retire with workers.
+class Children::Membership {
+ public:
+  explicit Membership(Children& children) : children_{children.weak_from_this()} {
+    const std::lock_guard lock{children.mutex_};
+    ++children.members_;
+  }
+  Membership(const Membership&) = delete;
+  Membership& operator=(const Membership&) = delete;
+
+  ~Membership() {
+    const auto children = children_.lock();
+    if (!children) {
+      return;
+    }
+    std::vector<std::unique_ptr<Resident>> leaving;
+    std::unique_lock lock{children->mutex_};
+    if (auto& idle = children->idle_;
+        idle.size() > std::max<std::size_t>(--children->members_, 1)) {
+      leaving.push_back(std::move(idle.front()));
+      idle.erase(idle.begin());
+    }
+    lock.unlock();
+    children->see_off(std::move(leaving), {});
+  }
+
+ private:
+  std::weak_ptr<Children> children_;
+};
 
 Children::Children(Options options)
     : options_{std::move(options)}, keeper_{std::make_unique<Keeper>()} {}
 
 Children::~Children() = default;
 
-// Other children will end, so a shortage of processes or descriptors is no fault of the event.
-std::unique_ptr<Child> Children::start(const std::vector<std::string>& arguments,
-                                       const std::stop_token& stop) {
-  for (const TimePoint deadline = after(patience_with_the_system);;) {
-    try {
-      return std::make_unique<Child>(options_, arguments, *keeper_);
-    } catch (const std::system_error& error) {
-      if (!is_shortage(error) || Clock::now() > deadline ||
-          !scheduler::sleep_until(after(first_backoff), stop)) {
-        throw;
-      }
-    }
-  }
-}
-
 std::string Children::run(const std::vector<std::string>& arguments, std::string_view input,
                           const std::stop_token& stop) {
-  const auto child = start(arguments, stop);
+  const auto child = despite_shortage(
+      [&] { return std::make_unique<Child>(options_, arguments, *keeper_); }, stop);
   child->serve(input, {.stop = stop});
   if (!child->succeeded()) {
     throw std::runtime_error{child->obituary()};
@@ -62,80 +94,84 @@ std::string Children::run(const std::vector<std::string>& arguments, std::string
   return std::move(child->output());
 }
 
-Resident& Children::resident() {
-  thread_local std::map<const Children*, Resident> residents;
-  const auto found = residents.find(this);
-  return (found != residents.end() ? found : residents.emplace(this, shared_from_this()).first)
-      ->second;
-}
-
-Resident::Resident(std::shared_ptr<Children> children) : children_{std::move(children)} {}
-
-Resident::~Resident() {
-  try {
-    if (std::string_view nothing; child_ && !child_->ended()) {
-      child_->serve(nothing, {.until = after(time_to_leave)});
+std::unique_ptr<Resident> Children::borrow(const std::stop_token& stop) {
+  thread_local std::map<const Children*, Membership> memberships;
+  memberships.try_emplace(this, *this);
+  const auto find_or_start = [this] {
+    if (const std::lock_guard lock{mutex_}; !idle_.empty()) {
+      auto resident = std::move(idle_.back());
+      idle_.pop_back();
+      return resident;
     }
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is killed instead.
-  }
+    return std::make_unique<Resident>(options_, *keeper_);
+  };
+  return despite_shortage(find_or_start, stop);
 }
 
-std::string Resident::ask(std::string_view line, const std::stop_token& stop,
-                          const std::function<void(std::string_view)>& warn) {
-  try {
-    std::string answer = exchange(line, stop, warn);
-    has_answered_ = true;
-    failures_ = 0;
-    return answer;
-  } catch (...) {
-    child_.reset();
-    back_off(stop);
-    throw;
+std::string Children::ask(std::string_view line, const std::stop_token& stop, const Warn& warn) {
+  while (true) {
+    auto resident = borrow(stop);
+    std::optional<std::string> answer;
+    try {
+      answer = resident->ask(line, stop, warn);
+    } catch (...) {
+      std::unique_lock lock{mutex_};
+      losses_ += resident->has_answered() ? 1U : 0U;
+      lock.unlock();
+      resident.reset();
+      back_off(stop);
+      throw;
+    }
+    const std::lock_guard lock{mutex_};
+    if (answer && !stop.stop_requested()) {
+      failures_ = 0;
+      idle_.push_back(std::move(resident));
+    } else {
+      ++losses_;
+    }
+    if (answer) {
+      return std::move(*answer);
+    }
   }
 }
 
 // The event that failed takes the wait, so that it counts against no other's timeout.
-void Resident::back_off(const std::stop_token& stop) {
-  if (failures_ > 0) {
-    scheduler::sleep_until(after(first_backoff * (1 << (failures_ - 1))), stop);
+void Children::back_off(const std::stop_token& stop) {
+  std::unique_lock lock{mutex_};
+  const int before = std::exchange(failures_, std::min(failures_ + 1, most_doublings + 1));
+  lock.unlock();
+  if (before > 0) {
+    scheduler::sleep_until(after(first_backoff * (1 << (before - 1))), stop);
   }
-  failures_ = std::min(failures_ + 1, most_doublings + 1);
 }
 
-std::string Resident::exchange(std::string_view line, const std::stop_token& stop,
-                               const std::function<void(std::string_view)>& warn) {
-  if (child_ && !child_->ended()) {
-    child_->catch_up();
+void Children::see_off(std::vector<std::unique_ptr<Resident>> leaving,
+                       const std::stop_token& stop) {
+  std::ranges::for_each(leaving, &Resident::end_input);
+  const TimePoint until = after(time_to_leave);
+  for (const auto& resident : leaving) {
+    if (!resident->leave(stop, until)) {
+      const std::lock_guard lock{mutex_};
+      out_of_step_ = true;
+    }
   }
-  if (child_ && !child_->output().empty()) {
-    throw std::runtime_error{"the child answered the line before this one with more than one line"};
+}
+
+void Children::dismiss(const std::stop_token& stop) {
+  std::unique_lock lock{mutex_};
+  auto leaving = std::exchange(idle_, {});
+  lock.unlock();
+  see_off(std::move(leaving), stop);
+  lock.lock();
+  if (out_of_step_) {
+    throw std::runtime_error{
+        "a child printed more lines than it was given, so results may belong to other events"};
   }
-  std::string greeted;
-  if (!child_ || child_->ended()) {
-    child_ = children_->start(children_->options_.arguments, stop);
-    has_answered_ = false;
-    line = greeted = children_->options_.greeting + std::string{line};
-  }
-  child_->forget_errors();
-  const bool suspect = warn && !has_answered_;
-  if (!child_->serve(line, {true, stop, suspect ? after(patience_with_a_first_answer) : never})) {
-    warn(buffering_hint);
-    child_->serve(line, {true, stop});
-  }
-  std::string answer = std::exchange(child_->output(), {});
-  const std::size_t end = answer.find('\n');
-  if (end == std::string::npos) {
-    throw std::runtime_error{suspect && stop.stop_requested()
-                                 ? std::string{buffering_hint} + child_->last_words()
-                                 : child_->obituary()};
-  }
-  if (end + 1 != answer.size()) {
-    throw std::runtime_error{"the child answered with more than one line"};
-  }
-  if (stop.stop_requested()) {
-    child_.reset();  // It has been killed, just after its answer.
-  }
-  return answer;
+}
+
+std::size_t Children::losses() {
+  const std::lock_guard lock{mutex_};
+  return losses_;
 }
 
 }  // namespace seda::builtin

@@ -43,6 +43,23 @@ std::size_t count_code(Words arguments, bool surely_run) {
   return has_script || surely_run ? std::min(options + 1, arguments.size()) : 0;
 }
 
+// Whether a program takes the argument after `option` as code.
+bool announces_code(const std::string& program, std::string_view option) {
+  constexpr auto pairs =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"env", "-S"},
+                                                                    {"flock", "-c"},
+                                                                    {"node", "-e"},
+                                                                    {"perl", "-e"},
+                                                                    {"python", "-c"},
+                                                                    {"python3", "-c"},
+                                                                    {"ruby", "-e"},
+                                                                    {"runuser", "-c"},
+                                                                    {"script", "-c"},
+                                                                    {"su", "-c"}});
+  const std::string name = fs::path{program}.filename();
+  return std::ranges::count(pairs, std::pair{std::string_view{name}, option}) > 0;
+}
+
 bool is_program(const fs::path& path) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0;
@@ -69,9 +86,11 @@ Command::Command(const std::vector<std::string>& words) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::size_t code =
         is_shell(words[i]) ? count_code(Words{words}.subspan(i + 1), i == 0) : 0;
-    if (std::ranges::any_of(std::span{words_}.subspan(i + 1, code), &Template::has_fields)) {
+    const bool announced = i + 1 < words.size() && announces_code(program_, words[i]);
+    if (std::ranges::any_of(std::span{words_}.subspan(i + 1, announced ? 1 : code),
+                            &Template::has_fields)) {
       throw std::invalid_argument{
-          "a shell would run the field's text as code; pass it after the script, as in "
+          "the field's text would be run as code; pass it after the script, as in "
           R"([sh, -c, 'gzip < "$1"', sh, '{{path}}'])"};
     }
   }

@@ -45,10 +45,9 @@ std::string Exec::print(const Record& record, Emit<Record>& emit,
   if (mode_ == Mode::per_event) {
     return children_->run(command_.render(record), input_for(record), stop);
   }
-  return children_->resident().ask(input_for(record), stop,
-                                   [this, &emit](std::string_view warning) {
-                                     std::call_once(*warned_, [&] { emit.log(warning); });
-                                   });
+  return children_->ask(input_for(record), stop, [this, &emit](std::string_view warning) {
+    std::call_once(*warned_, [&] { emit.log(warning); });
+  });
 }
 
 Record Exec::operator()(const Record& record, Emit<Record>& emit,

@@ -36,7 +36,10 @@ struct Hazard {
 };
 
 struct Count {
-  void operator()(const Record&, seda::Emit<Record>&) { ++seen; }
+  void operator()(const Record& record, seda::Emit<Record>& emit) {
+    Hazard{0}(record, emit);
+    ++seen;
+  }
   [[nodiscard]] Record flush() const {
     Record total;
     total.set("seen", seen);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -19,7 +20,8 @@ void child_main(int argc, const char* const* argv, const config::Registry& regis
 // Runs a registered stage type in children of this same program, so that a crash, a leak or an
 // endless loop costs only one event. For `graph.stage<Record>`. Copies share their children.
 //
-// Each worker has a child, with a handler of its own. A handler with a `flush` has only one child.
+// Each busy worker has a child, with a handler of its own. A handler with a `flush` has only one
+// child.
 class Isolated {
  public:
   struct Options {
@@ -37,15 +39,13 @@ class Isolated {
   void flush(Emit<Record>& emit, const std::stop_token& stop) const;
 
   [[nodiscard]] const std::vector<std::string>& outputs() const { return outputs_; }
-  [[nodiscard]] bool has_flush() const { return sole_child_ != nullptr; }
+  [[nodiscard]] bool has_flush() const { return turns_ != nullptr; }
 
  private:
-  struct SoleChild;
-
   [[nodiscard]] std::string ask(const std::string& request, const std::stop_token& stop) const;
 
   std::shared_ptr<builtin::Children> children_;
-  std::shared_ptr<SoleChild> sole_child_;
+  std::shared_ptr<std::mutex> turns_;  // Keeps a handler with a flush to one child.
   std::vector<std::string> outputs_;
 };
 

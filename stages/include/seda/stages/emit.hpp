@@ -15,7 +15,8 @@ template <class T>
 class Emit {
  public:
   // With `guarded`, each event asks the lane's attempt whether it may still leave.
-  explicit Emit(detail::Lane& lane, bool guarded = false)
+  // Inlined, since a call would force the writer out of the registers.
+  [[gnu::always_inline]] explicit Emit(detail::Lane& lane, bool guarded = false)
       : lane_{lane}, first_{&lane.emitter().port(0)} {
     if (scheduler::Outbox* only = first_->only(); only != nullptr && !guarded) {
       writer_ = detail::WriterOf<T>{*only};

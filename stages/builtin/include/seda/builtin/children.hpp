@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -25,6 +26,8 @@ class Children : public std::enable_shared_from_this<Children> {
  public:
   static constexpr std::size_t usual_max_output = std::size_t{16} << 20;
 
+  using Warn = std::function<void(std::string_view)>;
+
   struct Options {
     std::string program;  // A path.
     std::optional<std::size_t> memory_limit{};
@@ -33,9 +36,9 @@ class Children : public std::enable_shared_from_this<Children> {
     // Lines go in on descriptor 3 and come out on 4, which leaves standard output to the program.
     bool side_channel = false;
 
-    // For residents.
+    // For ask().
     std::vector<std::string> arguments{};
-    std::string greeting{};  // Goes before the first line.
+    std::string greeting{};  // Goes before a child's first line.
   };
 
   // The defaults for a stage whose workers each have a process.
@@ -50,43 +53,34 @@ class Children : public std::enable_shared_from_this<Children> {
   std::string run(const std::vector<std::string>& arguments, std::string_view input,
                   const std::stop_token& stop);
 
-  // The calling thread's own, which lasts as long as the thread.
-  Resident& resident();
+  // Has a child that stays answer a line. Both end in their only line feed. There are as many such
+  // children as calls at once, and they leave as the calling threads end. `warn`, if given, is told
+  // when a child is long in giving its first answer.
+  std::string ask(std::string_view line, const std::stop_token& stop, const Warn& warn = {});
+
+  // Ends the input of the children that stay, and waits for them. Throws if any had printed lines
+  // that answer nothing.
+  void dismiss(const std::stop_token& stop);
+
+  // How many children have died after they had answered, and so taken what they knew with them.
+  [[nodiscard]] std::size_t losses();
 
  private:
-  friend class Resident;
+  class Membership;
 
-  std::unique_ptr<Child> start(const std::vector<std::string>& arguments,
-                               const std::stop_token& stop);
+  std::unique_ptr<Resident> borrow(const std::stop_token& stop);
+  void back_off(const std::stop_token& stop);
+  void see_off(std::vector<std::unique_ptr<Resident>> leaving, const std::stop_token& stop);
 
   const Options options_;
   const std::unique_ptr<Keeper> keeper_;
-};
 
-// A child that answers each line with a line, and is started again if it ends. Not thread-safe.
-class Resident {
- public:
-  explicit Resident(std::shared_ptr<Children> children);
-  Resident(const Resident&) = delete;
-  Resident& operator=(const Resident&) = delete;
-
-  // Closes the child's input, and gives it a moment to end.
-  ~Resident();
-
-  // `line` and the answer both end in their only line feed. `warn`, if given, is told when a new
-  // child is long in giving its first answer.
-  std::string ask(std::string_view line, const std::stop_token& stop,
-                  const std::function<void(std::string_view)>& warn = {});
-
- private:
-  std::string exchange(std::string_view line, const std::stop_token& stop,
-                       const std::function<void(std::string_view)>& warn);
-  void back_off(const std::stop_token& stop);
-
-  const std::shared_ptr<Children> children_;
-  std::unique_ptr<Child> child_;
-  bool has_answered_ = false;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Resident>> idle_;  // The last to return is the first to be asked.
+  std::size_t members_ = 0;                      // The living threads that have asked.
+  std::size_t losses_ = 0;
   int failures_ = 0;  // In a row.
+  bool out_of_step_ = false;
 };
 
 }  // namespace seda::builtin

@@ -19,7 +19,7 @@ class Exec {
  public:
   enum class Mode : std::uint8_t {
     per_event,
-    persistent,  // Each worker keeps a child, which answers each line with a line.
+    persistent,  // Children stay, and answer each line with a line.
   };
 
   // Whether the child reads and writes the record's `message`, or the whole record.
@@ -40,6 +40,9 @@ class Exec {
   explicit Exec(const Options& options);
 
   Record operator()(const Record& record, Emit<Record>& emit, const std::stop_token& stop) const;
+
+  // Sees the persistent children off.
+  void flush(const std::stop_token& stop) const { children_->dismiss(stop); }
 
   // The bytes that the child prints for a record.
   std::string print(const Record& record, Emit<Record>& emit, const std::stop_token& stop) const;

@@ -93,7 +93,7 @@ class Attempt {
     return !contested_.load(std::memory_order_relaxed) || is_running();
   }
 
-  bool is_running();
+  [[gnu::cold]] bool is_running();
   void set(State state);
   void renew_token();
 

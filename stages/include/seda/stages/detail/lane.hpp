@@ -57,7 +57,7 @@ class Lane {
   void fail(void* event, std::string reason) noexcept;
 
   // The same for an attempt that has thrown or expired. False if an heir has ended the whole run.
-  bool fail_attempt(void* event, const std::exception_ptr& error) noexcept;
+  [[gnu::cold]] bool fail_attempt(void* event, const std::exception_ptr& error) noexcept;
 
  private:
   scheduler::Claim claim_;

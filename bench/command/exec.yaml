@@ -1,0 +1,3 @@
+stages:
+  lines: {type: read, path: input}
+  run: {type: exec, inputs: [lines], command: ["${PROGRAM}", "{{message}}"]}
