@@ -33,10 +33,14 @@ bool Claim::record(Outcome outcome) {
   return true;
 }
 
-Run Claim::cut() {
+void Claim::cut() {
   const std::lock_guard lock{backlog_->mutex_};
   backlog_->cut(*this);
-  return unbegun_.take_front(0);
+}
+
+std::shared_ptr<const Chunk> Claim::pin() const {
+  const std::lock_guard lock{backlog_->mutex_};
+  return unbegun_.chunk();
 }
 
 bool Claim::postpone(Run& event, TimePoint due) {
@@ -63,14 +67,14 @@ void Backlog::push(Run run) {
   add(entered_events_, amount.events);
 }
 
-bool Backlog::claim(Claim& claim, std::int64_t most, bool whole, bool past_bars) {
+bool Backlog::claim(Claim& claim, Wish wish) {
   const std::lock_guard lock{mutex_};
   end(claim);
-  if (most == 0 || (past_bars ? frozen_.load() : refuses_claims())) {
+  if (wish.past_bars ? frozen_.load() : refuses_claims()) {
     return false;
   }
   const bool returned = !returned_.empty();
-  Run run = take_oldest(most);
+  Run run = take_in_sequence(wish.most);
   if (run.empty()) {
     return false;
   }
@@ -78,7 +82,6 @@ bool Backlog::claim(Claim& claim, std::int64_t most, bool whole, bool past_bars)
   claim.blocked_before_ = claim.blocked(claim.made_);
   claim.attempts_ = run.attempts();
   if (!returned) {
-    run.set_sequence(std::exchange(sequence_, sequence_ + run.size()));
     waits_.add(claim.made_ - run.accepted(), run.size());
   }
   claim.place_ = claims_.size();
@@ -92,8 +95,13 @@ bool Backlog::claim(Claim& claim, std::int64_t most, bool whole, bool past_bars)
   claim.limit_.store(fenced_ ? run.size() : 0, std::memory_order_relaxed);
   claim.owned_ = claim.accounted_ = 0;
   claim.unbegun_ = std::move(run);
-  own(claim, whole ? claim.kept_ : 1);
+  own(claim, wish.whole ? claim.kept_ : 1);
   return true;
+}
+
+void Backlog::end_claim(Claim& claim) {
+  const std::lock_guard lock{mutex_};
+  end(claim);
 }
 
 void Backlog::end(Claim& claim) {
@@ -125,8 +133,13 @@ bool Backlog::pull() {
   return true;
 }
 
-Run Backlog::take_oldest(std::int64_t most) {
-  return returned_.empty() ? take_new(most) : take_first(returned_, most);
+Run Backlog::take_in_sequence(std::int64_t most) {
+  if (!returned_.empty()) {
+    return take_first(returned_, most);
+  }
+  Run run = take_new(most);
+  run.set_sequence(std::exchange(sequence_, sequence_ + run.size()));
+  return run;
 }
 
 Run Backlog::take_new(std::int64_t most) {
@@ -246,7 +259,7 @@ std::optional<std::int64_t> Backlog::oldest_returned() {
 
 Run Backlog::evict(std::int64_t most, Outcome outcome) {
   const std::lock_guard lock{mutex_};
-  return count_out(take_oldest(most), outcome);
+  return count_out(take_in_sequence(most), outcome);
 }
 
 Run Backlog::drop_oldest(std::int64_t most) {

@@ -45,20 +45,20 @@ void Queue::close_edge() {
 
 bool Queue::claim(Claim& claim, std::int64_t most) {
   most = std::min(most, whole_runs_ ? intake_.run_limit().events : run_size());
-  const bool claimed = backlog_.claim(claim, most, whole_runs_);
+  const bool claimed = backlog_.claim(claim, {most, whole_runs_});
   intake_.offer_room();
   return claimed;
 }
 
 bool Queue::claim_past_bars(Claim& claim) {
   backlog_.resume(never);
-  const bool claimed = backlog_.claim(claim, intake_.run_limit().events, whole_runs_, true);
+  const bool claimed = backlog_.claim(claim, {intake_.run_limit().events, whole_runs_, true});
   intake_.offer_room();
   return claimed;
 }
 
 void Queue::end_claim(Claim& claim) {
-  backlog_.claim(claim, 0, false);
+  backlog_.end_claim(claim);
   intake_.offer_room();
 }
 
@@ -74,8 +74,8 @@ bool Queue::finish() {
   return true;
 }
 
-void Queue::hold_open(bool held) {
-  dispatch_.hold_open(held);
+void Queue::add_holds(int change) {
+  dispatch_.add_holds(change);
   dispatch_.call_workers();
 }
 

@@ -14,21 +14,22 @@ Gate::Ruling Gate::claim(scheduler::Claim& claim, std::int64_t most) {
   if (state == State::half_open) {
     breaker_.begin_trial();
     follow_breaker();
+    return Ruling::trial;
   }
-  return state == State::closed || state == State::half_open ? Ruling::handle : Ruling::refuse;
+  return state == State::closed ? Ruling::handle : Ruling::refuse;
 }
 
-void Gate::succeed() {
+void Gate::succeed(Ruling ruling) {
   if (has_failures_) {
     const std::lock_guard lock{mutex_};
-    breaker_.succeed();
+    breaker_.succeed(ruling == Ruling::trial);
     follow_breaker();
   }
 }
 
-void Gate::fail() {
+void Gate::fail(Ruling ruling) {
   const std::lock_guard lock{mutex_};
-  breaker_.fail(Clock::now());
+  breaker_.fail(Clock::now(), ruling == Ruling::trial);
   follow_breaker();
 }
 
@@ -38,6 +39,12 @@ void Gate::advance(TimePoint now) {
     breaker_.advance(now);
     follow_breaker();
   }
+}
+
+void Gate::call_off_trial() {
+  const std::lock_guard lock{mutex_};
+  breaker_.call_off_trial();
+  follow_breaker();
 }
 
 void Gate::follow_breaker() {

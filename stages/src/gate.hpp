@@ -14,7 +14,7 @@ namespace seda::detail {
 // queue's.
 class Gate {
  public:
-  enum class Ruling : std::uint8_t { nothing, handle, refuse };
+  enum class Ruling : std::uint8_t { nothing, handle, trial, refuse };
 
   Gate(const Breaker& options, scheduler::Queue& queue)
       : queue_{queue},
@@ -24,11 +24,13 @@ class Gate {
   // As Queue::claim, and says what to do with the run.
   Ruling claim(scheduler::Claim& claim, std::int64_t most);
 
-  void succeed();
-  void fail();
+  void succeed(Ruling ruling);
+  void fail(Ruling ruling);
   void advance(TimePoint now);
+  void call_off_trial();  // Another event is then tried.
 
   [[nodiscard]] bool closed() const { return state_.load() == State::closed; }
+  [[nodiscard]] bool on_trial() const { return state_.load() == State::on_trial; }
   [[nodiscard]] bool cooling() const { return state_.load() == State::open; }
 
  private:

@@ -15,7 +15,7 @@ void Reorder::begin(Turn& turn, std::int64_t first) {
   }
 }
 
-void Reorder::end(Turn& turn, std::int64_t first, std::int64_t count) {
+void Reorder::end(Turn& turn, std::int64_t first, std::int64_t count, bool may_wait) {
   Lock lock{mutex_};
   if (count == 0) {
     // Another worker may have begun the next attempt already.
@@ -26,16 +26,29 @@ void Reorder::end(Turn& turn, std::int64_t first, std::int64_t count) {
     turn.emitter_.release();
     return;
   }
-  await_window(turn, first, lock);
+  if (may_wait) {
+    await_window(turn, first, lock);
+  }
   running_.erase(first);
   if (!may_emit(first)) {
     deposit(turn, first, count);
     return;
   }
   pass_head(turn, first + count, lock);
-  if (const auto next = running_.find(head_); next != running_.end()) {
-    next->second->emitter_.release();
-    next->second->wakeup_.notify();
+}
+
+bool Reorder::skip(std::int64_t first, std::int64_t count) {
+  const std::lock_guard lock{mutex_};
+  if (!dissolved_) {
+    deposits_.emplace(first, Deposit{.end = first + count, .amount = {}, .events = {}});
+  }
+  return !dissolved_ && first == head_;
+}
+
+void Reorder::pass_over_skipped(Turn& turn) {
+  Lock lock{mutex_};
+  if (const auto skipped = deposits_.extract(head_)) {
+    pass_head(turn, skipped.mapped().end, lock);
   }
 }
 
@@ -70,6 +83,10 @@ void Reorder::pass_head(Turn& turn, std::int64_t end, Lock& lock) {
     auto next = deposits_.extract(end);
     if (next.empty()) {
       head_ = end;
+      if (const auto runner = running_.find(head_); runner != running_.end()) {
+        runner->second->emitter_.release();
+        runner->second->wakeup_.notify();
+      }
       return;
     }
     end = next.mapped().end;

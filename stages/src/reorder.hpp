@@ -36,7 +36,12 @@ class Reorder {
   void begin(Turn& turn, std::int64_t first);
 
   // After it has handled `count` events, which is none if the first was postponed.
-  void end(Turn& turn, std::int64_t first, std::int64_t count);
+  // Unless it `may_wait`, it may overfill the window.
+  void end(Turn& turn, std::int64_t first, std::int64_t count, bool may_wait);
+
+  // For events that no worker will handle. True if a worker must now call pass_over_skipped().
+  bool skip(std::int64_t first, std::int64_t count);
+  void pass_over_skipped(Turn& turn);
 
   [[nodiscard]] bool is_head(std::int64_t first);
 

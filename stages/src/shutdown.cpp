@@ -75,6 +75,8 @@ bool Shutdown::empty_useless_stages() {
 
 void Shutdown::abandon(TimePoint now, TimePoint drain_until, TimePoint deadline) {
   const double left = to_seconds(deadline - now) / to_seconds(deadline - drain_until);
+  // Whether no more than `share` of a stage's time is left. Each `failed` output on the way to it
+  // puts that time into the last quarter of the time before.
   const auto is_due = [&](const Node& node, double share) {
     const int depth = topology_.failure_depth(node);
     return (depth == 0 || depth < topology_.deepest_failure()) &&

@@ -11,17 +11,15 @@ namespace seda::detail {
 
 // Ends a pipeline by a deadline. request() is thread-safe; the rest is the supervisor's.
 //
-// 1. Sources and inputs end, and each stage finishes once those before it have. Most stops end
-// here.
-//    Stages that feed only a broken one are emptied, or they would work on for nobody.
+// 1. Sources and inputs end, and each stage finishes once those before it have. Most stops
+//    end here. Stages that feed only a broken one are emptied, or they would work on for nobody.
 // 2. When the time to drain is over, the stages that serve no `failed` output freeze, and their
 //    waiting events are swept to `failed`. Without the sweeps, blocked senders would never end.
 // 3. Halfway through the remaining time, those stages count as finished even if a handler is stuck.
 //    Without that, the readers of `failed` would never get their last call to flush.
 // 4. If those readers have readers of `failed` in turn, 2 and 3 repeat in the last quarter.
-// 5. At the deadline, or once nothing runs, whatever is left is written off, upstream first, so
-// that
-//    what one stage lets go of is still counted by the next.
+// 5. At the deadline, or once nothing runs, whatever is left is written off, upstream first,
+//    so that what one stage lets go of is still counted by the next.
 class Shutdown {
  public:
   Shutdown(Topology& topology, Errands& errands) : topology_{topology}, errands_{errands} {}

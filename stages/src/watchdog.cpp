@@ -40,6 +40,7 @@ void Watchdog::look(TimePoint now) {
   const std::lock_guard lock{mutex_};
   for (Watch* watch : watches_) {
     inspect(*watch, now);
+    fire(*watch);
   }
   if (stuck_ == 0 && !alert_) {
     return;
@@ -54,10 +55,13 @@ void Watchdog::look(TimePoint now) {
 }
 
 void Watchdog::inspect(Watch& watch, TimePoint now) {
+  Attempt& attempt = watch.worker_.lane().attempt();
   if (watch.stuck_) {
+    if (attempt.has_returned()) {
+      waiting_since_ = now;  // It waits for its heir, which a later stage holds up.
+    }
     return;
   }
-  Attempt& attempt = watch.worker_.lane().attempt();
   const Attempt::Number current = attempt.current();
   // Read after the attempt's number, so that the attempt is never taken for older than it is.
   const TimePoint read_at = Clock::now();
@@ -70,13 +74,20 @@ void Watchdog::inspect(Watch& watch, TimePoint now) {
       take_over(watch, now);
     }
   } else if (clock - watch.first_seen_ >= setup_.timeout) {
-    if (const auto source = attempt.expire(current)) {
+    if (auto source = attempt.expire(current)) {
       watch.expired_ = now;
-      errands_.run([this, source = *source] {  // The token's callbacks are the stage's code.
+      watch.unfired_ = std::move(source);
+    }
+  }
+}
+
+// The token's callbacks are the stage's code, and so need a thread of the stage's.
+void Watchdog::fire(Watch& watch) {
+  if (watch.unfired_ && errands_.start([this, source = *watch.unfired_] {
         setup_.enter_thread();
         source.request_stop();
-      });
-    }
+      })) {
+    watch.unfired_.reset();
   }
 }
 
@@ -124,7 +135,9 @@ void Watchdog::follow_state() {
   const bool awaits_return = setup_.has_flush && stuck_ > 0 && !given_up_;
   alert_ = halted() || awaits_return || short_of_threads_;
   bar_.set(halted());
-  queue_.hold_open(heirs_ > 0 || awaits_return);
+  if (const bool holds = heirs_ > 0 || awaits_return; std::exchange(holds_queue_, holds) != holds) {
+    queue_.add_holds(holds ? 1 : -1);
+  }
 }
 
 void Watchdog::join() { errands_.join(); }

@@ -61,6 +61,7 @@ class Watchdog {
     Attempt::Number attempt_ = 0;
     TimePoint first_seen_;  // On a clock that stands while the thread is blocked downstream.
     std::optional<TimePoint> expired_;
+    std::optional<std::stop_source> unfired_;
     bool stuck_ = false;
   };
 
@@ -78,6 +79,7 @@ class Watchdog {
 
  private:
   void inspect(Watch& watch, TimePoint now);
+  void fire(Watch& watch);
   void take_over(Watch& watch, TimePoint now);
   void inherit(Watch& watch);
   void stand_in();
@@ -99,6 +101,7 @@ class Watchdog {
   std::size_t heirs_ = 0;
   TimePoint waiting_since_;  // When a thread last became stuck or came back.
   bool short_of_threads_ = false;
+  bool holds_queue_ = false;
   scheduler::Queue::Bar bar_{queue_};
 };
 

@@ -61,14 +61,14 @@ TimePoint Worker::account_for_run() {
   claim.set_cost(cost);
   place_.queue.observe(claim.size(), cost);
   if (place_.gate && judged_ < claim.size()) {
-    place_.gate->succeed();
+    place_.gate->succeed(ruling_);
   }
   return now;
 }
 
-void Worker::end_run() {
+void Worker::end_run(bool may_wait) {
   if (const Claim& claim = lane_.claim(); place_.reorder) {
-    place_.reorder->end(turn_, claim.sequence(), claim.size() - (postponed_ ? 1 : 0));
+    place_.reorder->end(turn_, claim.sequence(), claim.size() - (postponed_ ? 1 : 0), may_wait);
   } else {
     lane_.emitter().flush();
   }
@@ -93,15 +93,22 @@ void Worker::refuse_run(std::string_view reason) {
 
 void Worker::end_stuck_run() {
   Claim& claim = lane_.claim();
-  pinned_ = claim.cut();
+  pinned_ = claim.pin();
+  claim.cut();
   const Run copy = place_.handler.keeps_events()
                        ? place_.faults.type().copy(claim.current_event(place_.queue.layout()))
                        : Run{};
   fail(lane_, copy.empty() ? nullptr : copy.event(0), {.timed_out = true});
   claim.begin(claim.current() + 1);
   account_for_run();
-  end_run();
+  end_run(false);  // The event that it would wait for may be barred until this thread is done.
   end_claim();
+}
+
+void Worker::pass_over_skipped() {
+  if (place_.reorder) {
+    place_.reorder->pass_over_skipped(turn_);
+  }
 }
 
 void Worker::flush() {
@@ -125,9 +132,7 @@ void Worker::fail(Lane& /*lane*/, void* event, Mishap mishap) noexcept {
     tell_gate(judgement.transient);
   }
   const unsigned attempts = claim.attempts() + 1;
-  Run again = judgement.transient && event != nullptr && may_retry()
-                  ? place_.faults.type().take(event)
-                  : Run{};
+  Run again = judgement.transient ? take_for_retry(event) : Run{};
   if (!again.empty()) {
     event = again.event(0);
     again.set_attempts(attempts);
@@ -147,20 +152,24 @@ void Worker::fail(Lane& /*lane*/, void* event, Mishap mishap) noexcept {
 void Worker::tell_gate(bool failed) {
   Claim& claim = lane_.claim();
   if (!failed || judged_ < claim.current()) {
-    place_.gate->succeed();
+    place_.gate->succeed(ruling_);
   }
   judged_ = claim.current() + 1;
   if (failed) {
-    place_.gate->fail();
+    place_.gate->fail(ruling_);
   }
   if (!place_.gate->closed()) {
     claim.cut();
   }
 }
 
-bool Worker::may_retry() {
+// Empty if the event is not to be tried again. Else it has been moved there.
+Run Worker::take_for_retry(void* event) {
   const auto& retry = place_.options.retry;
-  return retry && lane_.claim().attempts() + 1 < retry->attempts && !lane_.attempt().has_emitted();
+  const bool allowed = retry && lane_.claim().attempts() + 1 < retry->attempts;
+  return allowed && event != nullptr && !lane_.attempt().has_emitted()
+             ? place_.faults.type().take(event)
+             : Run{};
 }
 
 std::string Worker::reason_for(Mishap& mishap, Outcome outcome) const {

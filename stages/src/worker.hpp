@@ -50,6 +50,9 @@ class Worker final : Referee {
   // For the heir of a stuck thread: fails or postpones the event, and ends the run.
   void end_stuck_run();
 
+  // Sends on what an ordered stage holds behind events that a stop has swept away.
+  void pass_over_skipped();
+
   // The handler's last call.
   void flush();
 
@@ -60,10 +63,10 @@ class Worker final : Referee {
   void log(std::string_view message) override { place_.faults.log(message); }
 
   void begin_run();
-  void end_run();
+  void end_run(bool may_wait = true);
   TimePoint account_for_run();
   void tell_gate(bool failed);
-  [[nodiscard]] bool may_retry();
+  scheduler::Run take_for_retry(void* event);
   [[nodiscard]] std::string reason_for(Mishap& mishap, scheduler::Outcome outcome) const;
 
   Workplace& place_;
@@ -73,7 +76,7 @@ class Worker final : Referee {
   Gate::Ruling ruling_ = Gate::Ruling::nothing;
   std::int64_t judged_ = 0;  // The events of this run that the gate has heard of.
   bool postponed_ = false;   // The last event of this run will come again.
-  scheduler::Run pinned_;    // Keeps the memory of a stuck thread's event.
+  std::shared_ptr<const scheduler::Chunk> pinned_;  // Keeps the memory of a stuck thread's event.
 };
 
 }  // namespace seda::detail

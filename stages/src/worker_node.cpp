@@ -117,6 +117,9 @@ void WorkerNode::work(Pool::Thread& thread) {
       }
     }
     worker.end_claim();
+    if (swept_) {
+      worker.pass_over_skipped();
+    }
     if (queue_->finish()) {
       last_call(worker, true);
     }
@@ -157,18 +160,30 @@ bool WorkerNode::stand_in(scheduler::Stopwatch& blocked) {
     return false;
   }
   Worker worker{place_, blocked};
-  while (watchdog_->given_up() && queue_->claim_past_bars(worker.lane().claim())) {
-    worker.refuse_run("the stage's workers are stuck");
+  if (watchdog_->given_up()) {
+    queue_->add_holds(1);
+    while (watchdog_->given_up() && may_refuse() &&
+           queue_->claim_past_bars(worker.lane().claim())) {
+      worker.refuse_run("the stage's workers are stuck");
+    }
+    worker.end_claim();
+    queue_->add_holds(-1);
   }
-  worker.end_claim();
   if ((!handler_->has_flush() || watchdog_->given_up()) && queue_->finish()) {
     last_call(worker, false);
   }
   return true;
 }
 
+// The stand-in must not wait for an event that may come back, since only it could claim that.
+bool WorkerNode::may_refuse() {
+  queue_->end_postponements();
+  return !place_.reorder || head_is_waiting() || queue_->status().in_flight == 0;
+}
+
 // A flush must have the handler to itself.
 void WorkerNode::last_call(Worker& worker, bool may_flush) {
+  worker.pass_over_skipped();
   if (may_flush && (!watchdog_ || watchdog_->stuck() == 0)) {
     worker.flush();
   } else {
@@ -220,6 +235,10 @@ void WorkerNode::sweep(Outcome outcome) {
     if (to_failed) {
       faults_.report(leftovers(), outcome, reason, run);
     }
+    swept_ = true;
+    if (place_.reorder && place_.reorder->skip(run.sequence(), run.size())) {
+      pool_.call_extra_worker();
+    }
   });
 }
 
@@ -255,10 +274,21 @@ void WorkerNode::look_after(TimePoint now) {
   if (watchdog_) {
     watchdog_->look(now);
   }
-  // The workers may all be waiting for an event that has come back to the queue.
-  if ((options_.retry || watchdog_ || place_.gate) && queue_->has_claimable() &&
-      head_is_waiting() &&
-      std::cmp_greater_equal(pool_.meter().blocked_downstream(), queue_->parking().awake())) {
+  if ((options_.retry || watchdog_ || place_.gate) && head_is_waiting()) {
+    help_head();
+  }
+}
+
+// The workers of an ordered stage, and a breaker's trial, may be waiting for an event that has come
+// back to the queue.
+void WorkerNode::help_head() {
+  const auto waiting = static_cast<std::int64_t>(pool_.meter().blocked_downstream());
+  if (waiting > 0 && place_.gate && place_.gate->on_trial()) {
+    place_.gate->call_off_trial();
+  }
+  const std::int64_t awake = queue_->parking().awake();
+  const std::int64_t limit = queue_->parking().limit();
+  if (queue_->has_claimable() && awake >= limit && awake - waiting < limit) {
     pool_.call_extra_worker();
   }
 }

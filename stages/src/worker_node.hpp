@@ -52,6 +52,8 @@ class WorkerNode final : public Node {
   [[nodiscard]] bool may_claim();
   [[nodiscard]] bool head_is_waiting();
   std::int64_t claim_in_time(Worker& worker, scheduler::Pool::Thread& thread);
+  void help_head();
+  [[nodiscard]] bool may_refuse();
   bool stand_in(scheduler::Stopwatch& blocked);
   void last_call(Worker& worker, bool may_flush);
   void reject(scheduler::Run run);
@@ -66,6 +68,7 @@ class WorkerNode final : public Node {
   Workplace place_;
   std::optional<Watchdog> watchdog_;
   std::atomic<bool> unflushed_;
+  std::atomic<bool> swept_{false};
   std::atomic<bool> flush_skipped_{false};
   std::atomic<bool> woken_{false};  // Since the last sample.
 

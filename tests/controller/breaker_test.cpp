@@ -22,13 +22,14 @@ TEST_CASE("a breaker opens on failures in a row, and only a trial closes it") {
   breaker.advance(start + 5s);
   REQUIRE(breaker.state() == Breaker::State::half_open);
   breaker.begin_trial();
-  breaker.fail(start + 6s);
+  breaker.fail(start + 6s, true);
   breaker.advance(start + 10s);
   CHECK(breaker.state() == Breaker::State::open);
 
   breaker.advance(start + 11s);
   breaker.begin_trial();
-  breaker.succeed();
+  breaker.fail(start + 11s);
+  breaker.succeed(true);
   CHECK(breaker.state() == Breaker::State::closed);
   CHECK_FALSE(breaker.has_failures());
 }

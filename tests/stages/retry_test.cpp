@@ -89,6 +89,42 @@ TEST_CASE("an open breaker keeps events waiting, tries one, and closes when that
   CHECK(rig.out.values().back() == 2000);
 }
 
+TEST_CASE("a breaker's trial that waits for the oldest event does not keep it barred") {
+  std::atomic<bool> failed = false;
+  const auto handler = [&](const int& n, seda::Emit<int>& emit) {
+    if (n == 1 && !failed.exchange(true)) {
+      throw 42;
+    }
+    for (int copy = 0; copy < 5000; ++copy) {
+      emit(n);
+    }
+  };
+  Rig rig{3,
+          seda::ordered,
+          handler,
+          {.workers = 1, .retry = seda::Retry{}, .breaker = seda::Breaker{1, 1ms}}};
+  CHECK(rig.end().completed == 3);
+  CHECK(std::ranges::is_sorted(rig.out.values()));
+}
+
+TEST_CASE("a stop lets out the results behind a waiting retry, to a reader that is still at work") {
+  seda::Graph graph;
+  const Plain handler = [](const int& n, const std::stop_token&) { return n == 1 ? throw 42 : n; };
+  const auto stage = graph.stage<int>("stage", count_to(graph, 9), seda::ordered, handler,
+                                      {.retry = seda::Retry{.backoff = 1h}});
+  const auto recovered =
+      graph.stage("recover", stage.failed(), seda::serial,
+                  [](const seda::Failure<int>& failure) { return failure.event.value_or(0); });
+  Collector<int> seen;
+  graph.sink("out", seda::merge(stage, recovered), seda::serial, std::ref(seen));
+  Log log;
+  seda::Pipeline pipeline{std::move(graph), log.options()};
+  wait_until([&] { return pipeline.report().stage("stage").completed == 8; });
+  pipeline.abandon(1h);
+  accounted(pipeline.wait());
+  CHECK(sorted(seen.values()) == range(1, 9));
+}
+
 TEST_CASE("a breaker can reject while it is open, and counts only failures in a row") {
   const Plain handler = [](const int& n, const std::stop_token&) {
     if (n <= 100 && n % 2 == 0) {

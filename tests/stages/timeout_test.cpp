@@ -113,6 +113,26 @@ TEST_CASE("at the cap, a stage takes no more threads, and in the end its waiting
   }
 }
 
+TEST_CASE("a worker that has returned is not given up on while `failed` holds up its heir") {
+  seda::Graph graph;
+  Gate stuck;
+  Gate reader;
+  const Plain handler = [&](const int& n, const std::stop_token&) {
+    return n < 3 ? throw 42 : (n == 3 ? stuck.pass(), n : n);
+  };
+  const auto stage =
+      graph.stage<int>("stage", count_to(graph, 100), seda::serial, handler, {.timeout = timeout});
+  graph.ignore(stage);
+  graph.sink("failed", stage.failed(), seda::serial,
+             [&](const seda::Failure<int>&) { reader.pass(); }, {.queue = {.capacity = 1}});
+  seda::Pipeline pipeline{std::move(graph), {.shutdown_timeout = 500ms}};
+  wait_until([&] { return pipeline.report().stage("stage").stuck_workers == 1; });
+  stuck.open();
+  wait_until([&] { return pipeline.report().stage("failed").time.blocked > 1.2; });
+  reader.open();
+  CHECK(accounted(pipeline.wait()).stage("stage").completed == 97);
+}
+
 TEST_CASE("a flush never runs beside a stuck worker") {
   struct Handler {
     int operator()(const int& n) const { return n == 1 ? gate->pass(), n : n; }

@@ -18,16 +18,16 @@ class Breaker {
 
   Breaker(unsigned failures, Time::duration cooldown) : limit_{failures}, cooldown_{cooldown} {}
 
-  // Events that began before it opened tell nothing new, and are ignored while it is.
-  void succeed() {
-    if (is_listening()) {
+  // Unless it is closed, only a trial counts. Other events began too long ago.
+  void succeed(bool trial = false) {
+    if (is_listening(trial)) {
       state_ = State::closed;
       failures_ = 0;
     }
   }
 
-  void fail(Time now) {
-    if (is_listening() && ++failures_ >= limit_) {
+  void fail(Time now, bool trial = false) {
+    if (is_listening(trial) && ++failures_ >= limit_) {
       state_ = State::open;
       opened_ = now;
     }
@@ -41,12 +41,14 @@ class Breaker {
 
   void begin_trial() { state_ = State::on_trial; }
 
+  void call_off_trial() { state_ = state_ == State::on_trial ? State::half_open : state_; }
+
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] bool has_failures() const { return failures_ > 0; }
 
  private:
-  [[nodiscard]] bool is_listening() const {
-    return state_ == State::closed || state_ == State::on_trial;
+  [[nodiscard]] bool is_listening(bool trial) const {
+    return state_ == State::closed || (trial && state_ == State::on_trial);
   }
 
   std::uint64_t limit_;

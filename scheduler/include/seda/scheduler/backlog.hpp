@@ -42,9 +42,15 @@ class Backlog {
 
   void push(Run run);
 
-  // Ends the worker's previous claim, if any, and claims up to `most` events. With `whole`, all of
-  // them begin at once. A `most` of 0 only ends the previous claim.
-  bool claim(Claim& claim, std::int64_t most, bool whole, bool past_bars = false);
+  struct Wish {
+    std::int64_t most;
+    bool whole;  // All the events begin at once.
+    bool past_bars = false;
+  };
+
+  // Ends the worker's previous claim, if any, and makes another.
+  bool claim(Claim& claim, Wish wish);
+  void end_claim(Claim& claim);
 
   // Claims are refused while there are more bars than none.
   void add_bars(int change) { bars_ += change; }
@@ -63,6 +69,7 @@ class Backlog {
   [[nodiscard]] std::optional<std::int64_t> oldest_returned();
 
   // Removes up to `most` of the oldest unclaimed events, and counts them as ending in `outcome`.
+  // They get their place in the sequence, as if they had been claimed.
   Run evict(std::int64_t most, Outcome outcome);
 
   // The same, but spares those that were claimed before: an ordered stage is waiting for them.
@@ -98,7 +105,7 @@ class Backlog {
   friend class Claim;
 
   bool pull();
-  Run take_oldest(std::int64_t most);
+  Run take_in_sequence(std::int64_t most);
   Run take_new(std::int64_t most);
   Run take_first(std::deque<Run>& runs, std::int64_t most);
   Run count_out(Run run, Outcome outcome);

@@ -80,9 +80,11 @@ class alignas(64) Claim {
   // the event off.
   bool record(Outcome outcome);
 
-  // Makes the current event the last, and gives the others back to the queue. The result is empty,
-  // but keeps the memory of the run's events.
-  Run cut();
+  // Makes the current event the last, and gives the others back to the queue.
+  void cut();
+
+  // Keeps the memory of the run's events beyond the end of the claim.
+  [[nodiscard]] std::shared_ptr<const Chunk> pin() const;
 
   // Cuts the run, and has `event` take the current one's place in the queue, to be claimed at
   // `due`. False if the queue is frozen. `event` is then still the caller's.

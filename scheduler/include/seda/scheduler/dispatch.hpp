@@ -30,9 +30,9 @@ class Dispatch {
 
   // While set, an empty backlog needs a worker too: to find that the queue has drained.
   void set_ending(bool ending) { ending_ = ending; }
-  void hold_open(bool held) { held_open_ = held; }
+  void add_holds(int change) { holds_ += change; }
   [[nodiscard]] bool ending() const {
-    return ending_.load() && !held_open_.load() && !backlog_.has_postponed();
+    return ending_.load() && holds_.load() == 0 && !backlog_.has_postponed();
   }
 
   Parking& parking() { return parking_; }
@@ -42,7 +42,7 @@ class Dispatch {
   Backlog& backlog_;
   RunSizer sizer_;
   std::atomic<bool> ending_{false};
-  std::atomic<bool> held_open_{false};
+  std::atomic<int> holds_{0};
   std::atomic<bool> hedged_{false};
   Parking parking_;
 };

@@ -64,7 +64,7 @@ class Queue {
 
   // For workers. Each ends the worker's previous claim.
   bool claim(Claim& claim, std::int64_t most = std::numeric_limits<std::int64_t>::max());
-  bool claim_past_bars(Claim& claim);
+  bool claim_past_bars(Claim& claim);  // Cuts each postponement short, too.
   void end_claim(Claim& claim);
 
   [[nodiscard]] bool has_claimable() const {
@@ -74,6 +74,8 @@ class Queue {
     return backlog_.unclaimed() > 0 || backlog_.has_postponed();
   }
   [[nodiscard]] std::optional<std::int64_t> oldest_returned() { return backlog_.oldest_returned(); }
+
+  void end_postponements() { backlog_.resume(never); }
 
   // Tells the queue what handling a run cost, so that it can size the next.
   void observe(std::int64_t events, Duration cost) { dispatch_.sizer().observe(events, cost); }
@@ -86,8 +88,8 @@ class Queue {
   // True for exactly one caller, once every edge is closed and every event has ended.
   bool finish();
 
-  // While set, finish() is false.
-  void hold_open(bool held);
+  // While there are more holds than none, finish() is false and no worker is woken to try it.
+  void add_holds(int change);
 
   // Waits briefly, awake, for something to claim. See scheduler::linger.
   bool linger_for_work(std::int64_t handled);

@@ -76,6 +76,8 @@ class Run {
     return chunk_->extents() != nullptr ? chunk_->extents() + begin_ : nullptr;
   }
 
+  [[nodiscard]] std::shared_ptr<const Chunk> chunk() const { return chunk_; }
+
   // How many events, from the front, fit into `room`.
   [[nodiscard]] std::int64_t count_fitting(Amount room) const;
 

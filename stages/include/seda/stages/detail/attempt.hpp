@@ -63,6 +63,8 @@ class Attempt {
   // For the watchdog.
   [[nodiscard]] Number current() const { return step_.load(std::memory_order_acquire) & ~phase; }
 
+  [[nodiscard]] bool has_returned() const { return (step_.load() & phase) == 0; }
+
   // The source of its token, to be fired. Nothing if that attempt has ended.
   std::optional<std::stop_source> expire(Number number);
 

@@ -176,7 +176,11 @@ class EventHandler final : public FunctionHandler<In, Out, Function> {
   [[nodiscard]] bool keeps_events() const override { return Base::Call::only_reads || gets_copy; }
 
  private:
+  // Whether there is still an event after the call, though the handler may have changed it.
   static constexpr bool survives = !Base::Call::consumes() || std::is_trivially_copyable_v<In>;
+
+  // A guarded attempt works on a copy if it may change the event, unless it has asked to consume
+  // an event that may be dear to copy.
   static constexpr bool gets_copy =
       !Base::Call::only_reads && is_copyable<In>() && (!Base::Call::consumes() || WorthCopying<In>);
 };
