@@ -170,7 +170,9 @@ class Adaptive final : public Controller {
     const double demand = load_.demand(sample);
     // Fewer workers are tried only where there may be too many: not in a pool that is catching up.
     const bool cpu_bound = load_.cpu_limit(sample) <= sample.cores + 1 || load_.fills_cores(sample);
-    const bool look_below = search.found_knee() || (demand >= limit && !cpu_bound);
+    // With no sign of crowding, that can wait for a probe, whose step is small.
+    const bool may_be_crowded = demand >= limit && !cpu_bound && (load_.slowed() || probing_);
+    const bool look_below = search.found_knee() || may_be_crowded;
     const auto trial = search.next({sample.min_workers, bounded(std::min(limit, demand), sample),
                                     look_below, search.best() > small_pool && load_.slowed()});
     holding_ = !trial;
@@ -218,6 +220,7 @@ class Adaptive final : public Controller {
   // The jitter keeps stages, and copies of a program, from probing a shared service in step.
   void restart(double stride) {
     search_.emplace(workers_, stride);
+    probing_ = stride == probe_stride;
     holding_ = false;
     until_probe_ = std::max(probe_period_, 20 * load_.usual_duration()) *
                    std::uniform_real_distribution{0.75, 1.25}(random_);
@@ -248,6 +251,7 @@ class Adaptive final : public Controller {
   double broken_silence_ = 0;  // How long the current silence was when the pool last grew.
 
   std::optional<KneeSearch> search_;
+  bool probing_ = false;
   bool holding_ = false;
   bool at_knee_ = false;
   Measurement window_;

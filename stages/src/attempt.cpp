@@ -7,7 +7,7 @@ Attempt::Emitting::Emitting(Attempt& attempt)
   if ((step_ & inside) != 0) {
     allowed_ = attempt_.advance(step_ | emitting);
     if (allowed_) {
-      attempt_.emitted_ = step_ & ~phase;
+      attempt_.emitted_ = attempt_.current();
     }
   }
 }
@@ -31,7 +31,7 @@ void Attempt::set(State state) {
 }
 
 Attempt::End Attempt::conclude() {
-  if (leave(current())) {
+  if (advance(step_.load() & ~phase)) {
     return End::in_time;
   }
   std::unique_lock lock{mutex_};
@@ -46,7 +46,7 @@ Attempt::End Attempt::conclude() {
 }
 
 std::optional<std::stop_source> Attempt::expire(Number number) {
-  const auto is_inside = [&] { return (step_.load() & ~emitting) == (number | inside); };
+  const auto is_inside = [&] { return (position() & ~emitting) == (number | inside); };
   const std::lock_guard lock{mutex_};
   if (state_ != State::running || !is_inside()) {
     return std::nullopt;

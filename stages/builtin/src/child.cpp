@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstring>
 #include <system_error>
+#include <thread>
 
 #include "seda/builtin/encoding.hpp"
 
@@ -22,6 +23,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr Duration worth_a_sleep = 60us;
 constexpr std::size_t errors_kept = 2048;
 constexpr std::size_t pipe_bytes = std::size_t{64} << 10;
 
@@ -97,7 +99,8 @@ void Child::kill() const {
 }
 
 bool Child::serve(std::string_view& input, const Wait& wait) {
-  TimePoint now = Clock::now();
+  const TimePoint began = Clock::now();
+  TimePoint now = began;
   meter_.begin_wait(now);
   has_line_ = output_.find('\n') != std::string::npos;
   const auto answered = [&] { return wait.for_line && has_line_ && input.empty(); };
@@ -108,12 +111,18 @@ bool Child::serve(std::string_view& input, const Wait& wait) {
       if (wait.for_line ? !output_pipe_ : input.empty()) {
         end_input();
       }
-      exited = poll(input, std::min(meter_.keep_watch(id_, now), wait.until - now)).exited;
+      if (quick_ && now - began < worth_a_sleep) {
+        std::this_thread::yield();
+        exited = poll(input, {}).exited;
+      } else {
+        exited = poll(input, std::min(meter_.keep_watch(id_, now), wait.until - now)).exited;
+      }
     }
     if (exited && !wait.for_line) {
       await_helpers(wait.stop);
     }
   }
+  quick_ = now - began < worth_a_sleep;
   meter_.end_wait(id_, now);
   if (exited) {
     bury();

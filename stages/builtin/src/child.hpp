@@ -84,6 +84,7 @@ class Child {
 
   std::string output_;
   bool has_line_ = false;
+  bool quick_ = false;                 // Its last answer came sooner than a sleep is worth.
   std::int64_t taken_ = 0;             // Bytes of input.
   std::string errors_;                 // Only the end is kept.
   std::optional<std::string> ending_;  // Empty for success.

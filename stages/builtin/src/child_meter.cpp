@@ -14,6 +14,8 @@ using scheduler::TimeMeter;
 
 constexpr Duration longest_gap = 250ms;
 
+thread_local double reported_cpu_share = 0;
+
 double share(Duration part, Duration whole) {
   return std::clamp(to_seconds(part) / to_seconds(std::max(whole, Duration{1})), 0.0, 1.0);
 }
@@ -35,17 +37,32 @@ void ChildMeter::end_wait(pid_t child, TimePoint now) {
   }
 }
 
+void ChildMeter::report(double cpu_share, double awaiting_share) {
+  reported_cpu_share = cpu_share;
+  TimeMeter::Member::delegate(cpu_share, std::min(awaiting_share, 1 - cpu_share));
+}
+
 void ChildMeter::look(pid_t child, Duration waited, bool at_work) {
   const scheduler::ProcessUsage usage = scheduler::probe_process_tree(child);
   const Duration interval = waited - std::exchange(looked_at_, waited);
+  const Duration gap = std::min(3 * waited, longest_gap);
+  next_look_ = waited + gap;
+  cpu_reported_ += from_seconds(reported_cpu_share * to_seconds(interval));
   const double on_cpu = share(usage.cpu - std::exchange(cpu_, usage.cpu), interval);
   const double queued =
       share(usage.run_queue - std::exchange(run_queue_, usage.run_queue), interval);
-  // The kernel's figure lacks a wait that is going on, and those of processes that have ended.
-  const double awaiting = at_work && usage.runnable ? 1 - on_cpu : std::min(queued, 1 - on_cpu);
-  awaiting_seconds_ += awaiting * to_seconds(interval);
-  next_look_ = waited + std::min(3 * waited, longest_gap);
-  TimeMeter::Member::delegate(on_cpu, awaiting);
+  if (at_work && usage.runnable) {
+    // The kernel's figure lacks the wait that is going on, and those of processes that have ended.
+    awaiting_seconds_ += (1 - on_cpu) * to_seconds(interval);
+    report(on_cpu, 1);
+  } else if (at_work) {
+    // It may only have been starting up, so nothing is expected of it but what is still unreported.
+    awaiting_seconds_ += queued * to_seconds(interval);
+    report(share(usage.cpu - cpu_reported_, gap), queued * share(interval, gap));
+  } else {
+    cpu_reported_ = usage.cpu;
+    report(on_cpu, queued);
+  }
 }
 
 void ChildMeter::sum_up(pid_t child, Duration cpu) const {
@@ -57,8 +74,7 @@ void ChildMeter::sum_up(pid_t child, Duration cpu) const {
     gauged_at = now;
     awaiting = share(scheduler::probe_process_tree(child).run_queue, waited_);
   }
-  const double on_cpu = share(cpu, waited_);
-  TimeMeter::Member::delegate(on_cpu, std::min(awaiting, 1 - on_cpu));
+  report(share(cpu, waited_), awaiting);
 }
 
 }  // namespace seda::builtin

@@ -23,6 +23,7 @@ class ChildMeter {
   void sum_up(pid_t child, Duration cpu) const;
 
  private:
+  static void report(double cpu_share, double awaiting_share);
   void look(pid_t child, Duration waited, bool at_work);
 
   TimePoint wait_began_;
@@ -34,6 +35,7 @@ class ChildMeter {
   Duration cpu_{};
   Duration run_queue_{};
   double awaiting_seconds_ = 0;
+  Duration cpu_reported_{};
 };
 
 }  // namespace seda::builtin

@@ -46,13 +46,16 @@ class Attempt {
   explicit Attempt(std::stop_token stop);
 
   // For the worker.
-  [[nodiscard]] Number next() const { return (step_.load(std::memory_order_relaxed) | phase) + 1; }
-  static Number after(Number number) { return number + phase + 1; }
-  void enter(Number number) { step_.store(number | inside, std::memory_order_release); }
+  void begin_run() {
+    run_.store(run_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+  void enter(std::int64_t index) {
+    step_.store(step_of(index) | inside, std::memory_order_release);
+  }
   [[nodiscard]] const std::stop_token& token() const { return token_; }
 
   // False if the attempt has expired.
-  bool leave(Number number) { return advance(number); }
+  bool leave(std::int64_t index) { return advance(step_of(index)); }
 
   // Ends an attempt that has thrown or expired. Waits for the heir, if there is one.
   End conclude();
@@ -61,7 +64,7 @@ class Attempt {
   [[nodiscard]] bool has_emitted() const { return emitted_ == current(); }
 
   // For the watchdog.
-  [[nodiscard]] Number current() const { return step_.load(std::memory_order_acquire) & ~phase; }
+  [[nodiscard]] Number current() const { return position() & ~phase; }
 
   [[nodiscard]] bool has_returned() const { return (step_.load() & phase) == 0; }
 
@@ -87,6 +90,14 @@ class Attempt {
     void operator()() const { source.request_stop(); }
   };
 
+  static Number step_of(std::int64_t index) { return static_cast<Number>(index) * (phase + 1); }
+
+  // The step is read first, so that the run is never the older of the two.
+  [[nodiscard]] Number position() const {
+    const Number step = step_.load();
+    return (run_.load() << 32) | step;
+  }
+
   bool advance(Number step) {
     step_.store(step, std::memory_order_release);
     // Pairs with the heavy fence in expire(): either the watchdog sees this step, or this thread
@@ -99,7 +110,8 @@ class Attempt {
   void set(State state);
   void renew_token();
 
-  std::atomic<Number> step_{0};
+  std::atomic<Number> run_{0};
+  std::atomic<Number> step_{0};  // Within the run.
   std::atomic<bool> contested_{!scheduler::fences_available()};
   Number emitted_ = 0;  // The last attempt that did.
   std::stop_token token_;

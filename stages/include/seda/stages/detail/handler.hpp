@@ -152,14 +152,14 @@ class EventHandler final : public FunctionHandler<In, Out, Function> {
     scheduler::Claim& claim = lane.claim();
     Attempt& attempt = lane.attempt();
     In* const events = claim.events<In>();
-    std::int64_t index = 0;
-    for (Attempt::Number number = attempt.next();; number = Attempt::after(number)) {
+    attempt.begin_run();
+    for (std::int64_t index = 0;;) {
       In* const kept = survives || gets_copy ? events + index : nullptr;
       bool still_ours = true;
-      attempt.enter(number);
+      attempt.enter(index);
       try {
         std::conditional_t<gets_copy, In, In&> event = events[index];
-        if (!this->call(event, emit, attempt.token(), [&] { return attempt.leave(number); }))
+        if (!this->call(event, emit, attempt.token(), [&] { return attempt.leave(index); }))
             [[unlikely]] {
           still_ours = lane.fail_attempt(kept, nullptr);
         }
