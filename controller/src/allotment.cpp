@@ -38,10 +38,9 @@ void Allotment::observe(std::size_t stage, const Sample& sample) {
   unpaused.time.awaiting_cpu += time_paused(stage, sample);
   member.account.add(unpaused);
   const double demand = member.account.demand();
-  // One that keeps all its workers on the CPU would use more if it had more.
-  const bool hungry = sample.backlog > 0 && demand > 0.8 * static_cast<double>(sample.workers);
+  member.hungry = sample.backlog > 0 && demand > 0.8 * static_cast<double>(sample.workers);
   core_claims_[stage].demand =
-      hungry ? std::max(demand, static_cast<double>(sample.max_workers)) : demand;
+      member.hungry ? std::max(demand, static_cast<double>(sample.max_workers)) : demand;
 
   const std::size_t wanted =
       std::min(sample.max_workers, sample.workers * (sample.backlog > 0 ? 2 : 1));
@@ -51,6 +50,7 @@ void Allotment::observe(std::size_t stage, const Sample& sample) {
 void Allotment::observe_idle(std::size_t stage, std::size_t threads) {
   set_threads(members_[stage], threads);
   members_[stage].throttle.reset();
+  members_[stage].hedged = false;
   core_claims_[stage].demand = thread_claims_[stage].demand = 0;
 }
 
@@ -58,6 +58,7 @@ void Allotment::divide() {
   core_shares_ = {cores_, core_claims_};
   thread_shares_ = {static_cast<double>(max_threads_ - std::min(reserved_threads_, max_threads_)),
                     thread_claims_};
+  any_hedged_ = std::ranges::any_of(members_, &Member::hedged);
   heaviest_in_want_ = 0;
   for (const Claimant& claim : core_claims_) {
     if (claim.weight > heaviest_in_want_ && claim.demand > 0.9 * core_shares_.share(claim)) {
@@ -88,6 +89,12 @@ void Allotment::apply(std::size_t stage, Sample& sample) {
   // and does so again when it has hurried to catch up. It seldom does that to two at once.
   member.hedged = heaviest_in_want_ > 0 && member.account.worth_hedging() && sample.max_workers > 1;
   sample.min_workers = std::max<std::size_t>(sample.min_workers, member.hedged ? 2 : 1);
+}
+
+Temper Allotment::temper(std::size_t stage) const {
+  const Member& member = members_[stage];
+  const Temper own = member.account.temper();
+  return own == Temper::backlogged && member.hungry && any_hedged_ ? Temper::hogging : own;
 }
 
 std::size_t Allotment::grant(std::size_t stage, std::size_t workers) {

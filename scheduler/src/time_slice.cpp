@@ -13,6 +13,17 @@ namespace {
 // let each timer tick take the CPU from a thread in the middle of a short event.
 constexpr std::uint64_t brief_slice_ns = 500'000;
 
+// A thread that is preempted while it holds a lock may wait this long for another.
+constexpr std::uint64_t patient_slice_ns = 30'000'000;
+
+// Zero is the kernel's default.
+std::uint64_t nanoseconds_of(TimeSlice slice) {
+  if (slice == TimeSlice::brief) {
+    return brief_slice_ns;
+  }
+  return slice == TimeSlice::patient ? patient_slice_ns : 0;
+}
+
 // The kernel's `sched_attr`, whose own header clashes with glibc's.
 struct Attributes {
   std::uint32_t size = sizeof(Attributes);
@@ -38,8 +49,9 @@ bool use_time_slice(TimeSlice slice) {
   if (!read(attributes) || (attributes.policy != SCHED_OTHER && attributes.policy != SCHED_BATCH)) {
     return false;
   }
-  attributes.policy = slice == TimeSlice::batch ? SCHED_BATCH : SCHED_OTHER;
-  attributes.runtime = slice == TimeSlice::brief ? brief_slice_ns : 0;
+  const bool preempts = slice == TimeSlice::brief || slice == TimeSlice::usual;
+  attributes.policy = preempts ? SCHED_OTHER : SCHED_BATCH;
+  attributes.runtime = nanoseconds_of(slice);
   // An older kernel accepts the call and ignores the slice.
   return ::syscall(SYS_sched_setattr, 0, &attributes, 0) == 0 &&
          (slice != TimeSlice::brief || (read(attributes) && attributes.runtime == brief_slice_ns));

@@ -18,6 +18,7 @@ scheduler::TimeSlice slice_for(controller::Temper temper) {
   switch (temper) {
     case controller::Temper::light: return scheduler::TimeSlice::brief;
     case controller::Temper::backlogged: return scheduler::TimeSlice::batch;
+    case controller::Temper::hogging: return scheduler::TimeSlice::patient;
     case controller::Temper::heavy: break;
   }
   return scheduler::TimeSlice::usual;

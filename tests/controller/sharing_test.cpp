@@ -76,6 +76,8 @@ TEST_CASE("a light stage keeps a spare worker only beside a stage that is short 
   CHECK(least_beside({.interval = 1, .time = {.on_cpu = 1}, .backlog = 99, .max_workers = 8}) == 2);
   CHECK(allotment.temper(0) == Temper::light);
   CHECK(allotment.temper(1) == Temper::backlogged);
+  allotment.divide();
+  CHECK(allotment.temper(1) == Temper::hogging);
 }
 
 TEST_CASE("busy stages take turns at being sampled, and a pressing one need not wait") {

@@ -36,7 +36,7 @@ class Allotment {
 
   // Whether the stage should wake two workers for an event, and let the first to run take it.
   [[nodiscard]] bool hedged(std::size_t stage) const { return members_[stage].hedged; }
-  [[nodiscard]] Temper temper(std::size_t stage) const { return members_[stage].account.temper(); }
+  [[nodiscard]] Temper temper(std::size_t stage) const;
 
  private:
   struct Member {
@@ -45,6 +45,7 @@ class Allotment {
     CpuAccount account{};
     std::optional<std::size_t> throttle{};
     bool hedged = false;
+    bool hungry = false;  // It keeps all its workers on the CPU, and would use more if it had more.
   };
 
   void set_threads(Member& member, std::size_t threads);
@@ -62,6 +63,7 @@ class Allotment {
   Division core_shares_;
   Division thread_shares_;
   double heaviest_in_want_ = 0;
+  bool any_hedged_ = false;
 };
 
 }  // namespace seda::controller

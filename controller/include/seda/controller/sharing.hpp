@@ -32,6 +32,7 @@ enum class Temper : std::uint8_t {
   light,  // A trickle of short events, which a neighbour's whole time slice would delay.
   heavy,
   backlogged,  // Its events have waited long already, so none is in a hurry.
+  hogging,     // Backlogged, and keeping its workers on the CPU beside a light stage.
 };
 
 // One stage's standing in the sharing of the CPU.

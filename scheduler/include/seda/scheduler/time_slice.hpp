@@ -8,7 +8,8 @@ namespace seda::scheduler {
 enum class TimeSlice : std::uint8_t {
   brief,  // It is run as soon as it wakes, ahead of threads with the usual slice.
   usual,
-  batch,  // It never takes the CPU from a running thread when it wakes.
+  batch,    // It never takes the CPU from a running thread when it wakes.
+  patient,  // The same, with a long slice. A thread near the end of its slice gives way to none.
 };
 
 // False if the host has given this thread a scheduling policy, which is then to be left alone.
