@@ -58,7 +58,13 @@ void Engine::join() {
   join_stages();
 }
 
+// A stuck stage comes last, so that it does not keep the others' threads from being freed.
 void Engine::join_stages() {
+  for (const auto& node : topology_.nodes()) {
+    if (!node->running() && node->report().stuck_workers == 0 && node->finished()) {
+      node->join();
+    }
+  }
   for (const auto& node : topology_.nodes()) {
     node->join();
   }

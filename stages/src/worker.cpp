@@ -129,14 +129,15 @@ void Worker::fail(Lane& /*lane*/, void* event, Mishap mishap) noexcept {
           : Faults::Judgement{};
   place_.timed_out += mishap.timed_out ? 1 : 0;
   if (place_.gate) {
-    tell_gate(judgement.transient);
+    tell_gate(*place_.gate, judgement.transient);
   }
   const unsigned attempts = claim.attempts() + 1;
   Run again = judgement.transient ? take_for_retry(event) : Run{};
   if (!again.empty()) {
     event = again.event(0);
     again.set_attempts(attempts);
-    postponed_ = claim.postpone(again, after(backoff(*place_.options.retry, attempts)));
+    postponed_ =
+        claim.postpone(again, after(backoff(place_.options.retry.value_or(Retry{}), attempts)));
   }
   if (!postponed_ && claim.record(judgement.outcome) && judgement.outcome != Outcome::dropped) {
     place_.faults.report(lane_.emitter(), judgement.outcome,
@@ -149,16 +150,16 @@ void Worker::fail(Lane& /*lane*/, void* event, Mishap mishap) noexcept {
 }
 
 // An error that is the event's own fault shows that the component works.
-void Worker::tell_gate(bool failed) {
+void Worker::tell_gate(Gate& gate, bool failed) {
   Claim& claim = lane_.claim();
   if (!failed || judged_ < claim.current()) {
-    place_.gate->succeed(ruling_);
+    gate.succeed(ruling_);
   }
   judged_ = claim.current() + 1;
   if (failed) {
-    place_.gate->fail(ruling_);
+    gate.fail(ruling_);
   }
-  if (!place_.gate->closed()) {
+  if (!gate.closed()) {
     claim.cut();
   }
 }

@@ -65,7 +65,7 @@ class Worker final : Referee {
   void begin_run();
   void end_run(bool may_wait = true);
   TimePoint account_for_run();
-  void tell_gate(bool failed);
+  void tell_gate(Gate& gate, bool failed);
   scheduler::Run take_for_retry(void* event);
   [[nodiscard]] std::string reason_for(Mishap& mishap, scheduler::Outcome outcome) const;
 

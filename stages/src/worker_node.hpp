@@ -39,7 +39,7 @@ class WorkerNode final : public Node {
   [[nodiscard]] std::optional<scheduler::Outcome> broken() const { return faults_.broken(); }
 
   // Fires the handlers' stop token, and so runs their callbacks.
-  void interrupt() { place_.stop.request_stop(); }
+  void interrupt() const { place_.stop.request_stop(); }
 
   // The steps of a stop, for the supervisor only, once the queue is frozen.
   void give_up_order();

@@ -250,7 +250,9 @@ TEST_CASE("no event is lost to a child that retires, a slow helper or a lack of 
        {"mode: persistent, command: [head, -n1]", "mode: persistent, command: [cat], workers: 16",
         "command: [bash, -c, 'exec > >(sleep 0.01; cat); cat'], workers: 16"}) {
     declare(sandbox, std::string{"type: exec, "} + options);
-    succeed("seq 200 > in; ulimit -n 50; seda run p.yaml && cmp in out");
+    // A sanitizer needs descriptors of its own.
+    succeed(fmt::format("seq 200 > in; ulimit -n {}; seda run p.yaml && cmp in out",
+                        sanitized ? 500 : 50));
   }
 }
 

@@ -186,31 +186,32 @@ void Plant::assign_cores() {
   }
 }
 
+void Plant::spend(Lane& lane, Job& job, double seconds) const {
+  seda::WorkerTime& time = lane.sample.time;
+  double& running = job.on_core ? time.on_cpu : time.awaiting_cpu;
+  double& resting = job.phase == Phase::blocked ? time.downstream : time.blocked;
+  (job.phase == Phase::burning ? running : resting) += seconds;
+  job.left -= job.progresses() ? seconds : 0;
+  job.slice -= job.on_core ? seconds : 0;
+  if (job.slice <= instant) {
+    job.slice = slice_of(lane.stage.work);
+    job.queued = now_ + seconds;
+  }
+}
+
 // Lets time pass until the next job changes, and returns how much.
 double Plant::advance(double most) {
   assign_cores();
-  const auto progresses = [](const Job& job) {
-    return job.on_core || job.phase == Phase::sleeping;
-  };
   double step = most;
   for (const Lane& lane : lanes_) {
     for (const Job& job : lane.jobs) {
-      step = progresses(job) ? std::min(step, job.left) : step;
+      step = job.progresses() ? std::min(step, job.left) : step;
       step = job.on_core ? std::min(step, job.slice) : step;
     }
   }
   for (Lane& lane : lanes_) {
-    seda::WorkerTime& time = lane.sample.time;
     for (Job& job : lane.jobs) {
-      double& running = job.on_core ? time.on_cpu : time.awaiting_cpu;
-      double& resting = job.phase == Phase::blocked ? time.downstream : time.blocked;
-      (job.phase == Phase::burning ? running : resting) += step;
-      job.left -= progresses(job) ? step : 0;
-      job.slice -= job.on_core ? step : 0;
-      if (job.slice <= instant) {
-        job.slice = slice_of(lane.stage.work);
-        job.queued = now_ + step;
-      }
+      spend(lane, job, step);
     }
   }
   now_ += step;

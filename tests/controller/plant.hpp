@@ -84,6 +84,8 @@ class Plant {
     double queued;  // When it last began to wait for a core.
     double slice;   // What is left of its turn.
     bool on_core = false;
+
+    [[nodiscard]] bool progresses() const { return on_core || phase == Phase::sleeping; }
   };
 
   struct Lane {
@@ -101,6 +103,7 @@ class Plant {
   Job begin(const Lane& lane);
   [[nodiscard]] double slice_of(const Work& work) const;
   void assign_cores();
+  void spend(Lane& lane, Job& job, double seconds) const;
   double advance(double most);
   void complete_sample(Lane& lane);
   void guess_waits(Lane& lane);

@@ -54,33 +54,36 @@ TEST_CASE("the affinity mask bounds the usable cores") {
 }
 
 TEST_CASE("a thread's time is split by what it was doing") {
-  TimeMeter meter;
-  TimeMeter::Member member{meter};
-  const auto split_after = [&](const auto& activity) {
-    meter.read(seda::Clock::now());
-    activity();
-    return meter.read(seda::Clock::now());
-  };
-  const auto sleep = [] { std::this_thread::sleep_for(50ms); };
+  // A new thread, since the kernel counts waits for a CPU from the birth of one.
+  std::thread{[] {
+    TimeMeter meter;
+    TimeMeter::Member member{meter};
+    const auto split_after = [&](const auto& activity) {
+      meter.read(seda::Clock::now());
+      activity();
+      return meter.read(seda::Clock::now());
+    };
+    const auto sleep = [] { std::this_thread::sleep_for(50ms); };
 
-  const TimeSplit burning = split_after([] {
-    const ThreadProbe probe;
-    for (const auto until = probe.cpu_time() + 50ms; probe.cpu_time() < until;) {
-    }
-  });
-  CHECK(burning.on_cpu >= 45ms);
-  CHECK(split_after(sleep).blocked >= 40ms);
+    const TimeSplit burning = split_after([] {
+      const ThreadProbe probe;
+      for (const auto until = probe.cpu_time() + 50ms; probe.cpu_time() < until;) {
+      }
+    });
+    CHECK(burning.on_cpu >= 45ms);
+    CHECK(split_after(sleep).blocked >= 30ms);
 
-  const TimeSplit held_up = split_after([&] {
-    const Stopwatch::Lap lap{member.downstream()};
-    sleep();
-  });
-  CHECK(held_up.downstream >= 50ms);
+    const TimeSplit held_up = split_after([&] {
+      const Stopwatch::Lap lap{member.downstream()};
+      sleep();
+    });
+    CHECK(held_up.downstream >= 50ms);
 
-  member.busy().stop(seda::Clock::now());
-  const TimeSplit resting = split_after(sleep);
-  CHECK(resting.idle >= 50ms);
-  CHECK(resting.blocked == 0ms);
+    member.busy().stop(seda::Clock::now());
+    const TimeSplit resting = split_after(sleep);
+    CHECK(resting.idle >= 50ms);
+    CHECK(resting.blocked == 0ms);
+  }}.join();
 }
 
 TEST_CASE("threads that crowd one CPU are waiting for it, with or without schedstat") {

@@ -15,7 +15,8 @@ struct Rig {
   Rig(int last, seda::Mode mode, Handler handler, const seda::StageOptions& options,
       seda::Duration patience = 1h) {
     seda::Graph graph;
-    const auto stage = graph.stage<int>("stage", count_to(graph, last), mode, handler, options);
+    const auto stage =
+        graph.stage<int>("stage", count_to(graph, last), mode, std::move(handler), options);
     graph.sink("out", stage, seda::serial, std::ref(out));
     graph.sink("failed", stage.failed(), seda::serial, std::ref(failures));
     seda::PipelineOptions settings = log.options();

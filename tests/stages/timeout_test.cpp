@@ -118,7 +118,10 @@ TEST_CASE("a worker that has returned is not given up on while `failed` holds up
   Gate stuck;
   Gate reader;
   const Plain handler = [&](const int& n, const std::stop_token&) {
-    return n < 3 ? throw 42 : (n == 3 ? stuck.pass(), n : n);
+    if (n == 3) {
+      stuck.pass();
+    }
+    return n < 3 ? throw 42 : n;
   };
   const auto stage =
       graph.stage<int>("stage", count_to(graph, 100), seda::serial, handler, {.timeout = timeout});

@@ -41,8 +41,10 @@ void Sandbox::write(const fs::path& name, std::string_view bytes) const {
 Script::Script(const std::string& text) {
   fs::remove("stdout");
   fs::remove("stderr");
+  // The command does not wait for its threads when one is stuck.
   std::array<std::string, 3> words{
       "bash", "-c",
+      "export TSAN_OPTIONS=report_thread_leaks=0; "
       "exec </dev/null >stdout 2>stderr; set -o pipefail; PATH='" SEDA_BIN_DIR
       "':$PATH; SOURCE='" SEDA_SOURCE_DIR "'; " +
           text};

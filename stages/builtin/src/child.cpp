@@ -163,7 +163,8 @@ Child::Activity Child::poll(std::string_view& input, Duration patience) {
   std::array watched{watch(input_pipe_, POLLOUT, !input.empty()), watch(output_pipe_, POLLIN),
                      watch(error_pipe_, POLLIN), watch(exit_signal_, POLLIN)};
   // Before Linux 5.3, nothing signals the exit.
-  const Duration longest = exit_signal_ ? 1s : (output_pipe_ ? 20ms : 1ms);
+  const Duration between_checks = output_pipe_ ? 20ms : 1ms;
+  const Duration longest = exit_signal_ ? 1s : between_checks;
   const auto milliseconds =
       std::chrono::ceil<std::chrono::milliseconds>(std::min(patience, longest));
   ::poll(watched.data(), watched.size(), static_cast<int>(milliseconds.count()));

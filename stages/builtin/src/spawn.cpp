@@ -70,7 +70,7 @@ void reset_signals() {
 // NOLINTNEXTLINE(readability-non-const-parameter): the child writes to `error`.
 [[gnu::noinline]] pid_t start(const Launch& launch, char* const* arguments,
                               std::span<int> descriptors, volatile int* error) {
-  const pid_t child = ::vfork();
+  const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions): see above.
   if (child == 0) {
     *error = become(launch, arguments, descriptors);
     ::_exit(127);
