@@ -90,7 +90,7 @@ void Shutdown::abandon(TimePoint now, TimePoint drain_until, TimePoint deadline)
                               [&](Node* reader) { return is_due(*reader, 1); })) {
         node->give_up_order();
       }
-      interrupt(*node);
+      interrupt(*node, node->running());
       node->sweep(Outcome::abandoned);
     }
   }
@@ -102,11 +102,11 @@ void Shutdown::abandon(TimePoint now, TimePoint drain_until, TimePoint deadline)
   }
 }
 
-void Shutdown::interrupt(WorkerNode& node) {
+void Shutdown::interrupt(WorkerNode& node, bool at_work) {
   if (!interrupted_.insert(&node).second) {
     return;
   }
-  if (node.running()) {
+  if (at_work || node.report().stuck_workers > 0) {
     errands_.run([&node] { node.interrupt(); });
   } else {
     node.interrupt();  // No handler is there to have registered a callback.
@@ -127,7 +127,7 @@ void Shutdown::write_off() {
     node->write_off();
   }
   for (WorkerNode* node : topology_.workers()) {
-    interrupt(*node);
+    interrupt(*node, std::ranges::count(stuck_, node) > 0);  // running() no longer tells.
   }
 }
 

@@ -146,6 +146,9 @@ TEST_CASE("a handler that heeds its token lets a stop end before the deadline") 
 }
 
 TEST_CASE("a stop ends although the log and a stop callback both block") {
+  seda::Duration timeout = 20ms;
+  SUBCASE("with time to abandon events") {}
+  SUBCASE("with no time at all") { timeout = 0s; }
   seda::Graph graph;
   Gate gate;
   graph.sink("logging", count_to(graph, 1, "a"), seda::serial, [](int) { throw 1; });
@@ -155,7 +158,7 @@ TEST_CASE("a stop ends although the log and a stop callback both block") {
   });
   seda::Pipeline pipeline{std::move(graph), {.log = [&](std::string_view) { gate.pass(); }}};
   gate.await_arrivals(2);
-  CHECK(accounted(pipeline.stop(20ms)).stage("calling back").stuck);
+  CHECK(accounted(pipeline.stop(timeout)).stage("calling back").stuck);
   gate.open();
 }
 

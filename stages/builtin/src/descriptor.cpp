@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cerrno>
+#include <optional>
 #include <system_error>
 #include <utility>
 
@@ -71,11 +72,17 @@ void Descriptor::await(short events, const std::stop_token& stop) const {
   if (::poll(watched.data(), 1, 0) > 0) {
     return;
   }
-  const Descriptor alarm{::eventfd(0, EFD_CLOEXEC), "eventfd"};
-  const std::stop_callback on_stop{stop, [&alarm] { ::eventfd_write(alarm.number(), 1); }};
-  watched[1] = {.fd = alarm.number(), .events = POLLIN, .revents = 0};
-  while (::poll(watched.data(), watched.size(), -1) < 0) {
-    if (!worth_retrying()) {
+  // Children may have taken every descriptor. Without an alarm, a stop is noticed a little late.
+  std::optional<Descriptor> alarm;
+  const int number = ::eventfd(0, EFD_CLOEXEC);
+  if (number >= 0) {
+    alarm.emplace(number, "eventfd");
+  }
+  const std::stop_callback on_stop{stop, [number] { ::eventfd_write(number, 1); }};
+  watched[1] = {.fd = number, .events = POLLIN, .revents = 0};
+  for (int ready = 0; ready <= 0 && !stop.stop_requested();) {
+    ready = ::poll(watched.data(), watched.size(), alarm ? -1 : 50);
+    if (ready < 0 && !worth_retrying()) {
       throw_errno("wait for", name_);
     }
   }
