@@ -16,13 +16,6 @@ namespace {
 
 namespace protocol = config::protocol;
 
-config::Node read_settings(const std::string& yaml) {
-  config::Problems problems;
-  config::Node node = config::read_yaml(yaml, problems);
-  problems.raise();
-  return node;
-}
-
 void raise(const protocol::Reply& reply) {
   switch (reply.status) {
     case protocol::Status::done: return;
@@ -56,7 +49,7 @@ protocol::Reply describe_child(const std::shared_ptr<builtin::Children>& childre
 }  // namespace
 
 Isolated::Isolated(const Options& options)
-    : Isolated{options.type, read_settings(options.settings), options.memory_limit} {}
+    : Isolated{options.type, config::read_yaml(options.settings), options.memory_limit} {}
 
 Isolated::Isolated(const std::string& type, const config::Node& settings,
                    std::optional<std::size_t> memory_limit) {

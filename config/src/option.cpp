@@ -14,10 +14,7 @@ std::any parse_default(const Option& option) {
   if (option.default_value == Option::none || option.default_value == Option::required) {
     return {};
   }
-  Problems problems;
-  const Node node = read_yaml(option.default_value, problems);
-  problems.raise();
-  return option.kind.parse(node);
+  return option.kind.parse(read_yaml(option.default_value));
 }
 
 Settings Settings::read(const Node& map, const Options& options, std::string_view owner) {

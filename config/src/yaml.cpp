@@ -272,4 +272,11 @@ Node read_yaml(std::string_view bytes, Problems& problems) {
   return std::move(builder.root()).value_or(Node{});
 }
 
+Node read_yaml(std::string_view bytes) {
+  Problems problems;
+  Node node = read_yaml(bytes, problems);
+  problems.raise();
+  return node;
+}
+
 }  // namespace seda::config

@@ -13,4 +13,7 @@ inline constexpr std::size_t largest_file = std::size_t{4} << 20;
 // checking, such as a repeated key, goes to `problems`.
 Node read_yaml(std::string_view bytes, Problems& problems);
 
+// The same, but every fault throws.
+Node read_yaml(std::string_view bytes);
+
 }  // namespace seda::config

@@ -127,7 +127,9 @@ void Worker::fail(Lane& /*lane*/, void* event, Mishap mishap) noexcept {
       mishap.error && !mishap.timed_out
           ? place_.faults.judge(mishap.error, lane_.stop_token().stop_requested())
           : Faults::Judgement{};
-  place_.timed_out += mishap.timed_out ? 1 : 0;
+  if (mishap.timed_out) {
+    ++place_.timed_out;
+  }
   if (place_.gate) {
     tell_gate(*place_.gate, judgement.transient);
   }
