@@ -1,6 +1,8 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(seda VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Stages with bounded queues and self-sizing thread pools")
+
+include(cmake/Toolchain.cmake)
 
 option(SEDA_BUILD_COMMAND "Build pipeline files, the built-in stages and the seda command" ON)
 include(CMakeDependentOption)
@@ -8,6 +10,10 @@ cmake_dependent_option(SEDA_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP
                        SEDA_BUILD_COMMAND OFF)
 cmake_dependent_option(SEDA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
                        SEDA_BUILD_COMMAND OFF)
+cmake_dependent_option(SEDA_WITH_NATS "Build nats_in and nats_out" ON SEDA_BUILD_COMMAND OFF)
+cmake_dependent_option(SEDA_WITH_JEMALLOC "Link the command with jemalloc" ON
+                       "SEDA_BUILD_COMMAND;NOT SEDA_SANITIZE" OFF)
+option(SEDA_UNITY_BUILD "Compile each module as one file, which is several times faster" ON)
 option(SEDA_BUILD_BENCH "Build the benchmarks, which need oneTBB" OFF)
 option(SEDA_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(SEDA_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
@@ -19,6 +25,10 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endif()
+
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # There are none, and the scan reads every file once more.
+set(CMAKE_UNITY_BUILD ${SEDA_UNITY_BUILD})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)

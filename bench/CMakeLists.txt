@@ -12,7 +12,7 @@ if(NOT SEDA_WITH_NATS OR NOT SEDA_NATS_SERVER)
   list(FILTER sources EXCLUDE REGEX "remote.cpp$")
 endif()
 
-seda_program(seda_bench SOURCES ${sources} LINK seda::config seda::monitor fmt::fmt seda::asio TBB::tbb)
+seda_program(seda_bench SOURCES ${sources} LINK seda::config seda::monitor seda::asio TBB::tbb)
 target_include_directories(seda_bench PRIVATE . ../tests)
 target_compile_definitions(seda_bench PRIVATE SEDA_COMMAND="$<TARGET_FILE:seda_command>")
 target_include_directories(seda_bench SYSTEM PRIVATE ${SEDA_CONCURRENTQUEUE_INCLUDE_DIR})

@@ -1,12 +1,11 @@
 // What a program would otherwise do with Boost.Asio.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <format>
 #include <seda/asio.hpp>
 
 #include "harness.hpp"
@@ -23,13 +22,13 @@ void against_pools(std::string_view what, const std::function<double()>& ours,
                    const std::function<double(std::size_t threads)>& theirs, double target) {
   const std::vector<Contender> contenders{
       {"Asio, 1 thread", [&] { return theirs(1); }},
-      {fmt::format("Asio, {} threads", core_count()), [&] { return theirs(core_count()); }},
+      {std::format("Asio, {} threads", core_count()), [&] { return theirs(core_count()); }},
       {"seda", ours}};
   const std::vector<double> rates = race(contenders);
   for (std::size_t i = 0; i < rates.size(); ++i) {
-    print_figure(fmt::format("{}: {}", what, contenders[i].name), rates[i] / 1e6, "M/s");
+    print_figure(std::format("{}: {}", what, contenders[i].name), rates[i] / 1e6, "M/s");
   }
-  print_at_least(fmt::format("{}: seda / Asio", what), rates[2] / std::max(rates[0], rates[1]),
+  print_at_least(std::format("{}: seda / Asio", what), rates[2] / std::max(rates[0], rates[1]),
                  target, "x");
 }
 
@@ -196,7 +195,7 @@ void post() {
       return tasks_per_second(
           senders, [&](auto task) { asio::post(pool, task); }, [&] { pool.join(); });
     };
-    against_pools(fmt::format("from {}", senders), ours, theirs, 2);
+    against_pools(std::format("from {}", senders), ours, theirs, 2);
   }
 }
 

@@ -1,11 +1,11 @@
 #include "chart.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <format>
 #include <fstream>
+#include <print>
 #include <utility>
 
 #include "harness.hpp"
@@ -20,24 +20,24 @@ constexpr double gap = 45;
 constexpr std::array colours{"#c8cdd3", "#0b62d6", "#d9730d", "#2a9d5c"};
 
 std::string open_svg(double height) {
-  return fmt::format(
+  return std::format(
       "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {} {}' font-family='sans-serif' "
       "font-size='13' fill='#24292f'>\n<rect width='100%' height='100%' fill='#fff'/>\n",
       left + width + 20, height);
 }
 
 std::string text(double x, double y, std::string_view anchor, std::string_view words) {
-  return fmt::format("<text x='{:.0f}' y='{:.0f}' text-anchor='{}'>{}</text>\n", x, y, anchor,
+  return std::format("<text x='{:.0f}' y='{:.0f}' text-anchor='{}'>{}</text>\n", x, y, anchor,
                      words);
 }
 
 std::string stroke(std::string_view points, std::string_view colour, double thickness) {
-  return fmt::format("<polyline points='{}' fill='none' stroke='{}' stroke-width='{}'/>\n", points,
+  return std::format("<polyline points='{}' fill='none' stroke='{}' stroke-width='{}'/>\n", points,
                      colour, thickness);
 }
 
 std::string rule(Point from, Point to) {
-  return stroke(fmt::format("{:.0f},{:.0f} {:.0f},{:.0f}", from.x, from.y, to.x, to.y), "#e6e8eb",
+  return stroke(std::format("{:.0f},{:.0f} {:.0f},{:.0f}", from.x, from.y, to.x, to.y), "#e6e8eb",
                 1);
 }
 
@@ -62,12 +62,12 @@ std::string draw(const Chart::Panel& panel, double top, double last_x) {
   std::string svg = text(left, top - 8, "start", panel.title);
   for (const double tick : panel.ticks) {
     svg += rule({left, height(tick)}, {left + width, height(tick)});
-    svg += text(left - 8, height(tick) + 4, "end", fmt::format("{:.0f}", tick));
+    svg += text(left - 8, height(tick) + 4, "end", std::format("{:.0f}", tick));
   }
   for (std::size_t index = 0; index < panel.lines.size(); ++index) {
     std::string points;
     for (const auto& [x, y] : panel.lines[index].points) {
-      points += fmt::format("{:.0f},{:.0f} ", left + (width * x / last_x), height(y));
+      points += std::format("{:.0f},{:.0f} ", left + (width * x / last_x), height(y));
     }
     svg += line_of(points, index);
   }
@@ -85,7 +85,7 @@ std::string to_svg(const Chart& chart) {
     const double offset = band_width * static_cast<double>(band);
     svg += rule({left + offset, gap}, {left + offset, bottom});
     svg += text(left + offset, bottom + 20, "middle",
-                fmt::format("{:.0f} {}", last_x * offset / width, chart.x_unit));
+                std::format("{:.0f} {}", last_x * offset / width, chart.x_unit));
     if (band < chart.bands.size()) {
       svg += text(left + offset + (band_width / 2), bottom + 20, "middle", chart.bands[band]);
     }
@@ -98,7 +98,7 @@ std::string to_svg(const Chart& chart) {
   for (std::size_t index = 0; index < lines.size(); ++index) {
     const double x =
         left + (width * static_cast<double>(index) / static_cast<double>(lines.size()));
-    svg += line_of(fmt::format("{0:.0f},{2} {1:.0f},{2}", x, x + 24, bottom + 42), index);
+    svg += line_of(std::format("{0:.0f},{2} {1:.0f},{2}", x, x + 24, bottom + 42), index);
     svg += text(x + 30, bottom + 46, "start", lines[index].name);
   }
   return svg + "</svg>\n";
@@ -115,8 +115,8 @@ std::string to_svg(std::string_view title, std::vector<Bar> bars) {
     const double end = names_end + (scale * value);
     svg += text(names_end - 8, y + 4, "end", name);
     svg +=
-        stroke(fmt::format("{0},{1} {2:.0f},{1}", names_end, y, end), colours.at(ours ? 1 : 0), 16);
-    svg += text(end + 6, y + 4, "start", fmt::format("{:.3g}", value));
+        stroke(std::format("{0},{1} {2:.0f},{1}", names_end, y, end), colours.at(ours ? 1 : 0), 16);
+    svg += text(end + 6, y + 4, "start", std::format("{:.3g}", value));
     y += row;
   }
   return svg + "</svg>\n";
@@ -124,7 +124,7 @@ std::string to_svg(std::string_view title, std::vector<Bar> bars) {
 
 void save_chart(const std::string& file, const std::string& svg) {
   verify(static_cast<bool>(std::ofstream{file} << svg), file + " is written");
-  fmt::print("  drawn in {}\n", file);
+  std::println("  drawn in {}", file);
 }
 
 }  // namespace bench

@@ -1,7 +1,5 @@
 #include "features.hpp"
 
-#include <fmt/core.h>
-#include <fmt/ranges.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,7 +7,9 @@
 #include <array>
 #include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
+#include <format>
 #include <fstream>
+#include <print>
 #include <seda/seda.hpp>
 #include <sstream>
 
@@ -48,7 +48,7 @@ std::string contents_of(const fs::path& file) {
 void write_input(const Load& load) {
   std::ofstream file{"input"};
   for (std::uint64_t id = 0; id < load.events; ++id) {
-    file << fmt::format(R"({{"id":{},"status":{},"user":{{"name":"u{}"}},"note":"{}"}})", id,
+    file << std::format(R"({{"id":{},"status":{},"user":{{"name":"u{}"}},"note":"{}"}})", id,
                         200 + (id * 7919 % 300), id % 997, load.note)
          << '\n';
   }
@@ -111,17 +111,19 @@ void time_features(const std::vector<Feature>& features) {
   const Scratch scratch;
   const std::array loads{Load{1000, std::string(40, 'n')}, Load{500'000, std::string(40, 'n')},
                          Load{2500, std::string(20'000, 'n')}};
-  fmt::print("  {:<42}{:>18}{:>18}{:>18}\n", "milliseconds, C++ and YAML", "1,000 x 100 B",
-             "500,000 x 100 B", "2,500 x 20 KB");
+  std::println("  {:<42}{:>18}{:>18}{:>18}", "milliseconds, C++ and YAML", "1,000 x 100 B",
+               "500,000 x 100 B", "2,500 x 20 KB");
   for (const Feature& feature : features) {
-    fmt::print("  {:<42}", feature.thinning == 1
+    std::print("  {:<42}", feature.thinning == 1
                                ? feature.name
-                               : fmt::format("{} (1/{} of them)", feature.name, feature.thinning));
+                               : std::format("{} (1/{} of them)", feature.name, feature.thinning));
     for (Load load : loads) {
       load.events /= feature.thinning;
-      fmt::print("{:>9.1f}", fmt::join(time_both_ways(feature, load), ""));
+      for (const double time : time_both_ways(feature, load)) {
+        std::print("{:>9.1f}", time);
+      }
     }
-    fmt::print("\n");
+    std::println("");
     std::fflush(stdout);
   }
 }

@@ -1,6 +1,5 @@
 #include "harness.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,7 +8,9 @@
 #include <cstdint>
 #include <cstdio>
 #include <ctime>
+#include <format>
 #include <fstream>
+#include <print>
 #include <stdexcept>
 #include <thread>
 
@@ -20,8 +21,8 @@ namespace {
 
 void print_target(std::string_view name, double value, std::string_view unit,
                   std::string_view relation, double target, bool met) {
-  fmt::print("  {:<52} {:>12.3f} {:<8} target {} {:<6} {}\n", name, value, unit, relation, target,
-             met ? "met" : "MISSED");
+  std::println("  {:<52} {:>12.3f} {:<8} target {} {:<6} {}", name, value, unit, relation, target,
+               met ? "met" : "MISSED");
   std::fflush(stdout);
 }
 
@@ -61,7 +62,7 @@ double quantile(std::vector<double> values, double fraction) {
 }
 
 void print_figure(std::string_view name, double value, std::string_view unit) {
-  fmt::print("  {:<52} {:>12.3f} {}\n", name, value, unit);
+  std::println("  {:<52} {:>12.3f} {}", name, value, unit);
   std::fflush(stdout);
 }
 
@@ -75,7 +76,7 @@ void print_at_most(std::string_view name, double value, double target, std::stri
 
 void verify(bool correct, std::string_view what) {
   if (!correct) {
-    throw std::runtime_error{fmt::format("this check failed: {}", what)};
+    throw std::runtime_error{std::format("this check failed: {}", what)};
   }
 }
 

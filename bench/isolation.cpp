@@ -1,11 +1,11 @@
 // What stages do to one another, and what a stage does under overload.
 
-#include <fmt/core.h>
 #include <sys/syscall.h>
 
 #include <atomic>
 #include <cmath>
 #include <condition_variable>
+#include <format>
 #include <future>
 #include <mutex>
 #include <seda/seda.hpp>
@@ -172,7 +172,7 @@ void neighbour() {
   const std::vector<double> p99 = race(contenders);
   print_figure("victim's p99 alone", p99[0], "us");
   for (std::size_t i = 1; i < neighbours.size(); ++i) {
-    print_at_most(fmt::format("beside one that {}", neighbours[i].name), p99[i] / p99[0], 2, "x");
+    print_at_most(std::format("beside one that {}", neighbours[i].name), p99[i] / p99[0], 2, "x");
   }
   print_figure("beside one that burns CPU, with no time slices", p99.back() / p99[0], "x");
   print_at_least("the burner's share of the spare CPU", median(spare_shares), 0.9, "");

@@ -1,11 +1,11 @@
 // Usage: seda_bench WORKLOAD... With no argument, it lists the workloads.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <csignal>
 #include <exception>
+#include <format>
+#include <print>
 #include <string_view>
 #include <vector>
 
@@ -71,8 +71,8 @@ void run(const std::vector<std::string_view>& names) {
   bench::burn({});  // Calibrates it while nothing else runs.
   for (const std::string_view name : names) {
     const auto* const workload = std::ranges::find(workloads, name, &Workload::name);
-    bench::verify(workload != workloads.end(), fmt::format("'{}' is a workload", name));
-    fmt::print("{}\n", name);
+    bench::verify(workload != workloads.end(), std::format("'{}' is a workload", name));
+    std::println("{}", name);
     workload->run();
   }
 }
@@ -84,7 +84,7 @@ int main(int argc, char** argv) try {
   const std::vector<std::string_view> names{argv + 1, argv + argc};
   if (names.empty()) {
     for (const Workload& workload : workloads) {
-      fmt::print("{}\n", workload.name);
+      std::println("{}", workload.name);
     }
     return 0;
   }

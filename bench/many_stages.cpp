@@ -1,10 +1,10 @@
 // What a stage costs when there are many.
 
-#include <fmt/core.h>
 #include <malloc.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <format>
 #include <fstream>
 #include <seda/seda.hpp>
 #include <thread>
@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 void add_chain(seda::Graph& graph, seda::Stream<std::uint64_t> stream, std::uint64_t stages,
                std::uint64_t& sum) {
   for (std::uint64_t i = 1; i < stages; ++i) {
-    stream = graph.stage(fmt::format("stage{}", i), stream, seda::parallel,
+    stream = graph.stage(std::format("stage{}", i), stream, seda::parallel,
                          [](std::uint64_t event) { return event + 1; });
   }
   graph.sink("sum", stream, seda::serial, [&sum](std::uint64_t event) { sum += event; });
@@ -82,7 +82,7 @@ double supervisor_load(void (*work)(), seda::Duration pause) {
     }
   });
   for (int i = 0; i < 50; ++i) {
-    stream = graph.stage(fmt::format("stage{}", i), stream, seda::parallel, [work](int event) {
+    stream = graph.stage(std::format("stage{}", i), stream, seda::parallel, [work](int event) {
       work();
       return event;
     });
@@ -148,7 +148,7 @@ void wide() {
         times.push_back(cost.nanoseconds_per_hop);
         peaks.push_back(cost.peak_kib / 1024);
       }
-      const std::string name = fmt::format("{} stages, {} events", stages, events);
+      const std::string name = std::format("{} stages, {} events", stages, events);
       print_figure(name + ": per event and hop", costs.emplace_back(median(times)), "ns");
       print_figure(name + ": memory", median(peaks), "MiB");
     }

@@ -1,7 +1,5 @@
 // What each mode and option costs where nothing else does: on `relay`.
 
-#include <fmt/core.h>
-
 #include <seda/seda.hpp>
 
 #include "chart.hpp"

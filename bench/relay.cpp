@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <seda/monitor/client.hpp>
 #include <seda/monitor/monitor.hpp>
 #include <seda/seda.hpp>
@@ -106,7 +105,7 @@ Contender tune(const Relay& relay, Job job) {
   }
   return {relay.setting_name.empty()
               ? relay.name
-              : fmt::format("{} ({}: {})", relay.name, relay.setting_name, best),
+              : std::format("{} ({}: {})", relay.name, relay.setting_name, best),
           [=] { return events_per_second(relay, job, best_rate * seconds_per_run, best); }};
 }
 

@@ -1,6 +1,5 @@
 // Edges on NATS JetStream, through a server of the benchmark's own on loopback.
 
-#include <fmt/core.h>
 #include <nats/nats.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -8,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <format>
 #include <fstream>
 #include <seda/nats/in.hpp>
 #include <seda/nats/out.hpp>
@@ -38,7 +38,7 @@ class Server {
     std::string ports;
     for (int tries = 0; tries < 1000 && !ports.ends_with('}'); ++tries) {
       std::this_thread::sleep_for(10ms);
-      std::ifstream{folder_ / fmt::format("nats-server_{}.ports", id_)} >> ports;
+      std::ifstream{folder_ / std::format("nats-server_{}.ports", id_)} >> ports;
     }
     const std::size_t start = ports.find("nats://");
     url_ = ports.substr(start, ports.find('"', start) - start);
@@ -56,7 +56,7 @@ class Server {
   [[nodiscard]] seda::nats::Edge edge() const { return {.url = url_, .stream = "jobs"}; }
 
  private:
-  const fs::path folder_ = fmt::format("nats-{}", ::getpid());
+  const fs::path folder_ = std::format("nats-{}", ::getpid());
   pid_t id_ = 0;
   std::string url_;
 };
@@ -156,7 +156,7 @@ void remote() {
   constexpr int count = 200'000;
   std::vector<Contender> contenders;
   for (const int window : {256, 4096}) {
-    contenders.push_back({fmt::format("nats.c, {} at a time", window), [window] {
+    contenders.push_back({std::format("nats.c, {} at a time", window), [window] {
                             const Server server;
                             const seda::nats::In same_stream_and_consumer{{.edge = server.edge()}};
                             return count / seconds_of([&] {

@@ -1,9 +1,9 @@
 #include "rig.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
+#include <format>
+#include <print>
 #include <thread>
 
 #include "harness.hpp"
@@ -17,7 +17,7 @@ Rig::Rig(Shape shape, const seda::StageOptions& options) {
   seda::Graph graph;
   seda::Stream<int> stream = add_flood(graph, "flood");
   for (int i = 0; i < shape.stages; ++i) {
-    last_ = fmt::format("stage{}", i);
+    last_ = std::format("stage{}", i);
     stream = graph.stage(last_, stream, seda::parallel,
                          std::ref(components_.emplace_back(shape.nature, shape.noise)), options);
   }
@@ -46,11 +46,11 @@ std::vector<std::size_t> promising_sizes(Rig::Shape shape) {
                      }});
   }
   const std::vector<double> rates = race(pools);
-  fmt::print("  fixed pools:");
+  std::print("  fixed pools:");
   for (std::size_t i = 0; i < sizes.size(); ++i) {
-    fmt::print(" {}={:.0f}", sizes.at(i), rates[i]);
+    std::print(" {}={:.0f}", sizes.at(i), rates[i]);
   }
-  fmt::print(" /s\n");
+  std::println(" /s");
   const auto knee =
       std::ranges::adjacent_find(rates, [](double a, double b) { return b < 1.1 * a; });
   const auto first = std::min(knee - rates.begin(), std::ssize(sizes) - 1);

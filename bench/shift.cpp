@@ -1,9 +1,8 @@
 // One stage whose handler changes its nature every five seconds.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
+#include <format>
 #include <thread>
 
 #include "chart.hpp"
@@ -108,7 +107,7 @@ void shift() {
   }
   for (std::size_t i = 0; i < contenders.size(); ++i) {
     for (std::size_t phase = 0; phase < phases.size(); ++phase) {
-      const std::string name = fmt::format("{}: {} / best fixed pool ({})", chart.bands[phase],
+      const std::string name = std::format("{}: {} / best fixed pool ({})", chart.bands[phase],
                                            contenders[i].name, sizes[phase]);
       const double ratio = median(ratios[i].at(phase));
       i == 0 ? print_at_least(name, ratio, 0.9, "x") : print_figure(name, ratio, "x");

@@ -1,10 +1,10 @@
 // How near a self-sizing stage comes to the best fixed pool.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
+#include <format>
 #include <map>
+#include <print>
 #include <thread>
 
 #include "harness.hpp"
@@ -49,20 +49,20 @@ void compare(Nature nature, const Form& form) {
   contenders.reserve(fixed.size());
   for (const std::size_t size : fixed) {
     contenders.push_back(
-        contender(fmt::format("fixed pool of {}", size), {.workers = size}, 300ms));
+        contender(std::format("fixed pool of {}", size), {.workers = size}, 300ms));
   }
   for (const auto& [name, controller] : sizers()) {
     contenders.push_back(contender(name, {.controller = controller}, form.settling));
   }
   const std::vector<double> rates = race(contenders);
   for (std::size_t i = 0; i < rates.size(); ++i) {
-    print_figure(fmt::format("{}: {}", form.name, contenders[i].name), rates[i], "/s");
+    print_figure(std::format("{}: {}", form.name, contenders[i].name), rates[i], "/s");
   }
   const auto fixed_rates = std::span{rates}.first(fixed.size());
   const std::size_t best = fixed[first_of_the_best(fixed_rates)];
-  print_at_least(fmt::format("{}: adaptive / best", form.name),
+  print_at_least(std::format("{}: adaptive / best", form.name),
                  rates[fixed.size()] / std::ranges::max(fixed_rates), form.target, "x");
-  print_at_most(fmt::format("{}: workers", form.name), median(sizes["adaptive"]),
+  print_at_most(std::format("{}: workers", form.name), median(sizes["adaptive"]),
                 (1.5 * static_cast<double>(best)) + 1, "");
 }
 
@@ -77,7 +77,7 @@ void sizing_blocking() { compare(Nature::blocking, steady); }
 void noisy_and_chained() {
   for (const Nature nature :
        {Nature::cpu, Nature::mixed, Nature::slots, Nature::thrash, Nature::blocking}) {
-    fmt::print(" {}\n", name_of(nature));
+    std::println(" {}", name_of(nature));
     for (const Form& form : harder_forms) {
       compare(nature, form);
     }

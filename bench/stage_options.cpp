@@ -1,7 +1,6 @@
 // Each mode and option of a stage, on a filter that has next to nothing to do.
 
-#include <fmt/core.h>
-
+#include <format>
 #include <seda/controller/classic.hpp>
 #include <seda/seda.hpp>
 
@@ -20,7 +19,7 @@ Feature with_options(const std::string& yaml, const seda::ModeFor<Record>& mode,
                      const seda::StageOptions& options = {}) {
   namespace builtin = seda::builtin;
   return {yaml.empty() ? "the defaults" : yaml.substr(0, yaml.find(',')),
-          fmt::format(
+          std::format(
               "  made: {{type: generate, count: ${{COUNT}}, message: ${{NOTE}}}}\n"
               "  pass: {{type: filter, inputs: [made], where: {{field: seq, exists: true}}, {}}}\n"
               "  last: {{type: discard, inputs: [pass]}}\n",
@@ -37,7 +36,7 @@ Feature with_options(const std::string& yaml, const seda::ModeFor<Record>& mode,
 // The queue has room for every event, so that none is shed.
 Feature with_policy(const std::string& name, seda::WhenFull policy) {
   Feature feature =
-      with_options(fmt::format("queue: {{when_full: {}, capacity: 1000000}}", name), seda::ordered,
+      with_options(std::format("queue: {{when_full: {}, capacity: 1000000}}", name), seda::ordered,
                    {.queue = {.capacity = 1'000'000, .when_full = policy}});
   feature.name = "when_full: " + name;
   return feature;

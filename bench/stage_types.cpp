@@ -1,7 +1,6 @@
 // Each built-in type of stage. The edges on NATS are in remote.cpp.
 
-#include <fmt/core.h>
-
+#include <format>
 #include <seda/seda.hpp>
 
 #include "features.hpp"
@@ -40,13 +39,13 @@ Link link_of(std::string yaml, const Handler& handler, const seda::StageOptions&
 Feature chain(std::string name, const std::vector<Link>& links, std::uint64_t thinning = 1) {
   std::string yaml = "  s0: {type: read, path: input}\n";
   for (std::size_t i = 0; i < links.size(); ++i) {
-    yaml += fmt::format("  s{}: {{inputs: [s{}], {}}}\n", i + 1, i, links[i].yaml);
+    yaml += std::format("  s{}: {{inputs: [s{}], {}}}\n", i + 1, i, links[i].yaml);
   }
-  yaml += fmt::format("  last: {{type: write, inputs: [s{}], path: output}}\n", links.size());
+  yaml += std::format("  last: {{type: write, inputs: [s{}], path: output}}\n", links.size());
   const auto build = [links](Graph& graph, const Load&) {
     Records stream = graph.source<Record>("s0", Read{{.paths = {"input"}}});
     for (std::size_t i = 0; i < links.size(); ++i) {
-      stream = links[i].add(graph, fmt::format("s{}", i + 1), stream);
+      stream = links[i].add(graph, std::format("s{}", i + 1), stream);
     }
     graph.sink("last", stream, seda::serial, seda::batched(Write{{.path = "output"}}));
   };
@@ -55,7 +54,7 @@ Feature chain(std::string name, const std::vector<Link>& links, std::uint64_t th
 
 Feature copy_of_lines(std::string name, std::string_view more_yaml, const Read::Options& options) {
   return {std::move(name),
-          fmt::format("  lines: {{type: read, path: input, {}}}\n"
+          std::format("  lines: {{type: read, path: input, {}}}\n"
                       "  last: {{type: write, inputs: [lines], path: output, format: text}}\n",
                       more_yaml),
           [options](Graph& graph, const Load&) {
@@ -131,7 +130,7 @@ void stage_types() {
       chain("read, write JSON", {}),
       chain("parse JSON", {json}),
       chain("parse by regex",
-            {link_of(fmt::format("type: parse, regex: '{}', types: {{id: int}}", pattern),
+            {link_of(std::format("type: parse, regex: '{}', types: {{id: int}}", pattern),
                      Parse{.regex = Regex{pattern}, .types = {{"id", FieldType::integer}}})}),
       failing(),
       chain("parse JSON, filter",

@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-
+#include <format>
 #include <random>
 #include <seda/seda.hpp>
 
@@ -46,7 +45,7 @@ double cpu_ns_per_timer(std::size_t pending) {
 void timers() {
   std::vector<Contender> contenders;
   for (const std::size_t pending : {10'000U, 100'000U, 1'000'000U}) {
-    contenders.push_back({fmt::format("{} pending: CPU for each", pending),
+    contenders.push_back({std::format("{} pending: CPU for each", pending),
                           [pending] { return cpu_ns_per_timer(pending); }});
   }
   const std::vector<double> costs = race(contenders);

@@ -2,7 +2,7 @@ seda_module(cli)
 target_compile_definitions(seda_cli PRIVATE SEDA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(seda_cli
   PUBLIC seda::config
-  PRIVATE seda::monitor fmt::fmt Boost::program_options)
+  PRIVATE seda::monitor Boost::program_options)
 
 seda_program(seda_command SOURCES main.cpp LINK seda::cli)
 add_executable(seda::seda ALIAS seda_command)
@@ -10,8 +10,7 @@ set_target_properties(seda_command PROPERTIES OUTPUT_NAME seda EXPORT_NAME seda)
 
 # Records are made on one thread and freed on another, which is slow in glibc's allocator. The
 # libraries leave the choice to their host.
-pkg_check_modules(SEDA_JEMALLOC QUIET IMPORTED_TARGET jemalloc)
-if(SEDA_JEMALLOC_FOUND AND NOT SEDA_SANITIZE)
+if(SEDA_WITH_JEMALLOC)
   target_link_libraries(seda_command PRIVATE
     -Wl,--push-state,--no-as-needed PkgConfig::SEDA_JEMALLOC -Wl,--pop-state)
 endif()

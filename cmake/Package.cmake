@@ -8,10 +8,12 @@ write_basic_package_version_file(seda-config-version.cmake COMPATIBILITY SameMin
 install(EXPORT seda-targets NAMESPACE seda:: DESTINATION ${package_dir})
 install(FILES ${PROJECT_BINARY_DIR}/seda-config.cmake
               ${PROJECT_BINARY_DIR}/seda-config-version.cmake
+              cmake/Toolchain.cmake
         DESTINATION ${package_dir})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 if(SEDA_BUILD_COMMAND)
+  include(cmake/Runtime.cmake)
   install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
   install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
   # Not beside the docs, which the dpkg of many container images leaves out.

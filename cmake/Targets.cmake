@@ -1,6 +1,6 @@
 # Gives one of this project's own targets its language level, warnings and sanitizers.
 function(seda_configure target)
-  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_features(${target} PUBLIC cxx_std_23)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast
@@ -33,7 +33,7 @@ endfunction()
 # Makes the library seda::<name> from the current folder's src/ and include/. Each module has an
 # include root of its own, so an include against the direction of the links does not compile.
 function(seda_module name)
-  file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.hpp)
   add_library(seda_${name} ${sources})
   add_library(seda::${name} ALIAS seda_${name})

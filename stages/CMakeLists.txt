@@ -1,4 +1,4 @@
 seda_module(stages)
 target_link_libraries(seda_stages
   PUBLIC seda::scheduler seda::controller
-  PRIVATE fmt::fmt $<BUILD_INTERFACE:Boost::headers>)
+  PRIVATE $<BUILD_INTERFACE:Boost::headers>)

@@ -7,7 +7,7 @@ target_compile_definitions(seda_test_support PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   SEDA_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   SEDA_BIN_DIR="$<TARGET_FILE_DIR:seda_command>")
-target_link_libraries(seda_test_support PUBLIC seda::config doctest::doctest fmt::fmt)
+target_link_libraries(seda_test_support PUBLIC seda::config doctest::doctest)
 seda_configure(seda_test_support)
 
 # One program for each folder, as for the modules. Each is compiled as one file and with little
@@ -20,7 +20,6 @@ if(SEDA_BUILD_EXAMPLES)
   list(APPEND folders docs)
 endif()
 set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 foreach(folder ${folders})
   get_filename_component(name ${folder} NAME)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -75,6 +74,14 @@ if(SEDA_BUILD_EXAMPLES)
 endif()
 
 if(NOT SEDA_SANITIZE)
+  add_library(wrong_wall_clock MODULE stages/preload/wrong_wall_clock.cpp)
+  seda_configure(wrong_wall_clock)
+  foreach(error -3600 +3600)
+    add_test(NAME waiting_with_the_clock_set_${error} COMMAND test_stages --test-suite=waiting)
+    set_tests_properties(waiting_with_the_clock_set_${error} PROPERTIES ENVIRONMENT
+      "LD_PRELOAD=$<TARGET_FILE:wrong_wall_clock>;SEDA_TEST_CLOCK_ERROR=${error}")
+  endforeach()
+
   script_test(schema cli/schema_test.py ${command} ${PROJECT_SOURCE_DIR})
   script_test(pages docs/pages_test.py ${command} ${PROJECT_SOURCE_DIR})
   script_test(crash cli/crash_test.py ${command})

@@ -1,15 +1,15 @@
 #include "attendant.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <format>
 #include <ranges>
 #include <utility>
 
 #include "report_text.hpp"
+#include "seda/stages/detail/joined.hpp"
 #include "seda/stages/text.hpp"
 #include "signal_watcher.hpp"
 
@@ -96,9 +96,9 @@ class Attendant {
     file_ = std::move(file);
     const auto tuned = std::views::keys(tunings.stages);
     return tuned.empty() ? "reloaded; no stage has changed"
-                         : fmt::format("reloaded; tuned {}", fmt::join(tuned, ", "));
+                         : std::format("reloaded; tuned {}", joined(tuned, ", "));
   } catch (const std::exception& error) {
-    return fmt::format("not reloaded, and the run goes on as it was:\n{}",
+    return std::format("not reloaded, and the run goes on as it was:\n{}",
                        printable(error.what(), "\n"));
   }
 

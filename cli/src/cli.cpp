@@ -1,9 +1,8 @@
 #include "seda/cli/cli.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
+#include <format>
 #include <system_error>
 
 #include "commands.hpp"
@@ -26,7 +25,7 @@ Command find_command(const std::string& name) {
     }
     names.emplace_back(command.name);
   }
-  throw UsageError{fmt::format("unknown command '{}'{}", name, config::suggest(name, names))};
+  throw UsageError{std::format("unknown command '{}'{}", name, config::suggest(name, names))};
 }
 
 int dispatch(const std::string& program, const std::vector<std::string>& words,
@@ -58,7 +57,7 @@ int main(int argc, const char* const* argv, const config::Registry& registry) {
   prepare_process();
   const std::string program = argc > 0 ? std::filesystem::path{argv[0]}.filename() : "seda";
   const auto fail = [&](const std::exception& error, int status) {
-    complain(fmt::format("{}: {}", program, error.what()));
+    complain(std::format("{}: {}", program, error.what()));
     return status;
   };
   try {

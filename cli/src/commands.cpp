@@ -1,8 +1,7 @@
 #include "commands.hpp"
 
-#include <fmt/core.h>
-
 #include <filesystem>
+#include <format>
 #include <system_error>
 
 #include "console.hpp"
@@ -60,7 +59,7 @@ config::PipelineFile load(const Invocation& call) try {
 config::PipelineFile load_again(const Invocation& call) {
   const std::string path = call.operand().value_or("");
   if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {
-    throw UsageError{fmt::format("'{}' is not a regular file", path)};
+    throw UsageError{std::format("'{}' is not a regular file", path)};
   }
   return load(call);
 }
@@ -85,7 +84,7 @@ int validate_command(const Invocation& call) {
   for (const std::string& obstacle : file.obstacles()) {
     complain("warning: " + obstacle);
   }
-  print(fmt::format("valid: {} stages\n", file.stages().size()));
+  print(std::format("valid: {} stages\n", file.stages().size()));
   return exit_success;
 }
 
@@ -110,7 +109,7 @@ int types_command(const Invocation& call) {
     print(config::reference(*type, style));
   } else {
     throw UsageError{
-        fmt::format("unknown type '{}'{}", *name, config::suggest(*name, call.registry().names()))};
+        std::format("unknown type '{}'{}", *name, config::suggest(*name, call.registry().names()))};
   }
   return exit_success;
 }

@@ -1,13 +1,13 @@
 #include "console.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <format>
 
 #include "seda/builtin/descriptor.hpp"
 #include "seda/config/pipeline_file.hpp"
@@ -49,7 +49,7 @@ void Console::print(std::string_view text) {
   redraw(text, table_);
 }
 
-void Console::tell(std::string_view message) { print(fmt::format("seda: {}\n", message)); }
+void Console::tell(std::string_view message) { print(std::format("seda: {}\n", message)); }
 
 void Console::show_progress(std::string_view table) {
   const std::lock_guard lock{mutex_};
@@ -59,11 +59,11 @@ void Console::show_progress(std::string_view table) {
 void Console::redraw(std::string_view above, std::string table) {
   std::string out;
   if (!table_.empty()) {
-    out = fmt::format("\x1b[{}F\x1b[J", std::ranges::count(table_, '\n'));  // Up, and erase.
+    out = std::format("\x1b[{}F\x1b[J", std::ranges::count(table_, '\n'));  // Up, and erase.
   }
   out += above;
   if (!table.empty()) {
-    out += fmt::format("\x1b[?7l{}\x1b[?7h", table);  // With no wrapping, so a line is one row.
+    out += std::format("\x1b[?7l{}\x1b[?7h", table);  // With no wrapping, so a line is one row.
   }
   table_ = std::move(table);
   std::fwrite(out.data(), 1, out.size(), stream_);

@@ -1,7 +1,6 @@
 #include "diagram.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <map>
 
 #include "seda/stages/text.hpp"
@@ -16,8 +15,8 @@ using config::InputName;
 std::string escape(std::string_view text, std::string_view prefix) {
   std::string result;
   for (const char c : printable(text)) {
-    const bool special = std::string_view{"\"#%&<>\\`|"}.find(c) != std::string_view::npos;
-    result += special ? fmt::format("{}{};", prefix, static_cast<int>(c)) : std::string{c};
+    const bool special = std::string_view{"\"#%&<>\\`|"}.contains(c);
+    result += special ? std::format("{}{};", prefix, static_cast<int>(c)) : std::string{c};
   }
   return result;
 }
@@ -43,26 +42,26 @@ std::string draw(const config::PipelineFile& file, DrawStage draw_stage, DrawEdg
 
 std::string mermaid_diagram(const config::PipelineFile& file) {
   const auto stage = [](std::size_t id, const DeclaredStage& declared) {
-    return fmt::format("  s{}[\"{} ({})\"]\n", id, escape(declared.name, "#"),
+    return std::format("  s{}[\"{} ({})\"]\n", id, escape(declared.name, "#"),
                        escape(declared.type->name, "#"));
   };
   const auto edge = [](std::size_t from, std::size_t to, const std::string& output) {
-    return fmt::format("  s{} {}{} s{}\n", from, output == "failed" ? "-.->" : "-->",
-                       output.empty() ? "" : fmt::format("|\"{}\"|", escape(output, "#")), to);
+    return std::format("  s{} {}{} s{}\n", from, output == "failed" ? "-.->" : "-->",
+                       output.empty() ? "" : std::format("|\"{}\"|", escape(output, "#")), to);
   };
-  return fmt::format("flowchart LR\n{}", draw(file, stage, edge));
+  return std::format("flowchart LR\n{}", draw(file, stage, edge));
 }
 
 std::string dot_diagram(const config::PipelineFile& file) {
   const auto stage = [](std::size_t id, const DeclaredStage& declared) {
-    return fmt::format("  s{} [label=\"{} ({})\"];\n", id, escape(declared.name, "&#"),
+    return std::format("  s{} [label=\"{} ({})\"];\n", id, escape(declared.name, "&#"),
                        escape(declared.type->name, "&#"));
   };
   const auto edge = [](std::size_t from, std::size_t to, const std::string& output) {
-    return fmt::format("  s{} -> s{} [label=\"{}\"{}];\n", from, to, escape(output, "&#"),
+    return std::format("  s{} -> s{} [label=\"{}\"{}];\n", from, to, escape(output, "&#"),
                        output == "failed" ? ", style=dashed" : "");
   };
-  return fmt::format("digraph pipeline {{\n  rankdir=LR;\n  node [shape=box];\n{}}}\n",
+  return std::format("digraph pipeline {{\n  rankdir=LR;\n  node [shape=box];\n{}}}\n",
                      draw(file, stage, edge));
 }
 

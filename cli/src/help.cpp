@@ -1,25 +1,27 @@
 #include "help.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "exit_status.hpp"
 
 namespace seda::cli {
 namespace {
 
+// Takes the name of the program, its commands and its exit statuses.
 constexpr const char* overview_form =
     R"(Runs pipelines of stages, each with a bounded queue and a self-sizing pool.
 
-Usage: {program} COMMAND [OPTIONS]
+Usage: {0} COMMAND [OPTIONS]
 
 Commands:
-{commands}
+{1}
 Exit status:
-{statuses}
-'{program} COMMAND --help' shows its options, and '{program} --version' the version.
+{2}
+'{0} COMMAND --help' shows its options, and '{0} --version' the version.
 )";
 
-constexpr const char* manual_form = R"(.TH SEDA 1 "" "seda {version}" "User Commands"
+// Takes the version, the commands and the exit statuses.
+constexpr const char* manual_form = R"(.TH SEDA 1 "" "seda {0}" "User Commands"
 .SH NAME
 seda \- run pipelines of stages with bounded queues and self-sizing pools
 .SH SYNOPSIS
@@ -39,13 +41,13 @@ whose number follows the load.
 .B seda types
 describes every stage type and option.
 .SH COMMANDS
-{commands}.SH SIGNALS
+{1}.SH SIGNALS
 SIGINT and SIGTERM end the sources and drain the queues, for up to
 .BR shutdown_timeout .
 A second signal ends that wait.
 SIGHUP reads the pipeline file again, and applies changed limits.
 .SH EXIT STATUS
-{statuses}.SH FILES
+{2}.SH FILES
 These are under the prefix where seda is installed, such as
 .IR /usr .
 .TP
@@ -64,17 +66,17 @@ seda run examples/access_log.yaml
 )";
 
 std::string spelling(const Flag& flag) {
-  const std::string short_form = flag.letter.empty() ? "" : fmt::format("-{}, ", flag.letter);
-  return fmt::format("{}--{}{}{}", short_form, flag.name, flag.value.empty() ? "" : " ",
+  const std::string short_form = flag.letter.empty() ? "" : std::format("-{}, ", flag.letter);
+  return std::format("{}--{}{}{}", short_form, flag.name, flag.value.empty() ? "" : " ",
                      flag.value);
 }
 
 std::string spelling(const Command& command) {
-  return fmt::format("{}{}{}", command.name, command.operand.empty() ? "" : " ", command.operand);
+  return std::format("{}{}{}", command.name, command.operand.empty() ? "" : " ", command.operand);
 }
 
 std::string help_entry(std::string_view term, std::string_view meaning) {
-  return fmt::format("  {:<22}{}\n", term, meaning);
+  return std::format("  {:<22}{}\n", term, meaning);
 }
 
 // A bare hyphen may be typeset as a character that no shell takes for one.
@@ -83,7 +85,7 @@ std::string manual_entry(std::string_view term, std::string_view meaning) {
   for (const char c : term) {
     escaped += c == '-' ? std::string{"\\-"} : std::string{c};
   }
-  return fmt::format(".TP\n.B {}\n{}.\n", escaped, meaning);
+  return std::format(".TP\n.B {}\n{}.\n", escaped, meaning);
 }
 
 template <class Entry>
@@ -111,12 +113,11 @@ std::string overview(std::string_view program, const std::vector<Command>& comma
   for (const Command& command : commands) {
     entries += help_entry(spelling(command), command.summary);
   }
-  return fmt::format(overview_form, fmt::arg("program", program), fmt::arg("commands", entries),
-                     fmt::arg("statuses", status_entries(help_entry)));
+  return std::format(overview_form, program, entries, status_entries(help_entry));
 }
 
 std::string help(std::string_view program, const Command& command) {
-  return fmt::format("{}.\n\nUsage: {} {} [OPTIONS]\n\nOptions:\n{}{}", command.summary, program,
+  return std::format("{}.\n\nUsage: {} {} [OPTIONS]\n\nOptions:\n{}{}", command.summary, program,
                      spelling(command), flag_entries(command, help_entry),
                      help_entry(spelling(help_flag), help_flag.help));
 }
@@ -126,11 +127,10 @@ std::string manual(const std::vector<Command>& commands) {
   for (const Command& command : commands) {
     entries += manual_entry("seda " + spelling(command), command.summary);
     if (!command.flags.empty()) {
-      entries += fmt::format(".RS\n{}.RE\n", flag_entries(command, manual_entry));
+      entries += std::format(".RS\n{}.RE\n", flag_entries(command, manual_entry));
     }
   }
-  return fmt::format(manual_form, fmt::arg("version", SEDA_VERSION), fmt::arg("commands", entries),
-                     fmt::arg("statuses", status_entries(manual_entry)));
+  return std::format(manual_form, SEDA_VERSION, entries, status_entries(manual_entry));
 }
 
 }  // namespace seda::cli

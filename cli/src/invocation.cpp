@@ -1,8 +1,7 @@
 #include "invocation.hpp"
 
-#include <fmt/core.h>
-
 #include <boost/program_options.hpp>
+#include <format>
 
 #include "exit_status.hpp"
 
@@ -17,7 +16,7 @@ constexpr int spelled_in_full =
 
 void declare(po::options_description& options, const Flag& flag) {
   const std::string names =
-      flag.letter.empty() ? std::string{flag.name} : fmt::format("{},{}", flag.name, flag.letter);
+      flag.letter.empty() ? std::string{flag.name} : std::format("{},{}", flag.name, flag.letter);
   if (flag.value.empty()) {
     options.add_options()(names.c_str(), "");
   } else {
@@ -41,10 +40,10 @@ Invocation::Invocation(const Command& command, const std::vector<std::string>& a
     const std::string text = option.value.empty() ? "" : option.value.front();
     if (!option.string_key.empty()) {
       if (!values_.emplace(option.string_key, text).second) {
-        throw UsageError{fmt::format("'--{}' is given twice", option.string_key)};
+        throw UsageError{std::format("'--{}' is given twice", option.string_key)};
       }
     } else if (command.operand.empty() || operand_) {
-      throw UsageError{fmt::format("'{}' is one argument too many", text)};
+      throw UsageError{std::format("'{}' is one argument too many", text)};
     } else {
       operand_ = text;
     }

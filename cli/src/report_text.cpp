@@ -1,7 +1,6 @@
 #include "report_text.hpp"
 
-#include <fmt/format.h>
-
+#include <format>
 #include <functional>
 
 #include "seda/monitor/status.hpp"
@@ -18,7 +17,7 @@ std::string report_table(const Report& report) {
   const auto add_column = [&](const char* title, auto cell) {
     rows.front().emplace_back(title);
     for (std::size_t i = 0; i < report.stages.size(); ++i) {
-      rows[i + 1].push_back(fmt::to_string(cell(report.stages[i])));
+      rows[i + 1].push_back(std::format("{}", cell(report.stages[i])));
     }
   };
   for (const monitor::Count& count : monitor::counts) {
@@ -31,12 +30,12 @@ std::string report_table(const Report& report) {
   add_column("verdict", [](const StageReport& stage) {
     return stage.resize_reason.empty()
                ? std::string{to_string(stage.verdict)}
-               : fmt::format("{} (last resized because {})", to_string(stage.verdict),
+               : std::format("{} (last resized because {})", to_string(stage.verdict),
                              printable(stage.resize_reason));
   });
   const std::string bottleneck =
       report.bottleneck.empty() ? "" : "; the bottleneck is " + printable(report.bottleneck);
-  return fmt::format("{}{} {:.2f} s{}\n", align(rows), report.ended ? "Ran for" : "Running for",
+  return std::format("{}{} {:.2f} s{}\n", align(rows), report.ended ? "Ran for" : "Running for",
                      to_seconds(report.elapsed), bottleneck);
 }
 

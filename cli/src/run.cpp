@@ -1,9 +1,9 @@
 #include "run.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 
 #include <filesystem>
+#include <format>
 #include <memory>
 
 #include "attendant.hpp"
@@ -19,7 +19,7 @@ namespace {
 void check_own_output(const config::PipelineFile& file, std::string_view flag,
                       const std::string& path) {
   if (file.uses(path)) {
-    throw UsageError{fmt::format("{}: the pipeline itself uses '{}'", flag, path)};
+    throw UsageError{std::format("{}: the pipeline itself uses '{}'", flag, path)};
   }
   builtin::Write::check({.path = path, .if_exists = builtin::Write::IfExists::replace});
 }
@@ -46,7 +46,7 @@ Monitor open_monitor(const config::PipelineFile& file, const RunOptions& options
                    .secrets = file.variable_values()}};
   if (const auto address = monitor.address();
       address && (!options.quiet || options.listen.value_or(*address).port == 0)) {
-    console.tell(fmt::format("listening on http://{}", address->text()));
+    console.tell(std::format("listening on http://{}", address->text()));
   }
   return monitor;
 }

@@ -1,8 +1,7 @@
 #include "table.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace seda::cli {
 
@@ -15,11 +14,11 @@ std::string align(const std::vector<Row>& rows) {
   }
   std::string text;
   for (const Row& row : rows) {
-    text += fmt::format("{:<{}}", row.front(), widths.front());
+    text += std::format("{:<{}}", row.front(), widths.front());
     for (std::size_t column = 1; column + 1 < row.size(); ++column) {
-      text += fmt::format("  {:>{}}", row[column], widths[column]);
+      text += std::format("  {:>{}}", row[column], widths[column]);
     }
-    text += fmt::format("  {}\n", row.back());
+    text += std::format("  {}\n", row.back());
   }
   return text;
 }

@@ -1,8 +1,7 @@
 #include "top.hpp"
 
-#include <fmt/core.h>
-
 #include <charconv>
+#include <format>
 #include <thread>
 
 #include "console.hpp"
@@ -18,7 +17,7 @@ std::string page(const monitor::Address& address, std::string_view path) {
   monitor::Response response = monitor::fetch(address, path);
   if (response.status != 200) {
     throw std::runtime_error{
-        fmt::format("{} answered {} with status {}", address.text(), path, response.status)};
+        std::format("{} answered {} with status {}", address.text(), path, response.status)};
   }
   return std::move(response.body);
 }
@@ -39,18 +38,18 @@ double number(const Record& parent, std::string_view key) {
 }
 
 std::string milliseconds(double seconds) {
-  return seconds > 0 ? fmt::format("{:.{}f}", 1000 * seconds, seconds < 0.01 ? 2 : 0) : "-";
+  return seconds > 0 ? std::format("{:.{}f}", 1000 * seconds, seconds < 0.01 ? 2 : 0) : "-";
 }
 
 Row row_for(std::string name, const Record& stage) {
   const Record recent = object(stage, "recent");
   const Record time = object(recent, "time_s");
   const auto workers_in = [&](std::string_view state) {
-    return fmt::format("{:.1f}", number(time, state) / std::max(number(recent, "seconds"), 1e-3));
+    return std::format("{:.1f}", number(time, state) / std::max(number(recent, "seconds"), 1e-3));
   };
   return {
       std::move(name),
-      fmt::format("{:.0f}", number(recent, "completed_per_s")),
+      std::format("{:.0f}", number(recent, "completed_per_s")),
       text(stage, "failed"),
       text(stage, "dropped"),
       number(stage, "capacity") > 0 ? text(stage, "queued") + '/' + text(stage, "capacity") : "-",
@@ -75,11 +74,11 @@ std::string status_table(const Record& status) {
     rows.push_back(row_for(printable(name), stage));
     if (bottleneck) {
       rows.back().back() += " <- bottleneck";
-      diagnosis = fmt::format("The bottleneck is {}.\n{}\n{}\n", printable(name),
+      diagnosis = std::format("The bottleneck is {}.\n{}\n{}\n", printable(name),
                               text(stage, "finding"), text(stage, "advice"));
     }
   }
-  return fmt::format("Up {:.0f} s, and {}. {}\n{}", number(status, "elapsed_s"),
+  return std::format("Up {:.0f} s, and {}. {}\n{}", number(status, "elapsed_s"),
                      text(status, "state"), diagnosis, align(rows));
 }
 
@@ -87,7 +86,7 @@ std::string current_table(const monitor::Address& address) try {
   return status_table(Record::from_json(page(address, "/status")));
 } catch (const std::logic_error& error) {
   throw std::runtime_error{
-      fmt::format("{} is not a seda pipeline: {}", address.text(), error.what())};
+      std::format("{} is not a seda pipeline: {}", address.text(), error.what())};
 }
 
 }  // namespace
@@ -105,7 +104,7 @@ void top(const monitor::Address& address) {
       screen.show_progress(current_table(address));
     }
   } catch (const std::runtime_error& error) {
-    print(fmt::format("The pipeline has gone: {}\n", printable(error.what())));
+    print(std::format("The pipeline has gone: {}\n", printable(error.what())));
   }
 }
 

@@ -1,8 +1,7 @@
 #include "changes.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <initializer_list>
 #include <set>
 
@@ -39,7 +38,7 @@ void refuse_changes(const Node& before, const Node& now, std::string_view owner,
     const bool dedicated = old.text == "dedicated" || entry.text == "dedicated";
     if ((std::ranges::count(tunable, key) == 0 || dedicated) && !same(old, entry)) {
       problems.add(now.find(key) != nullptr ? entry.key_mark : now.key_mark,
-                   fmt::format("{}'{}' has changed, which takes a restart", owner, key));
+                   std::format("{}'{}' has changed, which takes a restart", owner, key));
     }
   }
 }
@@ -60,12 +59,12 @@ void refuse_fixed_changes(const Node& before, const Node& now, Problems& problem
     const Node& stage = entry_or_none(stages, name);
     if (const bool typed = stage.find("type") != nullptr; typed != (old.find("type") != nullptr)) {
       problems.add(typed ? stage.key_mark : stages.key_mark,
-                   fmt::format("the stage '{}' {}, which takes a restart", name,
+                   std::format("the stage '{}' {}, which takes a restart", name,
                                typed ? "is new" : "is gone"));
     } else if (typed && stage.find("inputs") == nullptr) {  // All its options are its type's own.
-      refuse_changes(old, stage, fmt::format("stage '{}': ", name), {}, problems);
+      refuse_changes(old, stage, std::format("stage '{}': ", name), {}, problems);
     } else {
-      refuse_changes(old, stage, fmt::format("stage '{}': ", name),
+      refuse_changes(old, stage, std::format("stage '{}': ", name),
                      {"workers", "in_flight", "weight", "rate", "timeout"}, problems);
     }
   }

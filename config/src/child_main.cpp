@@ -3,13 +3,13 @@
 #include "child_main.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <format>
 #include <iostream>
 
 #include "child_protocol.hpp"
@@ -33,11 +33,11 @@ Graph make_stage(const protocol::Greeting& greeting, const Registry& registry) {
   const auto type = registry.find(greeting.type);
   if (!type || !type->has_inputs || !type->may_isolate) {
     throw std::invalid_argument{
-        fmt::format("child_main was given no type '{}' that can be isolated{}", greeting.type,
+        std::format("child_main was given no type '{}' that can be isolated{}", greeting.type,
                     type ? "" : suggest(greeting.type, registry.names()))};
   }
   const Settings settings =
-      Settings::read(greeting.settings, type->options, fmt::format("the type '{}'", type->name));
+      Settings::read(greeting.settings, type->options, std::format("the type '{}'", type->name));
   Graph graph;
   const auto input = graph.input<Record>("requests");
   type->build(settings, {graph, "isolated", input, {}, {}});

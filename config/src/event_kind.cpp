@@ -1,9 +1,8 @@
 #include "seda/config/event_kind.hpp"
 
-#include <fmt/core.h>
-
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/core/demangle.hpp>
+#include <format>
 #include <stdexcept>
 
 namespace seda::config {
@@ -18,7 +17,7 @@ std::string EventKind::name() const {
 void AnyStream::require(const EventKind& kind) const {
   if (!outputs_.empty() && kind != kind_) {
     throw std::logic_error{
-        fmt::format("a stream of {} was taken for one of {}", kind_.name(), kind.name())};
+        std::format("a stream of {} was taken for one of {}", kind_.name(), kind.name())};
   }
 }
 

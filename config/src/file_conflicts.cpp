@@ -1,11 +1,11 @@
 #include "file_conflicts.hpp"
 
-#include <fmt/core.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <format>
 #include <set>
 #include <utility>
 
@@ -82,7 +82,7 @@ void check_file_conflicts(const std::vector<FileUse>& files, Problems& problems)
       if ((!other.written || j < i) && footprints[i].disturbs(footprints[j])) {
         problems.add(
             files[i].mark,
-            fmt::format("cannot write '{}': the same pipeline {} it, as '{}'", files[i].path,
+            std::format("cannot write '{}': the same pipeline {} it, as '{}'", files[i].path,
                         other.written ? "already writes" : "reads", other.path));
         break;
       }

@@ -1,16 +1,15 @@
 #include "seda/config/kinds.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <format>
 #include <span>
 
 #include "schema_parts.hpp"
 #include "seda/config/suggest.hpp"
+#include "seda/stages/detail/joined.hpp"
 
 namespace seda::config {
 namespace {
@@ -69,8 +68,8 @@ double parse_quantity(const Node& node, std::span<const Unit> units, double leas
 std::string quantity_schema(std::span<const Unit> units) {
   std::vector<std::string_view> suffixes(units.size());
   std::ranges::transform(units, suffixes.begin(), &Unit::suffix);
-  return schema::or_variable(fmt::format(R"({{"type":"string","pattern":"^[0-9.eE+-]+ ?({})$"}})",
-                                         fmt::join(suffixes, "|")));
+  return schema::or_variable(
+      std::format(R"({{"type":"string","pattern":"^[0-9.eE+-]+ ?({})$"}})", joined(suffixes, "|")));
 }
 
 }  // namespace
@@ -106,8 +105,8 @@ std::int64_t parse_integer(const Node& node, std::int64_t least, std::int64_t mo
   const auto result = std::from_chars(node.text.data(), end, value);
   if (result.ec != std::errc{} || result.ptr != end || value < least || value > most) {
     node.reject_as_not(most == std::numeric_limits<std::int64_t>::max()
-                           ? fmt::format("a whole number, {} or more", least)
-                           : fmt::format("a whole number from {} to {}", least, most));
+                           ? std::format("a whole number, {} or more", least)
+                           : std::format("a whole number from {} to {}", least, most));
   }
   return value;
 }
@@ -116,7 +115,7 @@ Duration parse_duration(const Node& node, Zero zero) {
   const bool positive = zero == Zero::refused;
   const double seconds =
       parse_quantity(node, seconds_in, positive ? 1e-9 : 0, longest_seconds,
-                     fmt::format("a duration{} with a unit, such as 250ms, 5s or 2m, up to 3650d",
+                     std::format("a duration{} with a unit, such as 250ms, 5s or 2m, up to 3650d",
                                  positive ? " above zero" : ""));
   return std::chrono::round<Duration>(std::chrono::duration<double>{seconds});
 }
@@ -124,7 +123,7 @@ Duration parse_duration(const Node& node, Zero zero) {
 std::size_t parse_choice(const Node& node, const std::vector<std::string>& choices) {
   const auto found = std::ranges::find(choices, parse_text(node));
   if (found == choices.end()) {
-    throw ConfigError{node.mark, fmt::format("{}: unknown value {}{}", node.key, node.describe(),
+    throw ConfigError{node.mark, std::format("{}: unknown value {}{}", node.key, node.describe(),
                                              suggest(node.text, choices))};
   }
   return static_cast<std::size_t>(found - choices.begin());
@@ -141,17 +140,17 @@ Kind boolean() {
 Kind integer(std::int64_t least, std::int64_t most) {
   return {"integer",
           schema::or_variable(
-              fmt::format(R"({{"type":"integer","minimum":{},"maximum":{}}})", least, most)),
+              std::format(R"({{"type":"integer","minimum":{},"maximum":{}}})", least, most)),
           [=](const Node& node) { return parse_integer(node, least, most); }};
 }
 
 Kind number(double least, double most) {
   return {"number",
           schema::or_variable(
-              fmt::format(R"({{"type":"number","minimum":{},"maximum":{}}})", least, most)),
+              std::format(R"({{"type":"number","minimum":{},"maximum":{}}})", least, most)),
           [=](const Node& node) {
             return parse_quantity(node, no_unit, least, most,
-                                  fmt::format("a number from {} to {}", least, most));
+                                  std::format("a number from {} to {}", least, most));
           }};
 }
 
@@ -165,7 +164,7 @@ Kind size(std::int64_t most) {
           [most](const Node& node) {
             return static_cast<std::int64_t>(std::round(parse_quantity(
                 node, bytes_in, 1, static_cast<double>(most),
-                fmt::format("a size such as 500kB or 16MiB, up to {}GiB", most >> 30))));
+                std::format("a size such as 500kB or 16MiB, up to {}GiB", most >> 30))));
           }};
 }
 
@@ -177,8 +176,7 @@ Kind rate() {
 }
 
 Kind choice(const std::vector<std::string>& choices) {
-  return {fmt::to_string(fmt::join(choices, ", ")),
-          schema::or_variable(schema::one_word_of(choices)),
+  return {joined(choices, ", "), schema::or_variable(schema::one_word_of(choices)),
           [choices](const Node& node) { return choices[parse_choice(node, choices)]; }};
 }
 

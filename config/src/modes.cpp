@@ -1,6 +1,6 @@
 #include "modes.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "record_kinds.hpp"
 #include "seda/builtin/number.hpp"
@@ -29,7 +29,7 @@ auto priority_in(FieldPath field) {
     if (const auto number = builtin::Number::parse(value->text())) {
       return number->to_double();
     }
-    throw std::invalid_argument{fmt::format("priority: the field '{}' is {}, which is not a number",
+    throw std::invalid_argument{std::format("priority: the field '{}' is {}, which is not a number",
                                             field.spelling(), value->excerpt())};
   };
 }
@@ -40,11 +40,11 @@ void check_field_options(const StageType& type, const Settings& settings) {
       continue;
     }
     if (type.input != EventKind::of<Record>()) {
-      settings.reject(option, fmt::format("'{}' names a field, and a '{}' stage takes {}", option,
+      settings.reject(option, std::format("'{}' names a field, and a '{}' stage takes {}", option,
                                           type.name, type.input.name()));
     }
     if (settings.given("ordered") && settings.get<bool>("ordered")) {
-      settings.reject(option, fmt::format("give '{}' or 'ordered: true', not both", option));
+      settings.reject(option, std::format("give '{}' or 'ordered: true', not both", option));
     }
   }
   if (settings.given("key") && settings.given("priority")) {
@@ -63,7 +63,7 @@ Mode mode_of(const StageType& type, const Settings& settings) {
   StageOptions options;
   apply(settings, options);
   if (options.workers != Workers{} && options.workers != Workers{1}) {
-    settings.reject("workers", fmt::format("a '{}' stage has exactly one worker", type.name));
+    settings.reject("workers", std::format("a '{}' stage has exactly one worker", type.name));
   }
   return Mode::serial;
 }

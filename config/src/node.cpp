@@ -1,8 +1,7 @@
 #include "seda/config/node.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace seda::config {
 
@@ -17,14 +16,14 @@ std::string Node::describe() const {
     case Shape::list: return children.empty() ? "an empty list" : "a list";
     case Shape::map: return children.empty() ? "an empty mapping" : "a mapping";
     case Shape::scalar:
-      return fmt::format("'{}{}'", text.substr(0, longest), text.size() > longest ? "..." : "");
+      return std::format("'{}{}'", text.substr(0, longest), text.size() > longest ? "..." : "");
     case Shape::null: break;
   }
   return "nothing";
 }
 
 void Node::reject_as_not(std::string_view what) const {
-  throw ConfigError{mark, fmt::format("{}expected {}, found {}", key.empty() ? "" : key + ": ",
+  throw ConfigError{mark, std::format("{}expected {}, found {}", key.empty() ? "" : key + ": ",
                                       what, describe())};
 }
 

@@ -1,8 +1,7 @@
 #include "seda/config/option.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "seda/config/suggest.hpp"
 #include "tables.hpp"
@@ -34,14 +33,14 @@ Settings Settings::read(const Node& map, const Options& options, std::string_vie
     if (entry.given) {
       problems.attempt(node->mark, [&] { entry.value = option.kind.parse(*node); });
     } else if (option.default_value == Option::required) {
-      problems.add(place, fmt::format("{} needs '{}'", owner, option.name));
+      problems.add(place, std::format("{} needs '{}'", owner, option.name));
     } else {
       entry.value = parse_default(option);
     }
   }
   for (const Node& entry : map.children) {
     if (!problems.is_full() && !settings.entries_.contains(entry.key)) {
-      problems.add(entry.key_mark, fmt::format("{} has no option '{}'{}", owner, entry.key,
+      problems.add(entry.key_mark, std::format("{} has no option '{}'{}", owner, entry.key,
                                                suggest(entry.key, names)));
     }
   }
@@ -52,7 +51,7 @@ Settings Settings::read(const Node& map, const Options& options, std::string_vie
 const Settings::Entry& Settings::entry(std::string_view name) const {
   const auto found = entries_.find(name);
   if (found == entries_.end()) {
-    throw std::logic_error{fmt::format("no option '{}' was declared", name)};
+    throw std::logic_error{std::format("no option '{}' was declared", name)};
   }
   return found->second;
 }

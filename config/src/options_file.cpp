@@ -1,8 +1,7 @@
 #include "seda/config/options_file.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "changes.hpp"
 #include "document.hpp"
@@ -56,11 +55,11 @@ OptionsFile::Reading OptionsFile::read(
       const auto found = reading.stages.find(stage.key);
       if (found == reading.stages.end()) {
         throw std::invalid_argument{
-            fmt::format("the program has no stage with workers named '{}'{}", stage.key,
+            std::format("the program has no stage with workers named '{}'{}", stage.key,
                         suggest(stage.key, names))};
       }
       const Settings settings =
-          read_even_if_empty(stage, engine_options(), fmt::format("the stage '{}'", stage.key));
+          read_even_if_empty(stage, engine_options(), std::format("the stage '{}'", stage.key));
       if (is_dedicated(settings)) {
         settings.reject("workers", "the program decides whether a stage is dedicated");
       }

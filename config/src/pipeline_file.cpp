@@ -1,9 +1,7 @@
 #include "seda/config/pipeline_file.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <format>
 #include <set>
 
 #include "builtin_types.hpp"
@@ -13,6 +11,7 @@
 #include "modes.hpp"
 #include "seda/builtin/descriptor.hpp"
 #include "seda/config/suggest.hpp"
+#include "seda/stages/detail/joined.hpp"
 #include "seda/stages/text.hpp"
 #include "tables.hpp"
 #include "wiring.hpp"
@@ -28,12 +27,12 @@ std::shared_ptr<const StageType> type_of(const Node& stage, const Registry& regi
   }
   const Node* name = stage.find("type");
   if (name == nullptr) {
-    throw ConfigError{stage.key_mark, fmt::format("stage '{}' needs 'type'", stage.key)};
+    throw ConfigError{stage.key_mark, std::format("stage '{}' needs 'type'", stage.key)};
   }
   if (auto type = registry.find(parse_text(*name))) {
     return type;
   }
-  throw ConfigError{name->mark, fmt::format("unknown type {}{}", name->describe(),
+  throw ConfigError{name->mark, std::format("unknown type {}{}", name->describe(),
                                             suggest(name->text, registry.names()))};
 }
 
@@ -42,8 +41,7 @@ Draft read_stage(const Node& node, const Registry& registry, Problems& problems)
   DeclaredStage& stage = draft.stage;
   stage.name = node.key;
   stage.mark = node.key_mark;
-  if (stage.name.empty() || stage.name.find('.') != std::string::npos ||
-      printable(stage.name) != stage.name) {
+  if (stage.name.empty() || stage.name.contains('.') || printable(stage.name) != stage.name) {
     problems.add(stage.mark,
                  "the name of a stage must not be empty or hold a dot or a control character");
   }
@@ -51,7 +49,7 @@ Draft read_stage(const Node& node, const Registry& registry, Problems& problems)
     stage.type = type_of(node, registry);
     const StageType& type = *stage.type;
     stage.settings = Settings::read(node, all_options(type),
-                                    fmt::format("the {} stage '{}'", type.name, stage.name));
+                                    std::format("the {} stage '{}'", type.name, stage.name));
     draft.outputs = type.outputs(stage.settings);
     problems.attempt(stage.mark, [&] { check_with_engine(stage); });
     if (type.check) {
@@ -73,7 +71,7 @@ std::vector<Draft> read_stages(const Node& root, const Registry& registry, Probl
   const std::span<const Node> stages = stages_of(root);
   if (stages.size() > most_stages) {
     throw ConfigError{root.find("stages")->key_mark,
-                      fmt::format("there are more than {} stages", most_stages)};
+                      std::format("there are more than {} stages", most_stages)};
   }
   for (const Node& stage : stages) {
     drafts.push_back(read_stage(stage, registry, problems));
@@ -197,7 +195,7 @@ PipelineTuning PipelineFile::changes_since(const PipelineFile& running) const {
 
 Graph PipelineFile::build() const {
   if (const auto lines = obstacles(); !lines.empty()) {
-    throw std::runtime_error{fmt::to_string(fmt::join(lines, "\n"))};
+    throw std::runtime_error{joined(lines, "\n")};
   }
   Graph graph;
   std::map<std::string, Streams> streams;
@@ -219,7 +217,7 @@ Graph PipelineFile::build() const {
     } catch (const ConfigError& error) {
       throw ConfigError{error.problems(), name_};
     } catch (const std::exception& error) {
-      throw std::runtime_error{printable(fmt::format("{}: {}", stage.name, error.what()))};
+      throw std::runtime_error{printable(std::format("{}: {}", stage.name, error.what()))};
     }
     for (const auto& [name, stream] : streams[stage.name]) {
       stream.ignore(graph);  // The wiring has been checked by the rules of pipeline files.

@@ -1,8 +1,7 @@
 #include "seda/config/problems.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "seda/builtin/encoding.hpp"
 #include "seda/stages/text.hpp"
@@ -17,7 +16,7 @@ std::string tidy_and_list(std::vector<Problem>& problems, const std::string& fil
   std::string text;
   for (const auto& [mark, message] : problems) {
     const std::string line =
-        file.empty() ? message : fmt::format("{}:{}:{}: {}", file, mark.line, mark.column, message);
+        file.empty() ? message : std::format("{}:{}:{}: {}", file, mark.line, mark.column, message);
     text.append(text.empty() ? "" : "\n").append(printable(builtin::repair_utf8(line)));
   }
   return text;
@@ -58,7 +57,7 @@ void Problems::raise(const std::string& file) const {
   std::vector<Problem> all = problems_;
   if (is_full() && !file.empty()) {
     all.push_back(
-        {std::ranges::max(all).mark, fmt::format("the check stopped at {} problems", most)});
+        {std::ranges::max(all).mark, std::format("the check stopped at {} problems", most)});
   }
   throw ConfigError{std::move(all), file};
 }

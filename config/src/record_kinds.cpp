@@ -1,7 +1,6 @@
 #include "record_kinds.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <functional>
 
 #include "schema_parts.hpp"
@@ -148,7 +147,7 @@ Condition parse_condition(const Node& node) {
   for (const Option& option : operator_options()) {
     if (const auto test = settings.find<Test>(option.name)) {
       if (!field) {
-        settings.reject(option.name, fmt::format("'{}' needs a 'field' beside it", option.name));
+        settings.reject(option.name, std::format("'{}' needs a 'field' beside it", option.name));
       }
       parts.push_back((*test)(*field));
     }

@@ -1,9 +1,8 @@
 // The built-in types that look inside records.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
+#include <format>
 #include <set>
 
 #include "builtin_types.hpp"
@@ -76,7 +75,7 @@ void check_parse(const Settings& settings) {
   }
   for (const auto& [field, type] : parse.types) {
     if (std::ranges::find(groups, field.spelling()) == groups.end()) {
-      settings.reject("types", fmt::format("types: the regex has no group '{}'{}", field.spelling(),
+      settings.reject("types", std::format("types: the regex has no group '{}'{}", field.spelling(),
                                            suggest(field.spelling(), groups)));
     }
   }
@@ -85,7 +84,7 @@ void check_parse(const Settings& settings) {
 Route parse_routes(const Node& node) {
   return {parse_map(node, [](const Node& entry) {
     if (entry.key.empty() || entry.key == "other" || entry.key == "failed") {
-      throw ConfigError{entry.key_mark, fmt::format("a route cannot be named '{}'", entry.key)};
+      throw ConfigError{entry.key_mark, std::format("a route cannot be named '{}'", entry.key)};
     }
     return std::pair{entry.key, parse_condition(entry)};
   })};
@@ -93,7 +92,7 @@ Route parse_routes(const Node& node) {
 
 builtin::Template parse_template(const Node& node) {
   const OwnedValue value = parse_value(node);
-  if (!node.is_scalar() && value.view().text().find("{{") != std::string_view::npos) {
+  if (!node.is_scalar() && value.view().text().contains("{{")) {
     throw std::invalid_argument{
         "a template cannot stand inside a list or mapping; set 'outer.inner' instead"};
   }
@@ -187,7 +186,7 @@ StageType fields_type() {
     for (const auto& [from, to] : fields.rename) {
       if (!targets.insert(to.keys()).second) {
         settings.reject("rename",
-                        fmt::format("rename: two fields would both become '{}'", to.spelling()));
+                        std::format("rename: two fields would both become '{}'", to.spelling()));
       }
     }
   };

@@ -1,6 +1,6 @@
 #include "seda/config/reference.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "tables.hpp"
 
@@ -13,8 +13,8 @@ class Page {
 
   void add_section(std::string_view title, std::string_view summary, const Options& options) {
     text_ += text_.empty() ? "" : "\n";
-    text_ += markdown_ ? fmt::format("## {}\n\n{}\n", title, summary)
-                       : fmt::format("{}\n  {}\n", title, summary);
+    text_ += markdown_ ? std::format("## {}\n\n{}\n", title, summary)
+                       : std::format("{}\n  {}\n", title, summary);
     if (!options.empty()) {
       text_ += markdown_ ? "\n| Option | Value | Default | Meaning |\n|---|---|---|---|\n" : "\n";
       add_rows(options, "");
@@ -55,16 +55,16 @@ class Page {
 
   static std::string markdown_row(const std::string& name, const Option& option) {
     const char* const otherwise = option.default_value == Option::required ? "required" : "";
-    return fmt::format("| `{}` | {} | {} | {} |\n", name, option.kind.name,
-                       has_default(option) ? fmt::format("`{}`", option.default_value) : otherwise,
+    return std::format("| `{}` | {} | {} | {} |\n", name, option.kind.name,
+                       has_default(option) ? std::format("`{}`", option.default_value) : otherwise,
                        option.help);
   }
 
   static std::string plain_row(const std::string& name, const Option& option) {
     const char* const otherwise = option.default_value == Option::required ? " (required)" : "";
-    return fmt::format(
+    return std::format(
         "  {}: {}{}\n      {}\n", name, option.kind.name,
-        has_default(option) ? fmt::format(" (default {})", option.default_value) : otherwise,
+        has_default(option) ? std::format(" (default {})", option.default_value) : otherwise,
         option.help);
   }
 

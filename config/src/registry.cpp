@@ -1,8 +1,7 @@
 #include "seda/config/registry.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <set>
 #include <stdexcept>
 
@@ -30,7 +29,7 @@ Registry::Registry() {
 
 void Registry::add(StageType type) {
   const auto refuse = [&](std::string_view why) {
-    throw std::invalid_argument{fmt::format("cannot register the type '{}': {}", type.name, why)};
+    throw std::invalid_argument{std::format("cannot register the type '{}': {}", type.name, why)};
   };
   if (type.name.empty() || find(type.name)) {
     refuse("the name is empty or taken");
@@ -41,12 +40,12 @@ void Registry::add(StageType type) {
   std::set<std::string> names;
   for (const Option& option : all_options(type)) {
     if (!names.insert(option.name).second) {
-      refuse(fmt::format("it has the option '{}' already", option.name));
+      refuse(std::format("it has the option '{}' already", option.name));
     }
     try {
       parse_default(option);
     } catch (const std::exception& error) {
-      refuse(fmt::format("the default of '{}' is wrong: {}", option.name, error.what()));
+      refuse(std::format("the default of '{}' is wrong: {}", option.name, error.what()));
     }
   }
   types_.push_back(std::make_shared<StageType>(std::move(type)));

@@ -13,7 +13,7 @@ SourceText::SourceText(std::string_view bytes) {
     const std::string_view line = lines_.emplace_back(rest.substr(0, rest.find('\n')));
     rest.remove_prefix(std::min(rest.size(), line.size() + 1));
     const Mark mark{static_cast<int>(lines_.size()), 1};
-    if (!builtin::is_utf8(line) || line.find('\0') != std::string_view::npos) {
+    if (!builtin::is_utf8(line) || line.contains('\0')) {
       throw ConfigError{mark, "this line is not valid UTF-8; save the file as UTF-8"};
     }
     if (const std::size_t first = line.find('\r'); first < line.size() && first + 1 < line.size()) {
@@ -30,8 +30,7 @@ std::string_view SourceText::line_text(int line) const {
 bool SourceText::indented_with_tab(int line) const {
   const std::string_view text = line_text(line);
   const std::size_t word = text.find_first_not_of(" \t\r");
-  return word != std::string_view::npos && text[word] != '#' &&
-         text.substr(0, word).find('\t') != std::string_view::npos;
+  return word != std::string_view::npos && text[word] != '#' && text.substr(0, word).contains('\t');
 }
 
 int SourceText::closing_line(Mark mark) const {

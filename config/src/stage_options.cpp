@@ -1,13 +1,12 @@
 #include "stage_options.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <format>
 
 #include "schema_parts.hpp"
 #include "seda/controller/adaptive.hpp"
 #include "seda/controller/classic.hpp"
+#include "seda/stages/detail/joined.hpp"
 
 namespace seda::config {
 namespace {
@@ -31,14 +30,14 @@ Kind bounds_kind(const std::string& name, std::int64_t limit, std::size_t usual_
       {"min", kind::integer(1, limit), "1", "It never shrinks below this."},
       {"max", kind::integer(1, limit), std::to_string(usual_max), about_max},
   });
-  const std::string choices = fmt::to_string(fmt::join(words, ", "));
+  const std::string choices = joined(words, ", ");
   const auto parse = [=](const Node& node) -> Bounds {
     if (node.is_map()) {
       const Settings settings = Settings::read(node, *members, "'" + name + "'");
       const std::size_t min = get_count(settings, "min");
       const std::size_t max = get_count(settings, "max");
       if (min > max && settings.given("max")) {
-        settings.reject("min", fmt::format("{}: min ({}) is above max ({})", name, min, max));
+        settings.reject("min", std::format("{}: min ({}) is above max ({})", name, min, max));
       }
       return {min, settings.given("max") ? std::optional{max} : std::nullopt};
     }
@@ -80,7 +79,7 @@ Kind controller_kind() {
     }
     for (const char* option : {"threshold", "interval"}) {
       if (settings.given(option)) {
-        settings.reject(option, fmt::format("only 'queue_depth' takes '{}'", option));
+        settings.reject(option, std::format("only 'queue_depth' takes '{}'", option));
       }
     }
     return type == "adaptive" ? adaptive() : hill_climbing();

@@ -1,11 +1,11 @@
 #include "seda/config/suggest.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cctype>
+#include <format>
 #include <numeric>
+
+#include "seda/stages/detail/joined.hpp"
 
 namespace seda::config {
 namespace {
@@ -56,12 +56,12 @@ std::string suggest(std::string_view word, const std::vector<std::string>& known
     }
   }
   if (nearest != nullptr) {
-    return fmt::format("; did you mean '{}'?", *nearest);
+    return std::format("; did you mean '{}'?", *nearest);
   }
   if (known.empty() || known.size() > longest_list) {
     return "";
   }
-  return fmt::format("; expected one of: {}", fmt::join(known, ", "));
+  return std::format("; expected one of: {}", joined(known, ", "));
 }
 
 }  // namespace seda::config

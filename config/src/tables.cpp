@@ -1,6 +1,6 @@
 #include "tables.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "modes.hpp"
 #include "schema_parts.hpp"
@@ -20,7 +20,7 @@ InputName parse_input(const Node& node) {
   return {text.substr(0, dot), text.substr(dot + 1), node.mark};
 }
 
-Options joined(std::initializer_list<const Options*> tables) {
+Options concatenated(std::initializer_list<const Options*> tables) {
   Options all;
   for (const Options* table : tables) {
     all.insert(all.end(), table->begin(), table->end());
@@ -64,7 +64,8 @@ const Options& shared_options() {
       {"memory_limit", kind::size(QueueOptions::max_bytes_limit), Option::none,
        "For each child process, of `exec` or of `isolate`."},
   };
-  static const Options options = joined({&wiring, &mode_options(), &engine_options(), &isolation});
+  static const Options options =
+      concatenated({&wiring, &mode_options(), &engine_options(), &isolation});
   return options;
 }
 
@@ -77,10 +78,10 @@ const Options& source_options() {
 Options all_options(const StageType& type) {
   const Options name{{"type", kind::text(), Option::required, type.summary}};
   if (type.has_inputs) {
-    return joined({&name, &type.options, &shared_options()});
+    return concatenated({&name, &type.options, &shared_options()});
   }
-  return type.may_restart ? joined({&name, &type.options, &source_options()})
-                          : joined({&name, &type.options});
+  return type.may_restart ? concatenated({&name, &type.options, &source_options()})
+                          : concatenated({&name, &type.options});
 }
 
 bool is_isolated(const StageType& type, const Settings& settings) {
@@ -89,7 +90,7 @@ bool is_isolated(const StageType& type, const Settings& settings) {
   }
   const bool isolated = settings.get<std::string>("isolate") == "process";
   if (isolated && !type.may_isolate) {
-    settings.reject("isolate", fmt::format("the type '{}' cannot be isolated", type.name));
+    settings.reject("isolate", std::format("the type '{}' cannot be isolated", type.name));
   }
   if (!isolated && !type.runs_commands && settings.given("memory_limit")) {
     settings.reject("memory_limit", "only a process has a memory_limit; add `isolate: process`");

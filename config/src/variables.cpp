@@ -1,8 +1,7 @@
 #include "variables.hpp"
 
-#include <fmt/core.h>
-
 #include <cstdlib>
+#include <format>
 
 namespace seda::config {
 namespace {
@@ -39,7 +38,7 @@ std::optional<Reference> reference_at(std::string_view text) {
       return Reference{std::move(name), text.substr(end + 2, at - end - 2), at + 1};
     }
   }
-  throw std::invalid_argument{fmt::format("'${{{}:-' has no closing brace", name)};
+  throw std::invalid_argument{std::format("'${{{}:-' has no closing brace", name)};
 }
 
 class Expander {
@@ -78,17 +77,17 @@ class Expander {
     if (reference.fallback && (!value || value->empty())) {
       if (depth == deepest_default) {
         throw std::invalid_argument{
-            fmt::format("defaults are nested more than {} deep", deepest_default)};
+            std::format("defaults are nested more than {} deep", deepest_default)};
       }
       return expand(*reference.fallback, depth + 1);
     }
     if (!value) {
-      throw std::invalid_argument{fmt::format(
+      throw std::invalid_argument{std::format(
           "the variable {0} is not set; set it, or write ${{{0}:-default}}", reference.name)};
     }
     if (added_ += value->size(); added_ > most_added) {
       throw std::invalid_argument{
-          fmt::format("variables add more than {} MiB to the file", most_added >> 20)};
+          std::format("variables add more than {} MiB to the file", most_added >> 20)};
     }
     return *value;
   }

@@ -1,19 +1,18 @@
 #include "wiring.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <format>
 #include <map>
 #include <set>
 
 #include "seda/config/suggest.hpp"
+#include "seda/stages/detail/joined.hpp"
 
 namespace seda::config {
 namespace {
 
 std::string label(const std::string& stage, const std::string& output) {
-  return output.empty() ? stage : fmt::format("{}.{}", stage, output);
+  return output.empty() ? stage : std::format("{}.{}", stage, output);
 }
 
 class Wiring {
@@ -47,7 +46,7 @@ class Wiring {
       const std::string name = label(input.stage, input.output);
       const bool first_reader = read_.insert(name).second;
       if (!seen.insert(name).second) {
-        problems_.add(input.mark, fmt::format("'{}' is listed twice", name));
+        problems_.add(input.mark, std::format("'{}' is listed twice", name));
       }
       if (!problems_.attempt(input.mark, [&] { check_exists(input); })) {
         all_inputs_known_ = false;
@@ -60,7 +59,7 @@ class Wiring {
   void check_exists(const InputName& input) const {
     const auto found = by_name_.find(input.stage);
     if (found == by_name_.end()) {
-      throw std::invalid_argument{fmt::format("inputs: there is no stage named '{}'{}", input.stage,
+      throw std::invalid_argument{std::format("inputs: there is no stage named '{}'{}", input.stage,
                                               suggest(input.stage, names_))};
     }
     const auto& outputs = found->second->outputs;
@@ -74,7 +73,7 @@ class Wiring {
     labels.push_back(label(input.stage, "failed"));
     const std::string name = label(input.stage, input.output);
     throw std::invalid_argument{
-        fmt::format("inputs: '{}' is not an output{}", name, suggest(name, labels))};
+        std::format("inputs: '{}' is not an output{}", name, suggest(name, labels))};
   }
 
   void check_kind(const DeclaredStage& reader, const InputName& input, bool first_reader) const {
@@ -86,12 +85,12 @@ class Wiring {
         input.output == "failed" ? upstream.type->failed : upstream.type->output;
     const std::string name = label(input.stage, input.output);
     if (kind != reader.type->input) {
-      throw std::invalid_argument{fmt::format("inputs: '{}' emits {}, but a '{}' stage takes {}",
+      throw std::invalid_argument{std::format("inputs: '{}' emits {}, but a '{}' stage takes {}",
                                               name, kind.name(), reader.type->name,
                                               reader.type->input.name())};
     }
     if (!first_reader && !kind.copyable) {
-      throw std::invalid_argument{fmt::format(
+      throw std::invalid_argument{std::format(
           "inputs: '{}' has a reader already, and {} cannot be copied", name, kind.name())};
     }
   }
@@ -104,7 +103,7 @@ class Wiring {
     for (const std::string& output : *draft.outputs) {
       if (const std::string name = label(stage.name, output); !read_.contains(name)) {
         problems_.add(stage.mark,
-                      fmt::format("nothing reads '{}'; list it in the inputs of a stage, which may "
+                      std::format("nothing reads '{}'; list it in the inputs of a stage, which may "
                                   "be a 'discard'",
                                   name));
       }
@@ -124,8 +123,9 @@ class Wiring {
       if (const auto start = std::ranges::find(path_, input.stage); start != path_.end()) {
         problems_.add(
             input.mark,
-            fmt::format("the stages feed each other in a cycle: {} -> {}", input.stage,
-                        fmt::join(path_.rbegin(), std::make_reverse_iterator(start), " -> ")));
+            std::format(
+                "the stages feed each other in a cycle: {} -> {}", input.stage,
+                joined(std::ranges::subrange{start, path_.end()} | std::views::reverse, " -> ")));
       } else if (const auto found = by_name_.find(input.stage); found != by_name_.end()) {
         visit(*found->second);
       }

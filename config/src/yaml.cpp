@@ -1,11 +1,11 @@
 #include "yaml.hpp"
 
-#include <fmt/core.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <format>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -102,17 +102,17 @@ class TreeBuilder final : public YAML::EventHandler {
   void check_tag(Mark mark, const std::string& tag) {
     if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
       problems_.add(
-          mark, fmt::format("the tag '{}' means nothing here; to use it as text, quote it", tag));
+          mark, std::format("the tag '{}' means nothing here; to use it as text, quote it", tag));
     }
   }
 
   void charge(const Node& node, Mark mark, std::size_t depth) {
     if (depth > deepest_nesting) {
-      throw ConfigError{mark, fmt::format("values are nested more than {} deep", deepest_nesting)};
+      throw ConfigError{mark, std::format("values are nested more than {} deep", deepest_nesting)};
     }
     text_ += node.text.size() + node.key.size();
     if (++values_ > most_values || text_ > most_text) {
-      throw ConfigError{mark, fmt::format("with its aliases spelled out, the file has more than {} "
+      throw ConfigError{mark, std::format("with its aliases spelled out, the file has more than {} "
                                           "values or {} MiB of text",
                                           most_values, most_text >> 20)};
     }
@@ -199,7 +199,7 @@ class TreeBuilder final : public YAML::EventHandler {
                                  : "a key must be text; put it in quotes"};
     }
     if (const auto [first, added] = map.keys.emplace(key.text, key.mark); !added) {
-      problems_.add(key.mark, fmt::format("the key '{}' is repeated; it is first on line {}",
+      problems_.add(key.mark, std::format("the key '{}' is repeated; it is first on line {}",
                                           key.text, first->second.line));
       return;
     }
@@ -225,7 +225,7 @@ void check_punctuation(std::string_view text) {
   const auto starts_value = [](char c) { return c == '[' || c == '{' || c == ','; };
   if (std::cmp_greater(std::ranges::count_if(text, starts_value), most_values)) {
     throw ConfigError{
-        Mark{}, fmt::format("the file has more than {} commas and opening brackets", most_values)};
+        Mark{}, std::format("the file has more than {} commas and opening brackets", most_values)};
   }
 }
 
@@ -233,7 +233,7 @@ void check_punctuation(std::string_view text) {
 
 Node read_yaml(std::string_view bytes, Problems& problems) {
   if (bytes.size() > largest_file) {
-    throw ConfigError{Mark{}, fmt::format("the file is larger than {} MiB", largest_file >> 20)};
+    throw ConfigError{Mark{}, std::format("the file is larger than {} MiB", largest_file >> 20)};
   }
   const SourceText source{bytes};
   check_punctuation(source.utf8());

@@ -1,9 +1,9 @@
 #include "yaml_errors.hpp"
 
-#include <fmt/core.h>
 #include <yaml-cpp/exceptions.h>
 
 #include <algorithm>
+#include <format>
 #include <map>
 
 namespace seda::config {
@@ -36,7 +36,7 @@ ConfigError syntax_error(Mark mark, const std::string& message, const SourceText
       return tab_error(line);
     }
   }
-  return {mark, fmt::format("invalid YAML: {}{}", message, hint_for(message))};
+  return {mark, std::format("invalid YAML: {}{}", message, hint_for(message))};
 }
 
 }  // namespace seda::config

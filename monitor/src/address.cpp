@@ -1,8 +1,7 @@
 #include "seda/monitor/address.hpp"
 
-#include <fmt/core.h>
-
 #include <charconv>
+#include <format>
 #include <stdexcept>
 
 namespace seda::monitor {
@@ -17,7 +16,7 @@ Address Address::parse(std::string_view text) {
   if (error != std::errc{} || end != port.end() ||
       (!bracketed && host.find_first_of(":/[]") != std::string_view::npos)) {
     throw std::invalid_argument{
-        fmt::format("expected PORT or HOST:PORT, with a port up to 65535, found '{}'", text)};
+        std::format("expected PORT or HOST:PORT, with a port up to 65535, found '{}'", text)};
   }
   if (!host.empty()) {
     address.host = bracketed ? host.substr(1, host.size() - 2) : host;
@@ -26,8 +25,8 @@ Address Address::parse(std::string_view text) {
 }
 
 std::string Address::text() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
-                                             : fmt::format("[{}]:{}", host, port);
+  return !host.contains(':') ? std::format("{}:{}", host, port)
+                             : std::format("[{}]:{}", host, port);
 }
 
 }  // namespace seda::monitor

@@ -1,8 +1,7 @@
 #include "seda/monitor/alerts.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <utility>
 
 #include "diagnosis.hpp"
@@ -34,8 +33,8 @@ std::vector<std::string> Alerts::observe(const Report& report, const Report& ear
       const auto [finding, advice] = diagnose(report, i, Trend::of(report, earlier, i));
       lines.push_back(
           condition.told
-              ? fmt::format("{}: {}. {} {}", stage.name, to_string(verdict), finding, advice)
-              : fmt::format("{}: recovered, and is no longer {}", stage.name, to_string(verdict)));
+              ? std::format("{}: {}. {} {}", stage.name, to_string(verdict), finding, advice)
+              : std::format("{}: recovered, and is no longer {}", stage.name, to_string(verdict)));
     };
     follow(known.stuck, Verdict::stuck, 0s, 1s);
     follow(known.breaker_open, Verdict::breaker_open, 0s, 5s);
@@ -45,8 +44,8 @@ std::vector<std::string> Alerts::observe(const Report& report, const Report& ear
       const bool sheds = std::exchange(shedding.count, count) < count && !report.output_closed;
       if (shedding.condition.update(sheds, report.elapsed, 0s, 3s)) {
         lines.push_back(
-            sheds ? fmt::format("{}: {} events, since its queue is full", stage.name, what)
-                  : fmt::format("{}: recovered, and is no longer {} events; {} in all", stage.name,
+            sheds ? std::format("{}: {} events, since its queue is full", stage.name, what)
+                  : std::format("{}: recovered, and is no longer {} events; {} in all", stage.name,
                                 what, count));
       }
     };

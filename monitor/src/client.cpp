@@ -1,13 +1,12 @@
 #include "seda/monitor/client.hpp"
 
-#include <fmt/core.h>
-
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/core/tcp_stream.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+#include <format>
 
 namespace seda::monitor {
 
@@ -42,7 +41,7 @@ Response fetch(const Address& address, std::string_view path) try {
   return {response.result_int(), std::move(response.body()), response[http::field::content_type]};
 } catch (const boost::system::system_error& error) {
   throw std::runtime_error{
-      fmt::format("no answer from {}: {}", address.text(), error.code().message())};
+      std::format("no answer from {}: {}", address.text(), error.code().message())};
 }
 
 }  // namespace seda::monitor

@@ -1,14 +1,13 @@
 #include "diagnosis.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <vector>
 
 namespace seda::monitor {
 namespace {
 
-std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+std::string percent(double share) { return std::format("{:.0f}%", 100 * share); }
 
 // The first stage that it feeds, at any remove, which limits by itself.
 const StageReport* culprit_behind(const Report& report, std::size_t stage) {
@@ -29,13 +28,13 @@ Diagnosis cpu_bound(const Trend& trend) {
   const double cores = trend.time.on_cpu / trend.seconds;
   const double waiting = trend.share(&WorkerTime::awaiting_cpu);
   if (waiting > 0.3) {
-    return {fmt::format(
+    return {std::format(
                 "It lacks CPU: it gets {:.1f} cores, and its workers wait for one {} of the time.",
                 cores, percent(waiting)),
             "Raise its weight, give the process more cores, or make the handler cheaper."};
   }
   return {
-      fmt::format("It lacks CPU: it keeps {:.1f} cores busy, which is all that it can use.", cores),
+      std::format("It lacks CPU: it keeps {:.1f} cores busy, which is all that it can use.", cores),
       "Make the handler cheaper, or let it run on more workers and cores."};
 }
 
@@ -46,14 +45,14 @@ Diagnosis starved(const StageReport& stage, const Trend& trend) {
   }
   const std::string blocked = percent(trend.share(&WorkerTime::blocked));
   if (stage.workers_max == 1) {
-    return {fmt::format("Its only worker is blocked {} of the time, and CPU is to spare.", blocked),
+    return {std::format("Its only worker is blocked {} of the time, and CPU is to spare.", blocked),
             "Let it run on more workers, or shorten the wait, which the stacks show."};
   }
   const char* const limit = stage.kind == StageKind::async ? "in_flight" : "workers";
-  return {fmt::format("Its {} workers are blocked {} of the time, and CPU is to spare.",
+  return {std::format("Its {} workers are blocked {} of the time, and CPU is to spare.",
                       stage.workers, blocked),
           stage.workers_peak >= stage.workers_max
-              ? fmt::format("Raise {}.max, or shorten the wait, which the stacks show.", limit)
+              ? std::format("Raise {}.max, or shorten the wait, which the stacks show.", limit)
               : "It is still growing. If it stops short, check max_threads and memory."};
 }
 
@@ -66,26 +65,26 @@ Diagnosis contended(const StageReport& stage) {
     return {"Its events are queueing behind others with the same key.",
             "Choose a key with more values, or find the slow event in the stacks."};
   }
-  return {fmt::format("More than {} workers did not help, so they queue for a lock or a service.",
+  return {std::format("More than {} workers did not help, so they queue for a lock or a service.",
                       stage.workers),
           "Find it in the stacks, and give it more capacity."};
 }
 
 Diagnosis backpressured(const Report& report, std::size_t stage, const Trend& trend) {
   const StageReport* culprit = culprit_behind(report, stage);
-  return {fmt::format("It waits for a later stage {} of the time.",
+  return {std::format("It waits for a later stage {} of the time.",
                       percent(trend.share(&WorkerTime::downstream))),
-          culprit != nullptr ? fmt::format("Look at {}, which holds it up.", culprit->name)
+          culprit != nullptr ? std::format("Look at {}, which holds it up.", culprit->name)
                              : "Look at the stages after it."};
 }
 
 Diagnosis stuck(const StageReport& stage) {
   if (stage.workers_stuck > 0) {
-    return {fmt::format("It has halted, since {} of its workers timed out and did not return.",
+    return {std::format("It has halted, since {} of its workers timed out and did not return.",
                         stage.workers_stuck),
             "See in the stacks where they hang. Only isolating it in a process can end that."};
   }
-  return {fmt::format("Nothing gets out, and one event has been in the handler for {:.0f} s.",
+  return {std::format("Nothing gets out, and one event has been in the handler for {:.0f} s.",
                       to_seconds(stage.oldest_in_flight)),
           "See in the stacks where it hangs, and give the stage a timeout if its type takes one."};
 }
@@ -102,7 +101,7 @@ Diagnosis diagnose(const Report& report, std::size_t stage, const Trend& trend) 
     case Verdict::contended: return contended(own);
     case Verdict::backpressured: return backpressured(report, stage, trend);
     case Verdict::rate_limited:
-      return {fmt::format("Its rate holds it to {:.0f} events a second.",
+      return {std::format("Its rate holds it to {:.0f} events a second.",
                           trend.completed_per_second + trend.failed_per_second),
               "Raise its rate, if that is safe."};
     case Verdict::stuck: return stuck(own);

@@ -53,7 +53,7 @@ std::string History::json(std::size_t stage) {
   if (const std::lock_guard lock{mutex_}; stage < stages_.size()) {
     for (const auto& [at, per_second, workers, wait, service] : stages_[stage].points) {
       points.push_back(
-          fmt::format("[{:.1f},{:.5g},{},{:.3g},{:.3g}]", at, per_second, workers, wait, service));
+          std::format("[{:.1f},{:.5g},{},{:.3g},{:.3g}]", at, per_second, workers, wait, service));
     }
     for (const auto& [at, workers, reason] : stages_[stage].resizes) {
       resizes.push_back(

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <concepts>
+#include <format>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "seda/builtin/encoding.hpp"
 #include "seda/builtin/record.hpp"
+#include "seda/stages/detail/joined.hpp"
 
 namespace seda::monitor {
 
@@ -30,10 +29,10 @@ class JsonObject {
     return set(key, Value::string(builtin::repair_utf8(text)));
   }
   JsonObject& set(std::string_view key, std::integral auto number) {
-    return set(key, Value{Value::Kind::number, fmt::to_string(number)});
+    return set(key, Value{Value::Kind::number, std::format("{}", number)});
   }
   JsonObject& set(std::string_view key, double number) {
-    return set(key, Value{Value::Kind::number, fmt::format("{:.7f}", number)});
+    return set(key, Value{Value::Kind::number, std::format("{:.7f}", number)});
   }
   JsonObject& set(std::string_view key, const JsonObject& object) {
     return set(key, Value{Value::Kind::object, object.text()});
@@ -41,7 +40,7 @@ class JsonObject {
 
   // Each item is JSON already.
   JsonObject& set(std::string_view key, const std::vector<std::string>& items) {
-    return set(key, Value{Value::Kind::array, fmt::format("[{}]", fmt::join(items, ","))});
+    return set(key, Value{Value::Kind::array, std::format("[{}]", joined(items, ","))});
   }
 
   [[nodiscard]] std::string text() const { return record_.to_json(); }

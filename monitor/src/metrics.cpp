@@ -1,6 +1,5 @@
-#include <fmt/format.h>
-
 #include <boost/algorithm/string/replace.hpp>
+#include <format>
 #include <functional>
 #include <iterator>
 
@@ -16,7 +15,7 @@ std::string label_of(const StageReport& stage) {
   boost::replace_all(name, "\\", "\\\\");
   boost::replace_all(name, "\"", "\\\"");
   boost::replace_all(name, "\n", "\\n");
-  return fmt::format("stage=\"{}\"", name);
+  return std::format("stage=\"{}\"", name);
 }
 
 // Writes one family of metrics after another, each for every stage in turn.
@@ -28,18 +27,18 @@ class Exposition {
 
   void family(std::string_view name, std::string_view type, std::string_view help) {
     name_ = name;
-    fmt::format_to(std::back_inserter(text_), "# HELP seda_{0} {2}\n# TYPE seda_{0} {1}\n", name,
+    std::format_to(std::back_inserter(text_), "# HELP seda_{0} {2}\n# TYPE seda_{0} {1}\n", name,
                    type, help);
   }
 
   void single(double value) {
-    fmt::format_to(std::back_inserter(text_), "seda_{} {}\n", name_, value);
+    std::format_to(std::back_inserter(text_), "seda_{} {}\n", name_, value);
   }
 
   // `value` is a member of StageReport, or a function of one.
   template <class Value>
   void each(Value value, std::string_view label = {}, std::string_view choice = {}) {
-    const std::string more = label.empty() ? "" : fmt::format(",{}=\"{}\"", label, choice);
+    const std::string more = label.empty() ? "" : std::format(",{}=\"{}\"", label, choice);
     for (std::size_t stage = 0; stage < labels_.size(); ++stage) {
       line("", stage, more, std::invoke(value, report_.stages[stage]));
     }
@@ -55,7 +54,7 @@ class Exposition {
     family(name, "histogram", help);
     std::vector<std::string> bounds(Distribution::bounds.size() + 1, ",le=\"+Inf\"");
     std::ranges::transform(Distribution::bounds, bounds.begin(),
-                           [](double bound) { return fmt::format(",le=\"{}\"", bound); });
+                           [](double bound) { return std::format(",le=\"{}\"", bound); });
     for (std::size_t stage = 0; stage < labels_.size(); ++stage) {
       const Distribution& times = report_.stages[stage].*member;
       if (report_.stages[stage].inputs.empty()) {
@@ -73,7 +72,7 @@ class Exposition {
 
  private:
   void line(std::string_view suffix, std::size_t stage, std::string_view more, auto value) {
-    fmt::format_to(std::back_inserter(text_), "seda_{}{}{{{}{}}} {}\n", name_, suffix,
+    std::format_to(std::back_inserter(text_), "seda_{}{}{{{}{}}} {}\n", name_, suffix,
                    labels_[stage], more, value);
   }
 

@@ -1,11 +1,10 @@
 #include "pages.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/replace.hpp>
 #include <charconv>
+#include <format>
 
 #include "seda/builtin/encoding.hpp"
 #include "seda/monitor/status.hpp"
@@ -87,9 +86,9 @@ Response Pages::health(bool readiness) {
   std::string problems = readiness && report.stopping ? "the pipeline is stopping\n" : "";
   for (const StageReport& stage : report.stages) {
     if (stage.verdict == Verdict::stuck) {
-      problems += fmt::format("the stage '{}' is stuck\n", printable(stage.name));
+      problems += std::format("the stage '{}' is stuck\n", printable(stage.name));
     } else if (readiness && stage.verdict == Verdict::breaker_open) {
-      problems += fmt::format("the stage '{}' has its breaker open\n", printable(stage.name));
+      problems += std::format("the stage '{}' has its breaker open\n", printable(stage.name));
     }
   }
   return problems.empty() ? Response{200, healthy} : Response{503, builtin::repair_utf8(problems)};

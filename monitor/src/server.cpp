@@ -1,7 +1,6 @@
 #include "server.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
@@ -15,6 +14,7 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+#include <format>
 #include <list>
 #include <thread>
 
@@ -65,9 +65,9 @@ void close_on_exec(int descriptor) { ::fcntl(descriptor, F_SETFD, FD_CLOEXEC); }
 class Server::State {
  public:
   explicit State(const Address& address)
-      : acceptor_{context_, *tcp::resolver{context_}
-                                 .resolve(address.host, std::to_string(address.port))
-                                 .begin()},
+      : acceptor_{
+            context_,
+            *tcp::resolver{context_}.resolve(address.host, std::to_string(address.port)).begin()},
         endpoint_{acceptor_.local_endpoint()} {
     close_on_exec(acceptor_.native_handle());
   }
@@ -172,7 +172,7 @@ class Server::State {
 Server::Server(const Address& address) try : state_{std::make_unique<State>(address)} {
 } catch (const boost::system::system_error& error) {
   throw std::runtime_error{
-      fmt::format("cannot listen on {}: {}", address.text(), error.code().message())};
+      std::format("cannot listen on {}: {}", address.text(), error.code().message())};
 }
 
 Server::~Server() = default;

@@ -5,15 +5,14 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <boost/stacktrace/frame.hpp>
 #include <boost/stacktrace/safe_dump_to.hpp>
 #include <cerrno>
 #include <csignal>
-#include <map>
 #include <mutex>
 #include <thread>
 
 #include "seda/scheduler/clock.hpp"
+#include "symbols.hpp"
 
 namespace seda::monitor {
 namespace {
@@ -64,7 +63,7 @@ bool await(Sheet& sheet, TimePoint deadline) {
   return true;
 }
 
-Stack name_frames(const Sheet& sheet, std::map<const void*, std::string>& known) {
+Stack name_frames(const Sheet& sheet, Symbols& symbols) {
   Stack stack;
   for (const void* address : sheet.frames) {
     if (address == nullptr) {
@@ -72,11 +71,7 @@ Stack name_frames(const Sheet& sheet, std::map<const void*, std::string>& known)
     }
     // But for the first, each is a return address, which may be past the end of the caller.
     const void* inside = static_cast<const char*>(address) - (stack.empty() ? 0 : 1);
-    std::string& name = known[inside];
-    if (name.empty()) {
-      name = boost::stacktrace::to_string(boost::stacktrace::frame{inside});
-    }
-    stack.push_back(name);
+    stack.push_back(symbols.name_of(inside));
   }
   return stack;
 }
@@ -88,7 +83,7 @@ std::vector<Stack> capture_stacks(std::span<const pid_t> threads, int signal) {
   const std::lock_guard lock{one_at_a_time};
   install_handler(signal);
   std::vector<Stack> stacks;
-  std::map<const void*, std::string> known;
+  Symbols symbols;
   while (!threads.empty()) {
     const std::size_t count = std::min(threads.size(), sheets.size());
     for (std::size_t i = 0; i < count; ++i) {
@@ -98,7 +93,7 @@ std::vector<Stack> capture_stacks(std::span<const pid_t> threads, int signal) {
     }
     const TimePoint deadline = after(std::chrono::milliseconds{500});
     for (Sheet& sheet : std::span{sheets}.first(count)) {
-      stacks.push_back(await(sheet, deadline) ? name_frames(sheet, known) : Stack{});
+      stacks.push_back(await(sheet, deadline) ? name_frames(sheet, symbols) : Stack{});
     }
     threads = threads.subspan(count);
   }

@@ -1,8 +1,7 @@
 #include "stacks.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
 #include <map>
 
 #include "seda/stages/text.hpp"
@@ -25,7 +24,6 @@ Stack trimmed(Stack stack) {
                                    }),
               stack.end());
   for (std::string& name : stack) {
-    name = name.substr(0, name.rfind(" in /"));
     if (const std::size_t open = name.rfind('(');
         name.size() > longest / 2 && open != std::string::npos) {
       name.replace(open + 1, name.find(')', open) - open - 1, "...");
@@ -41,10 +39,10 @@ std::string heading(const StageReport& stage, Activity::State state,
                     const std::vector<Duration>& times) {
   const auto [least, most] = std::ranges::minmax(times);
   const std::string time =
-      times.size() == 1 ? fmt::format("{:.3f} s", to_seconds(most))
-                        : fmt::format("{:.3f} to {:.3f} s", to_seconds(least), to_seconds(most));
+      times.size() == 1 ? std::format("{:.3f} s", to_seconds(most))
+                        : std::format("{:.3f} to {:.3f} s", to_seconds(least), to_seconds(most));
   const char* const who = stage.kind == StageKind::async ? "I/O thread" : "worker";
-  return fmt::format(
+  return std::format(
       "{}: {} {}{} {}, {} {}\n", printable(stage.name), times.size(), who,
       times.size() == 1 ? "" : "s",
       state == Activity::State::downstream ? "waiting for a later stage" : to_string(state),
@@ -74,7 +72,7 @@ std::string stacks_text(const detail::Tap& tap) {
     for (const auto& [group, times] : groups) {
       text += heading(report.stages[stage], group.first, times);
       for (const std::string& name : group.second) {
-        text += fmt::format("    {}\n", printable(name));
+        text += std::format("    {}\n", printable(name));
       }
       text += group.second.empty() && captures ? "    (no stack could be had)\n\n" : "\n";
     }

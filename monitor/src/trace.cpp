@@ -98,9 +98,9 @@ std::string Trace::json() const {
       events.push_back(event_for(stage, thread, span, now_));
     }
   }
-  return fmt::format(
+  return std::format(
       "{{\"otherData\":{{\"older_events_left_out\":{}}},\"traceEvents\":[\n{}{}{}\n]}}\n", lost_,
-      fmt::join(events, ",\n"), events_.empty() ? "" : ",\n", fmt::join(events_, ",\n"));
+      joined(events, ",\n"), events_.empty() ? "" : ",\n", joined(events_, ",\n"));
 }
 
 }  // namespace seda::monitor

@@ -13,8 +13,7 @@ std::vector<fs::path> cgroup_folders(const fs::path& root, const std::string& co
   for (std::string id, controllers, path; std::getline(groups, id, ':') &&
                                           std::getline(groups, controllers, ':') &&
                                           std::getline(groups, path);) {
-    if (!controllers.empty() &&
-        (',' + controllers + ',').find(',' + controller + ',') == std::string::npos) {
+    if (!controllers.empty() && !(',' + controllers + ',').contains(',' + controller + ',')) {
       continue;
     }
     // A container sees its own group at the mount point, so that is listed too.

@@ -33,13 +33,14 @@ class SignalsBlocked {
 
 }  // namespace
 
-std::thread start_thread(const std::string& name, std::function<void()> body) {
+std::thread start_thread(const std::string& name, std::move_only_function<void()> body) {
   const SignalsBlocked blocked;
   try {
-    return std::thread{[name = name.substr(0, longest_thread_name), body = std::move(body)] {
-      ::pthread_setname_np(::pthread_self(), name.c_str());
-      body();
-    }};
+    return std::thread{
+        [name = name.substr(0, longest_thread_name), body = std::move(body)]() mutable {
+          ::pthread_setname_np(::pthread_self(), name.c_str());
+          body();
+        }};
   } catch (const std::system_error& error) {
     throw std::system_error{error.code(), "cannot start a thread for '" + name + "'"};
   }

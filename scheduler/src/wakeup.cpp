@@ -5,16 +5,15 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <ctime>
+
+#include "monotonic_time.hpp"
 
 namespace seda::scheduler {
 namespace {
 
-// Returns false if the deadline has passed. The steady clock is the kernel's CLOCK_MONOTONIC.
+// Returns false if the deadline has passed.
 bool futex_wait(const void* word, std::uint32_t expected, TimePoint deadline) {
-  const auto whole = std::chrono::floor<std::chrono::seconds>(deadline);
-  const timespec until{.tv_sec = whole.time_since_epoch().count(),
-                       .tv_nsec = (deadline - whole).count()};
+  const timespec until = to_monotonic_time(deadline);
   return ::syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
                    deadline == never ? nullptr : &until, nullptr, FUTEX_BITSET_MATCH_ANY) == 0 ||
          errno != ETIMEDOUT;

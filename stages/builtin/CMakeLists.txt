@@ -1,4 +1,4 @@
 seda_module(builtin)
 target_link_libraries(seda_builtin
   PUBLIC seda::stages
-  PRIVATE fmt::fmt simdjson::simdjson PkgConfig::SEDA_PCRE2 $<BUILD_INTERFACE:Boost::headers>)
+  PRIVATE simdjson::simdjson PkgConfig::SEDA_PCRE2 $<BUILD_INTERFACE:Boost::headers>)

@@ -1,4 +1,4 @@
 seda_module(nats)
 target_link_libraries(seda_nats
   PUBLIC seda::builtin
-  PRIVATE fmt::fmt PkgConfig::SEDA_NATS $<BUILD_INTERFACE:Boost::headers>)
+  PRIVATE PkgConfig::SEDA_NATS $<BUILD_INTERFACE:Boost::headers>)

@@ -1,8 +1,7 @@
 #include "seda/stages/detail/blueprint.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <ranges>
 #include <set>
 
@@ -22,11 +21,11 @@ void Blueprint::check_own(const std::vector<OutputRef>& outputs, std::string_vie
   std::set<std::pair<std::size_t, std::size_t>> seen;
   for (const OutputRef& ref : outputs) {
     if (ref.graph != this || ref.stage >= stages_.size()) {
-      throw GraphError{fmt::format("{} was given a stream of another graph", user)};
+      throw GraphError{std::format("{} was given a stream of another graph", user)};
     }
     if (const StagePlan& stage = stages_[ref.stage]; !seen.emplace(ref.stage, ref.output).second) {
       throw GraphError{
-          fmt::format("{} was given '{}' twice", user, label(stage, stage.outputs[ref.output]))};
+          std::format("{} was given '{}' twice", user, label(stage, stage.outputs[ref.output]))};
     }
   }
 }
@@ -54,9 +53,9 @@ OutputRef Blueprint::add_stage(std::string name, const std::vector<OutputRef>& i
                                const Outputs& outputs, const EventType& type, Discipline discipline,
                                StageOptions options, std::unique_ptr<Handler> handler) {
   if (inputs.empty()) {
-    throw GraphError{fmt::format("stage '{}' reads an empty stream", name)};
+    throw GraphError{std::format("stage '{}' reads an empty stream", name)};
   }
-  check_own(inputs, fmt::format("stage '{}'", name));
+  check_own(inputs, std::format("stage '{}'", name));
   check_options(name, discipline, handler->traits(), options);
   return add({.name = std::move(name),
               .inputs = inputs,
@@ -77,12 +76,12 @@ OutputRef Blueprint::add(StagePlan stage, const Outputs& outputs) {
     throw GraphError{"a stage needs a name"};
   }
   if (std::ranges::find(stages_, stage.name, &StagePlan::name) != stages_.end()) {
-    throw GraphError{fmt::format("there are two stages named '{}'", stage.name)};
+    throw GraphError{std::format("there are two stages named '{}'", stage.name)};
   }
   std::set<std::string_view> names;
   for (const OutputPlan& output : stage.outputs) {
     if (!names.insert(output.name).second) {
-      throw GraphError{fmt::format("there are two outputs named '{}'", label(stage, output))};
+      throw GraphError{std::format("there are two outputs named '{}'", label(stage, output))};
     }
   }
   stages_.push_back(std::move(stage));
@@ -96,7 +95,7 @@ ServiceId Blueprint::add_service(OutputRef input, const std::vector<OutputRef>& 
   for (const OutputRef& ref : replies) {
     StagePlan& stage = stages_[ref.stage];
     if (stage.inputs.empty() || ref.output + 1 == stage.outputs.size()) {
-      throw GraphError{fmt::format("replies come from a stage's handler, and '{}' does not",
+      throw GraphError{std::format("replies come from a stage's handler, and '{}' does not",
                                    label(stage, stage.outputs[ref.output]))};
     }
     on_the_way.insert(&stage.outputs[ref.output]);
@@ -109,7 +108,7 @@ ServiceId Blueprint::add_service(OutputRef input, const std::vector<OutputRef>& 
     }
   }
   if (!on_the_way.contains(&stages_[input.stage].outputs.front())) {
-    throw GraphError{fmt::format("no event of '{}' can reach the stream of its replies",
+    throw GraphError{std::format("no event of '{}' can reach the stream of its replies",
                                  stages_[input.stage].name)};
   }
   const ServiceId service = ++last_service_;
@@ -154,11 +153,11 @@ void Blueprint::check() const {
     for (const OutputPlan& output : stage.outputs) {
       const std::size_t readers = read.count(&output) + (output.answers.empty() ? 0 : 1);
       if (readers == 0 && !output.may_be_unread) {
-        throw GraphError{fmt::format("nothing reads '{}'; give it a reader, or call graph.ignore",
+        throw GraphError{std::format("nothing reads '{}'; give it a reader, or call graph.ignore",
                                      label(stage, output))};
       }
       if (readers > 1 && !output.copyable) {
-        throw GraphError{fmt::format("'{}' has {} readers, but its events cannot be copied",
+        throw GraphError{std::format("'{}' has {} readers, but its events cannot be copied",
                                      label(stage, output), readers)};
       }
     }

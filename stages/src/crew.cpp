@@ -1,6 +1,6 @@
 #include "crew.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "seda/stages/text.hpp"
 
@@ -40,7 +40,7 @@ void Crew::note_failure(const std::exception_ptr& error) {
     changed_.notify_all();
     return;
   }
-  faults_.log(fmt::format("cannot add a worker for now: {}", describe(error)));
+  faults_.log(std::format("cannot add a worker for now: {}", describe(error)));
 }
 
 void Crew::await_start(std::size_t threads) {

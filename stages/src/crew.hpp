@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstddef>
 #include <exception>
 #include <functional>
@@ -10,6 +9,7 @@
 #include <utility>
 
 #include "faults.hpp"
+#include "seda/scheduler/condition.hpp"
 #include "seda/scheduler/pool.hpp"
 #include "seda/stages/detail/handler.hpp"
 
@@ -51,7 +51,7 @@ class Crew {
   std::atomic<int> making_{0};
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  scheduler::Condition changed_;
   std::size_t equipped_ = 0;
   std::exception_ptr error_at_start_;
   bool started_ = false;

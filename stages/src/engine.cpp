@@ -1,9 +1,8 @@
 #include "engine.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <csignal>
+#include <format>
 
 #include "seda/scheduler/thread.hpp"
 #include "seda/scheduler/time_slice.hpp"
@@ -157,7 +156,7 @@ std::vector<std::string> Engine::losses(const Report& report) const {
     const auto tell = [&](std::uint64_t count, std::string_view noun, std::string_view what) {
       if (count > 0) {
         lines.push_back(
-            fmt::format("{}: {} {}{} {}", stage.name, count, noun, count == 1 ? "" : "s", what));
+            std::format("{}: {} {}{} {}", stage.name, count, noun, count == 1 ? "" : "s", what));
       }
     };
     tell(stage.abandoned, "event", "abandoned at the stop");
@@ -166,7 +165,7 @@ std::vector<std::string> Engine::losses(const Report& report) const {
     }
     tell(stage.workers_stuck, "worker", "timed out and did not return");
     if (stage.stuck) {
-      lines.push_back(fmt::format("{}: {}", stage.name,
+      lines.push_back(std::format("{}: {}", stage.name,
                                   shutdown_.written_off()
                                       ? "still running when the stop ran out of time"
                                       : "not flushed, since a worker is stuck"));

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <mutex>
 #include <optional>
 
 #include "host.hpp"
 #include "oversight.hpp"
+#include "seda/scheduler/condition.hpp"
 #include "shutdown.hpp"
 #include "supervisor.hpp"
 #include "topology.hpp"
@@ -88,7 +88,7 @@ class Engine final : Host {
   std::mutex tuning_;
 
   std::mutex mutex_;
-  std::condition_variable ended_;
+  scheduler::Condition ended_;
   std::optional<Report> final_report_;
   std::vector<std::string> unlogged_;
 };

@@ -1,5 +1,6 @@
 #include "errands.hpp"
 
+#include <future>
 #include <system_error>
 
 #include "seda/scheduler/thread.hpp"
@@ -8,16 +9,19 @@ namespace seda::detail {
 
 bool Errands::start(const std::function<void()>& errand) {
   std::erase_if(errands_, [](Errand& old) {
-    const bool done = old.done.wait_for(Duration{}) == std::future_status::ready;
+    const bool done = old.done.is_notified();
     if (done) {
       old.thread.join();
     }
     return done;
   });
-  const auto task = std::make_shared<std::packaged_task<void()>>(errand);
-  Errand& added = errands_.emplace_back(task->get_future());
+  Errand& added = errands_.emplace_back();
   try {
-    added.thread = scheduler::start_thread(thread_name_, [task] { (*task)(); });
+    added.thread = scheduler::start_thread(
+        thread_name_, [task = std::packaged_task<void()>{errand}, &done = added.done]() mutable {
+          task();  // What the errand throws stays in the task, and ends nothing else.
+          done.notify();
+        });
     return true;
   } catch (const std::system_error&) {
     errands_.pop_back();
@@ -26,10 +30,11 @@ bool Errands::start(const std::function<void()>& errand) {
 }
 
 void Errands::run(const std::function<void()>& errand, Duration patience) {
-  if (start(errand)) {
-    errands_.back().done.wait_for(patience);
-  } else {
+  if (!start(errand)) {
     errand();
+  } else if (errands_.back().done.wait_until(after(patience))) {
+    errands_.back().thread.join();
+    errands_.pop_back();
   }
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <future>
 #include <list>
 #include <string>
 #include <thread>
 
 #include "seda/scheduler/clock.hpp"
+#include "seda/scheduler/wakeup.hpp"
 
 namespace seda::detail {
 
@@ -26,7 +26,7 @@ class Errands {
 
  private:
   struct Errand {
-    std::future<void> done;
+    scheduler::Wakeup done;
     std::thread thread;
   };
 

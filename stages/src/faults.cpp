@@ -1,6 +1,6 @@
 #include "faults.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "seda/stages/errors.hpp"
 
@@ -41,7 +41,7 @@ std::optional<Outcome> Faults::broken() const {
 void Faults::report_fatal(std::string_view what) {
   if (!fatal_.exchange(true)) {
     host_.on_fatal_error();
-    host_.journal().add_error(fmt::format("{}: {}", stage_, what));
+    host_.journal().add_error(std::format("{}: {}", stage_, what));
   }
 }
 
@@ -57,7 +57,7 @@ void Faults::report(Emitter& emitter, Outcome outcome, Fault fault, void* event)
     }
   } catch (...) {  // The event's own move or copy has thrown.
     ++unhandled_;
-    host_.journal().log(fmt::format("{}: cannot pass on a failed event: {}", stage_,
+    host_.journal().log(std::format("{}: cannot pass on a failed event: {}", stage_,
                                     describe(std::current_exception())));
   }
 }
@@ -88,12 +88,12 @@ void Faults::log(const Fault& fault, const void* event) {
   log_remainder();
   const std::string origin = event != nullptr ? type_.origin(event) : "";
   host_.journal().log(
-      fmt::format("{}: {}{}{}", stage_, origin, origin.empty() ? "" : ": ", fault.reason));
+      std::format("{}: {}{}{}", stage_, origin, origin.empty() ? "" : ": ", fault.reason));
 }
 
 void Faults::log(std::string_view message) {
   if (may_log()) {
-    host_.journal().log(fmt::format("{}: {}", stage_, message));
+    host_.journal().log(std::format("{}: {}", stage_, message));
   }
 }
 
@@ -113,7 +113,7 @@ bool Faults::may_log() {
 
 void Faults::log_remainder() {
   if (const std::uint64_t count = unlogged_.exchange(0); count > 0) {
-    host_.journal().log(fmt::format("{}: {} more failed, not shown", stage_, count));
+    host_.journal().log(std::format("{}: {} more failed, not shown", stage_, count));
   }
 }
 

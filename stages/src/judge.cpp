@@ -1,6 +1,6 @@
 #include "judge.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "seda/stages/detail/backoff.hpp"
 #include "seda/stages/text.hpp"
@@ -172,7 +172,7 @@ std::string Judge::reason_for(Mishap& mishap, const Finding& finding) const {
   if (!mishap.timed_out) {
     return finding.outcome == Outcome::abandoned ? "abandoned at the stop: " + reason : reason;
   }
-  return fmt::format("timed out after {}{}{}", to_text(timeout_), reason.empty() ? "" : ": ",
+  return std::format("timed out after {}{}{}", to_text(timeout_), reason.empty() ? "" : ": ",
                      reason);
 }
 

@@ -1,13 +1,13 @@
 #include "seda/stages/detail/option_checks.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace seda::detail {
 namespace {
 
 void require(bool condition, std::string_view stage, std::string_view rule) {
   if (!condition) {
-    throw GraphError{fmt::format("stage '{}': {}", stage, rule)};
+    throw GraphError{std::format("stage '{}': {}", stage, rule)};
   }
 }
 
@@ -15,7 +15,7 @@ void check_workers(std::string_view stage, const Discipline& discipline,
                    const HandlerTraits& handler, const StageOptions& options) {
   const auto check = [&](std::string_view name, Workers bounds, Workers usual, std::size_t limit) {
     require(1 <= bounds.min && bounds.min <= bounds.max && bounds.max <= limit, stage,
-            fmt::format("{} need 1 <= min <= max <= {}", name, limit));
+            std::format("{} need 1 <= min <= max <= {}", name, limit));
     require(!discipline.has_one_worker() || bounds == usual || bounds == Workers{1}, stage,
             "a serial or dedicated stage has exactly one worker");
   };
@@ -32,7 +32,7 @@ void check_batch(std::string_view stage, const Batching& batch, const HandlerTra
                  const StageOptions& options) {
   require(handler.batched, stage, "batch is for a handler of batches");
   require(1 <= batch.size && batch.size <= options.queue.capacity, stage,
-          fmt::format("batch.size must be from 1 to queue.capacity, which is {}",
+          std::format("batch.size must be from 1 to queue.capacity, which is {}",
                       options.queue.capacity));
   require(batch.wait >= Duration{} && batch.wait <= Retry::longest, stage,
           "batch.wait must be at most a year");
@@ -47,7 +47,7 @@ void check_options(std::string_view stage, const Discipline& discipline,
   check_workers(stage, discipline, handler, options);
   const QueueOptions& queue = options.queue;
   require(1 <= queue.capacity && queue.capacity <= QueueOptions::capacity_limit, stage,
-          fmt::format("queue.capacity must be from 1 to {}", QueueOptions::capacity_limit));
+          std::format("queue.capacity must be from 1 to {}", QueueOptions::capacity_limit));
   require(1 <= queue.max_bytes && queue.max_bytes <= QueueOptions::max_bytes_limit, stage,
           "queue.max_bytes must be from 1 byte to 1 PiB");
   require(options.weight >= 0.001 && options.weight <= 1000, stage,
@@ -60,7 +60,7 @@ void check_options(std::string_view stage, const Discipline& discipline,
   require(options.idle_timeout > Duration{}, stage, "idle_timeout must be above zero");
   require(!options.timeout || *options.timeout > Duration{}, stage, "timeout must be above zero");
   require(1 <= options.max_stuck && options.max_stuck <= Workers::limit, stage,
-          fmt::format("max_stuck must be from 1 to {}", Workers::limit));
+          std::format("max_stuck must be from 1 to {}", Workers::limit));
   check_retry(stage, "retry", options.retry);
   require(handler.keeps_events || !options.retry, stage,
           handler.batched
@@ -79,16 +79,16 @@ void check_retry(std::string_view stage, std::string_view option,
   const auto is_sound = [](Duration wait) { return wait >= Duration{} && wait <= Retry::longest; };
   require(
       !retry || (retry->attempts > 0 && is_sound(retry->backoff) && is_sound(retry->max_backoff)),
-      stage, fmt::format("{} needs at least one attempt, and a backoff of at most a year", option));
+      stage, std::format("{} needs at least one attempt, and a backoff of at most a year", option));
 }
 
 GraphError no_such_stage(std::string_view stage) {
-  return GraphError{fmt::format("there is no stage with workers named '{}'", stage)};
+  return GraphError{std::format("there is no stage with workers named '{}'", stage)};
 }
 
 void check_thread_budget(std::size_t least_threads, std::size_t max_threads) {
   if (least_threads > max_threads) {
-    throw GraphError{fmt::format("the stages need at least {} threads, but max_threads is {}",
+    throw GraphError{std::format("the stages need at least {} threads, but max_threads is {}",
                                  least_threads, max_threads)};
   }
 }

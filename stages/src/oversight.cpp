@@ -1,8 +1,7 @@
 #include "oversight.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "seda/controller/adaptive.hpp"
 #include "seda/scheduler/cpu_count.hpp"
@@ -162,7 +161,7 @@ void Oversight::steer(std::size_t stage, const Sample& sample, TimePoint now) {
     }
   } catch (...) {
     watch.controller = adaptive()();
-    log_(fmt::format("{}: its controller threw, and `adaptive` takes over: {}", watch.node->name(),
+    log_(std::format("{}: its controller threw, and `adaptive` takes over: {}", watch.node->name(),
                      describe(std::current_exception())));
   }
 }
@@ -173,7 +172,7 @@ void Oversight::report_if_stuck(Watch& watch, const Sample& sample) {
   if (age > std::max(stuck_after_, 2 * watch.longest_reported) &&
       watch.queue_node->timeout() == no_timeout) {
     watch.longest_reported = age;
-    log_(fmt::format("{}: a worker has been inside one event for {:.1f}s, and there is no timeout",
+    log_(std::format("{}: a worker has been inside one event for {:.1f}s, and there is no timeout",
                      watch.node->name(), age));
   }
 }

@@ -1,7 +1,6 @@
 #include "seda/stages/detail/schedule.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <stdexcept>
 
 #include "seda/stages/report.hpp"
@@ -66,7 +65,7 @@ std::unique_ptr<Handler> Schedule::source_of(std::shared_ptr<Schedule> schedule)
 
 bool Schedule::add(const std::shared_ptr<Appointment>& appointment) {
   if (clock_.size() >= limit) {
-    throw std::length_error{fmt::format("seda: a stream can have {} timers pending", limit)};
+    throw std::length_error{std::format("seda: a stream can have {} timers pending", limit)};
   }
   if (!appointment->repeats()) {
     return clock_.add(appointment, appointment->beat_.due);

@@ -1,6 +1,6 @@
 #include "source_node.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "sampler.hpp"
 #include "seda/scheduler/sleep.hpp"
@@ -58,7 +58,7 @@ bool SourceNode::await_restart(const std::exception_ptr& error) {
     return false;
   }
   const Duration wait = std::chrono::ceil<std::chrono::milliseconds>(backoff(*restart_, attempts));
-  faults_.log(fmt::format("restarting in {}: {}", to_text(wait), describe(error)));
+  faults_.log(std::format("restarting in {}: {}", to_text(wait), describe(error)));
   if (!scheduler::sleep_until(after(wait), stop_.get_token())) {
     return false;
   }

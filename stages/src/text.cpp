@@ -1,9 +1,9 @@
 #include "seda/stages/text.hpp"
 
 #include <cxxabi.h>
-#include <fmt/core.h>
 
 #include <boost/core/demangle.hpp>
+#include <format>
 
 namespace seda {
 
@@ -13,11 +13,10 @@ std::string printable(std::string_view text, std::string_view allowed_controls) 
   };
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if ((byte(i) < 0x20 || byte(i) == 0x7f) &&
-        allowed_controls.find(text[i]) == std::string_view::npos) {
-      result += fmt::format("\\x{:02x}", byte(i));
+    if ((byte(i) < 0x20 || byte(i) == 0x7f) && !allowed_controls.contains(text[i])) {
+      result += std::format("\\x{:02x}", byte(i));
     } else if (byte(i) == 0xc2 && byte(i + 1) >= 0x80 && byte(i + 1) <= 0x9f) {
-      result += fmt::format("\\x{:02x}", byte(++i));  // U+0080 to U+009F are controls too.
+      result += std::format("\\x{:02x}", byte(++i));  // U+0080 to U+009F are controls too.
     } else {
       result += text[i];
     }
@@ -38,7 +37,7 @@ std::string describe(const std::exception_ptr& error) {
 
 std::string to_text(Duration duration) {
   const double seconds = to_seconds(duration);
-  return seconds < 1 ? fmt::format("{:g}ms", 1000 * seconds) : fmt::format("{:g}s", seconds);
+  return seconds < 1 ? std::format("{:g}ms", 1000 * seconds) : std::format("{:g}s", seconds);
 }
 
 }  // namespace seda

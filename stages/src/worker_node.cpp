@@ -1,8 +1,7 @@
 #include "worker_node.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <limits>
 #include <utility>
 
@@ -56,7 +55,7 @@ void WorkerNode::start() {
       crew_->await_start(least_threads());
     }
   } catch (...) {
-    std::throw_with_nested(std::runtime_error{fmt::format(
+    std::throw_with_nested(std::runtime_error{std::format(
         "stage '{}': its factory failed: {}", name(), describe(std::current_exception()))});
   }
 }

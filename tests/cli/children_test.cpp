@@ -1,8 +1,8 @@
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <format>
 
 #include "seda/config/isolate.hpp"
 #include "support/files.hpp"
@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 // The file `in` goes through one stage, into `out` and `failed`.
 void declare(const Sandbox& sandbox, const std::string& stage) {
-  sandbox.write("p.yaml", fmt::format(R"(
+  sandbox.write("p.yaml", std::format(R"(
 stages:
   in: {{type: read, path: in}}
   stage: {{inputs: [in], {}}}
@@ -32,7 +32,7 @@ void succeed(const std::string& script) {
 
 // Runs p.yaml as a user with no privileges.
 void run_unprivileged(const std::string& program) {
-  succeed(fmt::format(
+  succeed(std::format(
       R"sh(cp "$(command -v {})" program; chmod -R a+rwX .; {} ./program run p.yaml)sh", program,
       ::geteuid() == 0 ? "setpriv --reuid=65534 --regid=65534 --clear-groups" : ""));
 }
@@ -77,7 +77,7 @@ TEST_CASE("an isolated type loses one event to a segfault, an endless loop or a 
   declare(sandbox,
           std::string{"type: hazard, copies: 2, isolate: process, workers: 2, timeout: 3s"} +
               (sanitized ? "" : ", memory_limit: 200MB"));
-  succeed(fmt::format("seq 1000 | sed 's/^100$/segfault/; s/^200$/spin/; s/^300$/{}/' > in",
+  succeed(std::format("seq 1000 | sed 's/^100$/segfault/; s/^200$/spin/; s/^300$/{}/' > in",
                       sanitized ? "refuse" : "leak"));
   run_unprivileged("test_hazards");
   succeed("grep -x '[0-9]*' in | sed p | cmp - out");
@@ -250,7 +250,7 @@ TEST_CASE("no event is lost to a child that retires, a slow helper or a lack of 
         "command: [bash, -c, 'exec > >(sleep 0.01; cat); cat'], workers: 16"}) {
     declare(sandbox, std::string{"type: exec, "} + options);
     // A sanitizer needs descriptors of its own.
-    succeed(fmt::format("seq 200 > in; ulimit -n {}; seda run p.yaml && cmp in out",
+    succeed(std::format("seq 200 > in; ulimit -n {}; seda run p.yaml && cmp in out",
                         sanitized ? 500 : 50));
   }
 }

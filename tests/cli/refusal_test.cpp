@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <format>
 
 #include "support/files.hpp"
 #include "support/pipelines.hpp"
@@ -17,7 +17,7 @@ void check_refused(const std::string& fault, int line, std::string_view cause) {
 )" + fault + '\n');
   const Outcome outcome = shell("seda run p.yaml");
   CHECK(outcome.status == 2);
-  CHECK_CONTAINS(outcome.err, fmt::format("p.yaml:{}:", line));
+  CHECK_CONTAINS(outcome.err, std::format("p.yaml:{}:", line));
   CHECK_CONTAINS(outcome.err, cause);
   CHECK(read_file("kept") == "as it was\n");
 }

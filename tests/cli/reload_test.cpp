@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include <csignal>
+#include <format>
 
 #include "support/files.hpp"
 #include "support/pipelines.hpp"
@@ -10,7 +9,7 @@ namespace test {
 TEST_CASE("SIGHUP tunes a run under load, and a faulty or different file changes nothing") {
   const Sandbox sandbox;
   const auto write_file = [&](std::string_view options) {
-    sandbox.write("p.yaml", fmt::format(R"(stages:
+    sandbox.write("p.yaml", std::format(R"(stages:
   numbers: {{type: generate, count: 20000}}
   work: {{type: simulate, inputs: [numbers], {}}}
   out: {{type: write, inputs: [work], path: out}}
@@ -34,7 +33,7 @@ TEST_CASE("SIGHUP tunes a run under load, and a faulty or different file changes
   CHECK_CONTAINS(read_file("report"), R"("workers_peak":3)");
   std::string expected;
   for (const int number : range(1, 20'000)) {
-    expected += fmt::format("{{\"seq\":{},\"message\":\"\"}}\n", number);
+    expected += std::format("{{\"seq\":{},\"message\":\"\"}}\n", number);
   }
   CHECK((read_file("out") == expected));
 }

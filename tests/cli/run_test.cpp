@@ -1,7 +1,6 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <csignal>
+#include <format>
 
 #include "seda/builtin/field_path.hpp"
 #include "support/files.hpp"
@@ -96,13 +95,13 @@ TEST_CASE("a write error ends the run, and no unwritten event counts as complete
   sandbox.write("p.yaml", copy_input);
   for (const int count : {1, 100'000}) {
     const Outcome outcome =
-        shell(fmt::format("seq {} >in; OUT=/dev/full seda run -q p.yaml --report report", count));
+        shell(std::format("seq {} >in; OUT=/dev/full seda run -q p.yaml --report report", count));
     CHECK(outcome.status == 1);
     CHECK(outcome.err == "seda: out: cannot write '/dev/full': No space left on device\n");
     CHECK(reported("stages.out.completed") == "0");
   }
   CHECK(shell("ulimit -f 8; seda run -q p.yaml --report report").status == 1);
-  CHECK(reported("stages.out.completed") == fmt::format("{}", lines_in("out")));
+  CHECK(reported("stages.out.completed") == std::format("{}", lines_in("out")));
 }
 
 TEST_CASE("a closed pipe ends the run quietly, with the other outputs whole") {
@@ -117,7 +116,7 @@ stages:
   CHECK(outcome.status == 0);
   CHECK(outcome.out == "{\"seq\":1,\"message\":\"\"}\n");
   CHECK(outcome.err.empty());
-  CHECK(reported("stages.source.emitted") == fmt::format("{}", lines_in("out")));
+  CHECK(reported("stages.source.emitted") == std::format("{}", lines_in("out")));
 }
 
 TEST_CASE("stages that feed only a broken output do not work on") {
@@ -163,7 +162,7 @@ TEST_CASE("a stop behind a stuck stage exits 3 and names it") {
   SUBCASE("at the deadline") {}
   SUBCASE("at a second signal") { impatient = true; }
   // The process leaves its threads behind on purpose.
-  const Script script{fmt::format(
+  const Script script{std::format(
       "TSAN_OPTIONS=report_thread_leaks=0 TIMEOUT={} exec seda run p.yaml --report report",
       impatient ? "1h" : "1s")};
   wait_until([] { return lines_in("seen") >= 6; });
@@ -174,10 +173,10 @@ TEST_CASE("a stop behind a stuck stage exits 3 and names it") {
   const Outcome outcome = script.wait();
   CHECK(outcome.status == 3);
   CHECK_CONTAINS(outcome.err,
-                 fmt::format("stuck: {} events abandoned", reported("stages.stuck.abandoned")));
+                 std::format("stuck: {} events abandoned", reported("stages.stuck.abandoned")));
   CHECK(reported("stages.stuck.abandoned") == reported("stages.source.emitted"));
   CHECK(reported("stages.stuck.held") == "0");
-  CHECK(reported("stages.saved.completed") == fmt::format("{}", lines_in("saved")));
+  CHECK(reported("stages.saved.completed") == std::format("{}", lines_in("saved")));
 }
 
 TEST_CASE("--for stops an endless source") {
@@ -189,11 +188,23 @@ TEST_CASE("--for stops an endless source") {
   CHECK(std::stoi(reported("stages.b.completed")) <= 1);
 }
 
+TEST_CASE("a command that waits for an event is idle") {
+  const Sandbox sandbox;
+  sandbox.write("p.yaml", R"(
+stages:
+  source: {type: generate, count: 1}
+  slow: {type: simulate, inputs: [source], sleep: 2s}
+)");
+  const Outcome outcome = shell("exec seda run -q p.yaml");
+  CHECK(outcome.status == 0);
+  CHECK(outcome.cpu_seconds < (sanitized ? 1 : 0.2));
+}
+
 TEST_CASE("a huge line is skipped in bounded memory") {
   const Sandbox sandbox;
   sandbox.write("p.yaml", copy_input);
   const auto after_line_of = [](const char* size) {
-    return shell(fmt::format(
+    return shell(std::format(
         "(head -c {} /dev/zero; echo; echo short) | IN=- OUT=- seda run -q p.yaml", size));
   };
   const Outcome outcome = after_line_of("200M");

@@ -1,7 +1,6 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <ctime>
+#include <format>
 
 #include "seda/config/pipeline_file.hpp"
 #include "support/files.hpp"
@@ -23,7 +22,7 @@ std::string refusal_of(const std::string& yaml) try {
 std::string repeated(std::string_view pattern, int count) {
   std::string text;
   for (int i = 0; i < count; ++i) {
-    text += fmt::format(fmt::runtime(pattern), i);
+    text += std::vformat(pattern, std::make_format_args(i));
   }
   return text;
 }
@@ -64,7 +63,7 @@ TEST_CASE("a flood of brackets is refused before the YAML parser can hoard it") 
 
 TEST_CASE("neither aliases nor variables can multiply text without bound") {
   const std::string text(1 << 16, 'x');
-  CHECK_CONTAINS(refusal_of(fmt::format("x-a: &a {}\nx-b: [{}]", text, repeated("*a, ", 300))),
+  CHECK_CONTAINS(refusal_of(std::format("x-a: &a {}\nx-b: [{}]", text, repeated("*a, ", 300))),
                  "16 MiB of text");
   CHECK_CONTAINS(refusal_of("stages: " + repeated("${{V{0}}}", 17)),
                  "p.yaml:1:9: variables add more than 16 MiB");

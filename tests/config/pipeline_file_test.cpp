@@ -1,6 +1,6 @@
 #include "seda/config/pipeline_file.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "support/files.hpp"
 #include "support/pipelines.hpp"
@@ -30,7 +30,7 @@ std::string errors_in(const std::string& yaml) {
 
 // A file whose third line is a sink with these options.
 std::string with_sink(const std::string& options) {
-  return fmt::format("stages:\n  a: {{type: generate}}\n  b: {{type: discard, inputs: [a], {}}}\n",
+  return std::format("stages:\n  a: {{type: generate}}\n  b: {{type: discard, inputs: [a], {}}}\n",
                      options);
 }
 
@@ -103,7 +103,7 @@ TEST_CASE("all errors come at once, in order, with none that only follows from a
 TEST_CASE("aliases cannot multiply a small file into a huge one") {
   std::string yaml = "x-0: &a0 [x, x, x, x, x, x, x, x, x, x]\n";
   for (int i = 1; i < 12; ++i) {
-    yaml += fmt::format("x-{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n",
+    yaml += std::format("x-{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n",
                         i, i - 1);
   }
   CHECK_CONTAINS(errors_in(yaml), "with its aliases spelled out");
@@ -111,7 +111,7 @@ TEST_CASE("aliases cannot multiply a small file into a huge one") {
 
 TEST_CASE("variables are expanded after parsing, and only once") {
   const auto message = [](const std::string& text) {
-    const auto file = parse(fmt::format(
+    const auto file = parse(std::format(
         "stages:\n  a: {{type: generate, message: '{}'}}\n  b: {{type: discard, inputs: a}}\n",
         text));
     return file.stages().front().settings.get<std::string>("message");
@@ -154,7 +154,7 @@ TEST_CASE("a pipeline may not write what it reads, by any name") {
   std::filesystem::create_hard_link("in.log", "hard");
   const auto errors = [](const std::string& path) {
     return errors_in(
-        fmt::format("stages:\n  a: {{type: read, path: '*.log'}}\n"
+        std::format("stages:\n  a: {{type: read, path: '*.log'}}\n"
                     "  b: {{type: write, inputs: a, path: out}}\n"
                     "  c: {{type: write, inputs: a, path: {}, if_exists: replace}}\n",
                     path));

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <format>
 
 #include "seda/config/options_file.hpp"
 #include "support/files.hpp"
@@ -107,7 +107,7 @@ TEST_CASE("stages with types of their own are checked against each other, by lin
            {"{type: box, inputs: [a], isolate: process}", "cannot be isolated"},
            {"{type: discard, inputs: [a], key: a, priority: b}", "not both"},
            {"{type: discard, inputs: [a], key: a, ordered: true}", "not both"}}) {
-    CHECK_CONTAINS(error_of([&] { with_stages(fmt::format("{}  d: {}", boxes, line), registry); }),
+    CHECK_CONTAINS(error_of([&] { with_stages(std::format("{}  d: {}", boxes, line), registry); }),
                    message);
   }
 }

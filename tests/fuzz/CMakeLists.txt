@@ -4,7 +4,7 @@ target_sources(test_config PRIVATE ${sources})
 target_include_directories(test_config PRIVATE ${PROJECT_SOURCE_DIR})
 
 if(SEDA_SANITIZE MATCHES "fuzzer-no-link")
-  seda_program(seda_fuzz SOURCES ${sources} LINK seda::config fmt::fmt)
+  seda_program(seda_fuzz SOURCES ${sources} LINK seda::config)
   target_include_directories(seda_fuzz PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_options(seda_fuzz PRIVATE -fsanitize=fuzzer)
 endif()

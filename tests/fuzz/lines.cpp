@@ -69,8 +69,7 @@ bool lines(std::string_view input) {
             "going on after a line gives the lines that follow it");
   }
   for (const auto& [text, fault, end] : whole) {
-    require(fault != Fault::none ||
-                (seda::builtin::is_utf8(text) && text.find('\n') == std::string::npos),
+    require(fault != Fault::none || (seda::builtin::is_utf8(text) && !text.contains('\n')),
             "a line is UTF-8 with no line feed");
     require(text.size() <= 3 * max_line, "max_line bounds a line");
   }

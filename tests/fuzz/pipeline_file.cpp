@@ -1,8 +1,7 @@
 #include "seda/config/pipeline_file.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <set>
 
 #include "config/src/document.hpp"
@@ -26,7 +25,7 @@ std::optional<std::string> variable(const std::string& name) {
 
 bool has_folder_in_path(const Node& node, bool is_path) {
   is_path = is_path || node.key == "path" || node.key == "checkpoint";
-  return (is_path && node.text.find('/') != std::string::npos) ||
+  return (is_path && node.text.contains('/')) ||
          std::ranges::any_of(node.children,
                              [&](const Node& child) { return has_folder_in_path(child, is_path); });
 }
@@ -49,7 +48,7 @@ void check_refusal(const ConfigError& error, std::string_view input) {
   for (const auto& [mark, message] : error.problems()) {
     require(mark.line >= 1 && mark.line <= last_line && mark.column >= 1 && !message.empty(),
             "a problem has a place in the file");
-    require(take_line(text).starts_with(fmt::format("p.yaml:{}:{}: ", mark.line, mark.column)),
+    require(take_line(text).starts_with(std::format("p.yaml:{}:{}: ", mark.line, mark.column)),
             "a problem is a line that names its place");
   }
   require(text.empty(), "each line is a problem");

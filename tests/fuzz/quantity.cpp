@@ -1,8 +1,7 @@
 // Durations, sizes and rates.
 
-#include <fmt/core.h>
-
 #include <cmath>
+#include <format>
 
 #include "seda/config/kinds.hpp"
 #include "targets.hpp"
@@ -32,7 +31,7 @@ bool check_duration(std::string_view input) {
     require(duration->count() >= 0 && *duration <= std::chrono::days{3650},
             "a duration is in range");
     const auto again =
-        value_of<seda::Duration>(any, fmt::format("{}s", seda::to_seconds(*duration)));
+        value_of<seda::Duration>(any, std::format("{}s", seda::to_seconds(*duration)));
     // It goes through a double, which holds 53 bits.
     require(again && std::chrono::abs(*again - *duration) <= *duration / (std::int64_t{1} << 50),
             "a duration is the same in seconds");
@@ -46,7 +45,7 @@ bool check_size(std::string_view input) {
   const auto size = value_of<std::int64_t>(sizes, input);
   if (size) {
     require(*size >= 1 && *size <= most, "a size is in range");
-    require(value_of<std::int64_t>(sizes, fmt::format("{}B", *size)) == size,
+    require(value_of<std::int64_t>(sizes, std::format("{}B", *size)) == size,
             "a size is the same in bytes");
   }
   return size.has_value();
@@ -57,7 +56,7 @@ bool check_rate(std::string_view input) {
   const auto rate = value_of<double>(rates, input);
   if (rate) {
     require(*rate > 0 && std::isnormal(1 / *rate), "a rate has a period");
-    require(value_of<double>(rates, fmt::format("{}/s", *rate)) == rate,
+    require(value_of<double>(rates, std::format("{}/s", *rate)) == rate,
             "a rate is the same for each second");
   }
   return rate.has_value();

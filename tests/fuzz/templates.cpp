@@ -45,8 +45,7 @@ bool check_template(std::string_view text, const seda::Record& record) {
   if (!parsed) {
     return false;
   }
-  require(parsed->has_fields() == (text.find("{{") != std::string_view::npos),
-          "each {{ opens a field");
+  require(parsed->has_fields() == (text.contains("{{")), "each {{ opens a field");
   const auto filled = unless<std::out_of_range>([&] { return parsed->render(record); });
   require(parsed->has_fields() || (filled && filled->view().text() == text), "plain text stays");
   require(!filled || seda::builtin::is_utf8(filled->view().text()), "the result is UTF-8");

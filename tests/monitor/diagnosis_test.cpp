@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include <csignal>
+#include <format>
 #include <set>
 #include <thread>
 
@@ -33,7 +32,7 @@ struct Watched {
             return record;
           };
         }));
-    const std::string yaml = fmt::format(R"(
+    const std::string yaml = std::format(R"(
 x-small: &small {{queue: {{capacity: 32}}}}
 stages:
   source: {{type: generate, {}}}

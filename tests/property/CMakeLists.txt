@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-seda_program(test_property SOURCES ${sources} LINK seda::stages fmt::fmt)
+seda_program(test_property SOURCES ${sources} LINK seda::stages)
 target_include_directories(test_property PRIVATE ..)
 target_compile_options(test_property PRIVATE $<$<CONFIG:Release>:-Og>)
 

@@ -29,7 +29,7 @@ void check_deadline(const Evidence& evidence) {
 void check_log(const Evidence& evidence) {
   const auto& [plan, trial, entries, node, report, calls] = evidence;
   const std::string log = '\n' + trial.log;
-  const bool named = log.find('\n' + node.name + ": ") != std::string::npos;
+  const bool named = log.contains('\n' + node.name + ": ");
   const bool lost_something = report.abandoned > 0 || report.unhandled > 0 || report.stuck;
   expect(!lost_something || (named && !trial.report.ok()), node.name,
          "it lost something in silence. The log is:{}", log);

@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-
+#include <format>
 #include <seda/stages/text.hpp>
 
 #include "plan.hpp"
@@ -18,21 +17,21 @@ std::string describe_policies(const seda::StageOptions& options) {
   std::string text;
   if (options.timeout) {
     text +=
-        fmt::format(", timeout {} with max_stuck {}", to_text(*options.timeout), options.max_stuck);
+        std::format(", timeout {} with max_stuck {}", to_text(*options.timeout), options.max_stuck);
   }
   if (const auto& retry = options.retry) {
-    text += fmt::format(", {} attempts with backoff {}", retry->attempts, to_text(retry->backoff));
+    text += std::format(", {} attempts with backoff {}", retry->attempts, to_text(retry->backoff));
   }
   if (const auto& breaker = options.breaker) {
     text +=
-        fmt::format(", breaker after {} for {} ({})", breaker->failures, to_text(breaker->cooldown),
+        std::format(", breaker after {} for {} ({})", breaker->failures, to_text(breaker->cooldown),
                     name_of(breaker->when_open, {"wait", "reject"}));
   }
   if (options.batch.size > 0) {
-    text += fmt::format(", batch of {} within {}", options.batch.size, to_text(options.batch.wait));
+    text += std::format(", batch of {} within {}", options.batch.size, to_text(options.batch.wait));
   }
   if (options.latency_target) {
-    text += fmt::format(", latency_target {}", to_text(*options.latency_target));
+    text += std::format(", latency_target {}", to_text(*options.latency_target));
   }
   return text;
 }
@@ -40,10 +39,10 @@ std::string describe_policies(const seda::StageOptions& options) {
 std::string describe_stage(const Plan& plan, const Node& node) {
   std::string inputs;
   for (const Output input : node.inputs) {
-    inputs += fmt::format(" {}{}", plan.nodes[input.node].name, input.failed ? ".failed" : "");
+    inputs += std::format(" {}{}", plan.nodes[input.node].name, input.failed ? ".failed" : "");
   }
   const seda::StageOptions& options = node.options;
-  return fmt::format(
+  return std::format(
       "reads{}; {}, {}{}, {} to {} {} workers idle for {}, queue of {} and {} bytes ({}){}", inputs,
       name_of(node.mode, {"serial", "dedicated", "serial priority", "parallel", "ordered", "keyed",
                           "priority"}),
@@ -57,11 +56,11 @@ std::string describe_stage(const Plan& plan, const Node& node) {
 
 std::string describe_node(const Plan& plan, const Node& node) {
   if (node.role == Role::input) {
-    return fmt::format("input of {} events from {} senders", node.traffic, node.senders);
+    return std::format("input of {} events from {} senders", node.traffic, node.senders);
   }
   const auto [error, stall, token, latch] = node.odds;
-  return fmt::format("{}\n     odds: error {}, stall {}, token {}, latch {}; standstill at {}",
-                     node.role == Role::source ? fmt::format("source of {} events", node.traffic)
+  return std::format("{}\n     odds: error {}, stall {}, token {}, latch {}; standstill at {}",
+                     node.role == Role::source ? std::format("source of {} events", node.traffic)
                                                : describe_stage(plan, node),
                      error, stall, token, latch, node.standstill);
 }
@@ -72,7 +71,7 @@ std::string describe_step(const Plan& plan, const Step& step) {
   }
   const seda::StageTuning& tuning = step.tuning;
   const seda::Workers workers = tuning.workers.value_or(1);
-  return fmt::format("tune {}: {} to {} workers, weight {}, rate {}, timeout {}",
+  return std::format("tune {}: {} to {} workers, weight {}, rate {}, timeout {}",
                      plan.nodes[step.node].name, workers.min, workers.max,
                      tuning.weight.value_or(1), tuning.rate.value_or(seda::no_rate_limit),
                      tuning.timeout ? to_text(*tuning.timeout) : "none");
@@ -83,12 +82,12 @@ std::string describe_step(const Plan& plan, const Step& step) {
 std::string describe(const Plan& plan) {
   std::string text = plan.has_membarrier ? "" : "  membarrier is forbidden\n";
   for (const Node& node : plan.nodes) {
-    text += fmt::format("  {}: {}\n", node.name, describe_node(plan, node));
+    text += std::format("  {}: {}\n", node.name, describe_node(plan, node));
   }
   for (const Step& step : plan.steps) {
-    text += fmt::format("  after {}, {}\n", to_text(step.pause), describe_step(plan, step));
+    text += std::format("  after {}, {}\n", to_text(step.pause), describe_step(plan, step));
   }
-  return text + fmt::format("  then {}, within {}\n",
+  return text + std::format("  then {}, within {}\n",
                             name_of(plan.ending, {"wait", "drain", "abandon", "stop"}),
                             to_text(plan.stop_timeout));
 }

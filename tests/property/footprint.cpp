@@ -16,7 +16,7 @@ constexpr std::chrono::microseconds between_looks{50};
 
 std::string read_footprint() {
   const std::filesystem::directory_iterator descriptors{"/proc/self/fd"};
-  std::string text = fmt::format("Descriptors: {}", std::distance(descriptors, {}));
+  std::string text = std::format("Descriptors: {}", std::distance(descriptors, {}));
   std::ifstream status{"/proc/self/status"};
   for (std::string line; std::getline(status, line);) {
     for (const char* field : {"Threads", "SigBlk", "SigIgn", "SigCgt"}) {
@@ -33,7 +33,7 @@ std::string read_footprint() {
 Footprint::Footprint() {
   pid_t first_thread = 0;
   std::thread{[&] { first_thread = ::gettid(); }}.join();
-  while (std::filesystem::exists(fmt::format("/proc/self/task/{}", first_thread))) {
+  while (std::filesystem::exists(std::format("/proc/self/task/{}", first_thread))) {
     std::this_thread::sleep_for(between_looks);
   }
   first_ = read_footprint();

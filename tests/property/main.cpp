@@ -55,8 +55,8 @@ class Children {
       if (status != 0) {
         ++failures_;
         const bool hung = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
-        fmt::print(stderr, "Seed {} {} (wait status {}):\n{}\n", seed, hung ? "hung" : "failed",
-                   status, describe(draw_plan(seed)));
+        std::println(stderr, "Seed {} {} (wait status {}):\n{}", seed, hung ? "hung" : "failed",
+                     status, describe(draw_plan(seed)));
       }
     }
   }
@@ -82,7 +82,7 @@ int run_seeds(std::uint64_t first, std::uint64_t last, std::size_t repeats) {
     children.wait_until_at_most(at_once - 1);
   }
   children.wait_until_at_most(0);
-  fmt::print("{} of {} runs failed\n", children.failures(), runs);
+  std::println("{} of {} runs failed", children.failures(), runs);
   return children.failures() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -1,8 +1,8 @@
 // Cases where several features meet, each cut down from a failure of tests/property or tests/soak.
 
-#include <fmt/core.h>
 #include <sys/resource.h>
 
+#include <format>
 #include <fstream>
 #include <thread>
 
@@ -132,7 +132,7 @@ TEST_CASE("a stage gives up if its last worker is stuck and no memory is left fo
 TEST_CASE("stacks leave a quarter of a limit on memory to the heap") {
   const Sandbox root;
   const auto fitting_beside = [&](rlim_t bytes) {
-    root.write("proc/self/status", fmt::format("VmData: {} kB\n", bytes / 1024));
+    root.write("proc/self/status", std::format("VmData: {} kB\n", bytes / 1024));
     return seda::scheduler::threads_that_fit(".");
   };
   constexpr rlim_t limit = rlim_t{1} << 50;

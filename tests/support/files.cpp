@@ -63,8 +63,11 @@ Outcome Script::wait() const {
   int status = 0;
   rusage usage{};
   REQUIRE(::wait4(id_, &status, 0, &usage) == id_);
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file("stdout"),
-          read_file("stderr"), usage.ru_maxrss};
+          read_file("stderr"), usage.ru_maxrss, seconds(usage.ru_utime) + seconds(usage.ru_stime)};
 }
 
 }  // namespace test

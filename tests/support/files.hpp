@@ -31,6 +31,7 @@ struct Outcome {
   std::string out;
   std::string err;
   long peak_kib = 0;
+  double cpu_seconds = 0;
 };
 
 // A bash script in the background, with the built programs on its PATH and $SOURCE naming the

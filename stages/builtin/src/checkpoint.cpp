@@ -1,11 +1,11 @@
 #include "checkpoint.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
+#include <format>
 #include <stdexcept>
 
 #include "checkpoint_format.hpp"
@@ -30,7 +30,7 @@ bool is_locked(const std::string& path) {
 }
 
 [[noreturn]] void refuse_as_taken(const std::string& path) {
-  throw std::runtime_error{fmt::format(
+  throw std::runtime_error{std::format(
       "the checkpoint '{}' is in use by another run; stop that, or give this one its own", path)};
 }
 

@@ -1,7 +1,6 @@
 #include "checkpoint_format.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <stdexcept>
 
 #include "line_decoder.hpp"
@@ -77,7 +76,7 @@ std::vector<Bookmark> decode_checkpoint(Descriptor file) try {
   }
   if (const std::uint64_t found = unsigned_at(*header, "version"); found != version) {
     throw std::runtime_error{
-        fmt::format("the checkpoint '{}' has version {}, and this seda reads only version {}",
+        std::format("the checkpoint '{}' has version {}, and this seda reads only version {}",
                     file.name(), found, version)};
   }
   std::vector<Bookmark> bookmarks;
@@ -90,7 +89,7 @@ std::vector<Bookmark> decode_checkpoint(Descriptor file) try {
   return bookmarks;
 } catch (const std::logic_error& error) {
   throw std::runtime_error{
-      fmt::format("the checkpoint '{}' is damaged: {}; remove it to read from the start",
+      std::format("the checkpoint '{}' is damaged: {}; remove it to read from the start",
                   file.name(), error.what())};
 }
 

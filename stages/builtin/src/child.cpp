@@ -1,7 +1,6 @@
 #include "child.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -13,6 +12,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <csignal>
 #include <cstring>
+#include <format>
 #include <system_error>
 
 #include "seda/builtin/encoding.hpp"
@@ -49,11 +49,11 @@ Duration to_duration(timeval time) {
 std::string describe_status(int status) {
   if (WIFEXITED(status)) {
     return WEXITSTATUS(status) == 0 ? ""
-                                    : fmt::format("exited with status {}", WEXITSTATUS(status));
+                                    : std::format("exited with status {}", WEXITSTATUS(status));
   }
   const char* const name = ::sigabbrev_np(WTERMSIG(status));
-  return name != nullptr ? fmt::format("was killed by SIG{}", name)
-                         : fmt::format("was killed by signal {}", WTERMSIG(status));
+  return name != nullptr ? std::format("was killed by SIG{}", name)
+                         : std::format("was killed by signal {}", WTERMSIG(status));
 }
 
 }  // namespace
@@ -101,7 +101,7 @@ bool Child::serve(std::string_view& input, const Wait& wait) {
   const TimePoint began = Clock::now();
   TimePoint now = began;
   meter_.begin_wait(now);
-  has_line_ = output_.find('\n') != std::string::npos;
+  has_line_ = output_.contains('\n');
   const auto answered = [&] { return wait.for_line && has_line_ && input.empty(); };
   bool exited = false;
   {
@@ -200,7 +200,7 @@ void Child::read_output() {
   has_line_ = has_line_ || output_.find('\n', before) != std::string::npos;
   if (output_.size() > options_.max_output) {
     throw std::length_error{
-        fmt::format("the child printed more than max_output, {} bytes", options_.max_output)};
+        std::format("the child printed more than max_output, {} bytes", options_.max_output)};
   }
 }
 
@@ -238,9 +238,9 @@ void Child::bury() {
 std::string Child::obituary() const {
   const std::string ending = ending_.value_or("");
   const std::string limit = options_.memory_limit
-                                ? fmt::format(" (memory_limit is {} bytes)", *options_.memory_limit)
+                                ? std::format(" (memory_limit is {} bytes)", *options_.memory_limit)
                                 : "";
-  return fmt::format("the child {}{}{}", ending.empty() ? "exited without an answer" : ending,
+  return std::format("the child {}{}{}", ending.empty() ? "exited without an answer" : ending,
                      limit, last_words());
 }
 

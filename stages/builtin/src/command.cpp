@@ -1,6 +1,5 @@
 #include "seda/builtin/command.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <boost/algorithm/string/split.hpp>
 #include <cstdlib>
 #include <filesystem>
+#include <format>
 #include <span>
 
 #include "seda/stages/errors.hpp"
@@ -36,7 +36,7 @@ std::size_t count_code(Words arguments, bool surely_run) {
       has_script = has_script || option.starts_with("--command");
       options += option == "--rcfile" || option == "--init-file" ? 1U : 0U;
     } else {
-      has_script = has_script || option.find('c') != std::string::npos;
+      has_script = has_script || option.contains('c');
       options += option.find_first_of("oO") != std::string::npos ? 1U : 0U;
     }
   }
@@ -73,7 +73,7 @@ Command::Command(const std::vector<std::string>& words) {
   }
   program_ = words.front();
   for (const std::string& word : words) {
-    if (word.find('\0') != std::string::npos) {
+    if (word.contains('\0')) {
       throw std::invalid_argument{"a command cannot hold a NUL character"};
     }
     words_.emplace_back(word);
@@ -99,10 +99,10 @@ Command::Command(const std::vector<std::string>& words) {
 bool Command::has_fields() const { return std::ranges::any_of(words_, &Template::has_fields); }
 
 std::string Command::locate() const {
-  if (program_.find('/') != std::string::npos) {
+  if (program_.contains('/')) {
     if (!is_program(program_)) {
       throw std::runtime_error{
-          fmt::format("the program '{}' is missing or not executable", program_)};
+          std::format("the program '{}' is missing or not executable", program_)};
     }
     return fs::absolute(program_);
   }
@@ -116,14 +116,14 @@ std::string Command::locate() const {
       return fs::absolute(candidate);
     }
   }
-  throw std::runtime_error{fmt::format("there is no program '{}' on the PATH", program_)};
+  throw std::runtime_error{std::format("there is no program '{}' on the PATH", program_)};
 }
 
 std::vector<std::string> Command::render(const Record& record) const try {
   std::vector<std::string> arguments;
   arguments.reserve(words_.size());
   for (const Template& word : words_) {
-    if (arguments.emplace_back(word.render(record).view().text()).find('\0') != std::string::npos) {
+    if (arguments.emplace_back(word.render(record).view().text()).contains('\0')) {
       throw PermanentError{"a field holds a NUL character, which no argument can"};
     }
   }

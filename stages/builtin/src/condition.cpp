@@ -1,8 +1,7 @@
 #include "seda/builtin/condition.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <stdexcept>
 
 #include "seda/builtin/number.hpp"
@@ -37,7 +36,7 @@ std::partial_ordering order(const FieldPath& field, Value value, Value operand) 
   if (value.kind() == Kind::null) {
     return std::partial_ordering::unordered;
   }
-  throw std::invalid_argument{fmt::format("the field '{}' is {}, which cannot be compared with {}",
+  throw std::invalid_argument{std::format("the field '{}' is {}, which cannot be compared with {}",
                                           field.spelling(), value.excerpt(), operand.excerpt())};
 }
 

@@ -1,7 +1,6 @@
 #include "seda/builtin/descriptor.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
@@ -10,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <format>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -24,7 +24,7 @@ bool worth_retrying() { return errno == EINTR || errno == EAGAIN; }
 void throw_errno(std::string_view action, std::string_view name) {
   const int code = errno;
   throw std::system_error{code, std::generic_category(),
-                          fmt::format("cannot {} '{}'", action, name)};
+                          std::format("cannot {} '{}'", action, name)};
 }
 
 bool is_standard_output(std::string_view path) { return path == "-" || path == "/dev/stdout"; }

@@ -1,12 +1,12 @@
 #include "seda/builtin/encoding.hpp"
 
-#include <fmt/core.h>
 #include <iconv.h>
 #include <simdjson.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <format>
 #include <stdexcept>
 
 namespace seda::builtin {
@@ -28,11 +28,11 @@ constexpr auto marks = std::to_array<Mark>({{"\xef\xbb\xbf"sv, "utf-8"},
 
 std::shared_ptr<void> open_converter(const std::string& to, const std::string& from) {
   // With a suffix such as //IGNORE, iconv would drop bad bytes in silence.
-  const bool plain = !from.empty() && from.find('/') == std::string::npos;
+  const bool plain = !from.empty() && !from.contains('/');
   iconv_t converter = plain ? ::iconv_open(to.c_str(), from.c_str()) : nullptr;
   if (converter == nullptr || reinterpret_cast<std::intptr_t>(converter) == -1) {
     throw std::invalid_argument{
-        fmt::format("unknown encoding '{}'; `iconv --list` shows the names", from)};
+        std::format("unknown encoding '{}'; `iconv --list` shows the names", from)};
   }
   return {converter, ::iconv_close};
 }
@@ -88,7 +88,7 @@ Decoder::Decoder(std::string encoding) : encoding_{std::move(encoding)} {
   std::string one;
   std::string two;
   if (!convert(encoder.get(), "\n", one) || !convert(encoder.get(), "\n\n", two)) {
-    throw std::invalid_argument{fmt::format("the encoding '{}' has no line feed", encoding_)};
+    throw std::invalid_argument{std::format("the encoding '{}' has no line feed", encoding_)};
   }
   newline_ = two.substr(one.size());
 }

@@ -33,7 +33,7 @@ std::string Exec::input_for(const Record& record) const {
   if (mode_ == Mode::persistent && !message) {
     throw PermanentError{"the field 'message' is missing"};
   }
-  if (mode_ == Mode::persistent && message->text().find('\n') != std::string_view::npos) {
+  if (mode_ == Mode::persistent && message->text().contains('\n')) {
     throw PermanentError{
         "the message has several lines; a persistent child needs `format: json` for it"};
   }

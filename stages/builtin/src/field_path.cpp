@@ -1,15 +1,14 @@
 #include "seda/builtin/field_path.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <format>
 #include <span>
 #include <stdexcept>
 
 #include "seda/builtin/encoding.hpp"
+#include "seda/stages/detail/joined.hpp"
 
 namespace seda::builtin {
 namespace {
@@ -28,7 +27,7 @@ std::vector<std::string> split_path(std::string_view spelling) {
       boost::trim(key, std::locale::classic());
     }
     if (key.empty()) {
-      throw std::invalid_argument{fmt::format("the field name '{}' has an empty part", spelling)};
+      throw std::invalid_argument{std::format("the field name '{}' has an empty part", spelling)};
     }
   }
   return keys;
@@ -46,7 +45,7 @@ void set_at(Record& record, Keys keys, Value value) {
   const auto outer = record.find(keys.front());
   if (outer && !is_object(outer) && outer != Value::null()) {
     throw std::invalid_argument{
-        fmt::format("the field '{}' is {}, not an object", keys.front(), outer->excerpt())};
+        std::format("the field '{}' is {}, not an object", keys.front(), outer->excerpt())};
   }
   Record inner = outer && is_object(outer) ? Record::from_json(outer->text()) : Record{};
   set_at(inner, keys.subspan(1), value);
@@ -69,7 +68,7 @@ FieldPath::FieldPath(std::string_view spelling) : FieldPath{split_path(spelling)
 
 FieldPath::FieldPath(std::vector<std::string> keys) : keys_{std::move(keys)} {
   if (keys_.empty() || keys_.size() > most_keys) {
-    throw std::invalid_argument{fmt::format("a field name has from 1 to {} parts", most_keys)};
+    throw std::invalid_argument{std::format("a field name has from 1 to {} parts", most_keys)};
   }
   if (!std::ranges::all_of(keys_, is_utf8)) {
     throw std::invalid_argument{"the field name is not valid UTF-8"};
@@ -92,13 +91,13 @@ Value FieldPath::at(const Record& record, Record& scratch) const {
   if (const auto value = find(record, scratch)) {
     return *value;
   }
-  throw std::out_of_range{fmt::format("the field '{}' is missing", spelling())};
+  throw std::out_of_range{std::format("the field '{}' is missing", spelling())};
 }
 
 void FieldPath::set(Record& record, Value value) const { set_at(record, keys_, value); }
 
 void FieldPath::erase(Record& record) const { erase_at(record, keys_); }
 
-std::string FieldPath::spelling() const { return fmt::to_string(fmt::join(keys_, ".")); }
+std::string FieldPath::spelling() const { return joined(keys_, "."); }
 
 }  // namespace seda::builtin

@@ -1,8 +1,7 @@
 #include "file_reader.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <stdexcept>
 
 #include "seda/builtin/message.hpp"
@@ -79,7 +78,7 @@ void FileReader::warn_of_carriage_returns(std::string_view block) {
   const bool warned = carriage_returns_ > 1;
   carriage_returns_ += std::ranges::count(block, '\r');
   if (!warned && carriage_returns_ > 1 && !context_.stop.stop_requested()) {
-    context_.emit.log(fmt::format("'{}' has no line feed yet; it seems that {}", file_.name(),
+    context_.emit.log(std::format("'{}' has no line feed yet; it seems that {}", file_.name(),
                                   lines_.explain(Fault::carriage_returns)));
   }
 }
@@ -91,7 +90,7 @@ bool FileReader::still_holds(std::string_view last_read, std::uint64_t end) cons
 void FileReader::start_again() {
   finish();
   context_.emit.log(
-      fmt::format("'{}' was truncated, and is read again from the top", file_.name()));
+      std::format("'{}' was truncated, and is read again from the top", file_.name()));
   file_.seek(0);
   bytes_read_ = line_number_ = 0;
   carriage_returns_ = 0;
@@ -136,7 +135,7 @@ void FileReader::fail(LineDecoder::Line line, Origin origin) {
   std::string reason = lines_.explain(line.fault);
   if (line.fault == Fault::unmarked_wide) {
     if (!context_.options.follow) {
-      throw std::runtime_error{fmt::format("cannot read '{}': {}", file_.name(), reason)};
+      throw std::runtime_error{std::format("cannot read '{}': {}", file_.name(), reason)};
     }
     // With no receipt, a checkpoint stays at the top for a run that knows the encoding.
     context_.emit.fail(Record{origin}, std::move(reason));

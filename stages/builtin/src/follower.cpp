@@ -1,8 +1,8 @@
 #include "follower.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 
+#include <format>
 #include <system_error>
 
 #include "resume.hpp"
@@ -28,7 +28,7 @@ Follower::Follower(const ReadContext& context, const std::vector<Reading>& first
   for (const Reading& reading : first) {
     Descriptor file = Descriptor::open(reading.start.path, O_RDONLY | O_NONBLOCK);
     if (!reading.start.is_in(file)) {
-      throw std::runtime_error{fmt::format("'{}' changed as it was being opened", file.name())};
+      throw std::runtime_error{std::format("'{}' changed as it was being opened", file.name())};
     }
     adopt(std::move(file), reading);
   }
@@ -67,7 +67,7 @@ void Follower::scan() {
       unreadable_.erase(path);
     } catch (const std::system_error& error) {  // It may not have been given its permissions yet.
       if (unreadable_.insert(path).second) {
-        context_.emit.log(fmt::format("{}; it is tried again", error.what()));
+        context_.emit.log(std::format("{}; it is tried again", error.what()));
       }
     }
   }

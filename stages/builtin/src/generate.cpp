@@ -1,7 +1,5 @@
 #include "seda/builtin/generate.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "seda/scheduler/sleep.hpp"
@@ -22,9 +20,8 @@ void Generate::operator()(Emit<Record>& emit, const std::stop_token& stop) const
       }
       due = std::max(due, now - most_seconds_behind) + period_seconds;
     }
-    const fmt::format_int digits{seq};
     Record record{{}, message.size() + 48};
-    record.append("seq", {Value::Kind::number, {digits.data(), digits.size()}});
+    record.append("seq", {Value::Kind::number, std::to_string(seq)});
     record.append("message", text);
     emit(std::move(record));
   }

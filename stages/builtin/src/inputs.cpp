@@ -1,12 +1,12 @@
 #include "seda/builtin/inputs.hpp"
 
-#include <fmt/core.h>
 #include <glob.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <format>
 #include <memory>
 #include <set>
 #include <stdexcept>
@@ -58,7 +58,7 @@ std::vector<std::string> find_inputs(const std::vector<std::string>& patterns) {
   for (const std::string& pattern : patterns) {
     std::vector<std::string> found = is_glob(pattern) ? expand_glob(pattern) : std::vector{pattern};
     if (found.empty()) {
-      throw std::runtime_error{fmt::format("cannot read '{}': no file matches", pattern)};
+      throw std::runtime_error{std::format("cannot read '{}': no file matches", pattern)};
     }
     if (pattern != "-") {
       std::ranges::for_each(found, check_readable);

@@ -1,8 +1,8 @@
 #include "json.hpp"
 
-#include <fmt/core.h>
 #include <simdjson.h>
 
+#include <format>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -21,12 +21,12 @@ constexpr int deepest_nesting = 512;
 constexpr std::size_t largest_kept = std::size_t{1} << 20;
 
 [[noreturn]] void invalid(std::string_view why) {
-  throw std::invalid_argument{fmt::format("invalid JSON: {}", why)};
+  throw std::invalid_argument{std::format("invalid JSON: {}", why)};
 }
 
 std::string_view trim_end(std::string_view token) {
   while (!token.empty() && static_cast<unsigned char>(token.back()) <= ' ' &&
-         std::string_view{" \t\r\n"}.find(token.back()) != std::string_view::npos) {
+         std::string_view{" \t\r\n"}.contains(token.back())) {
     token.remove_suffix(1);
   }
   return token;
@@ -82,7 +82,7 @@ class Reader {
   static Value scalar(ondemand::value value, ondemand::json_type type) {
     const std::string_view token = trim_end(value.raw_json_token());
     if (type == ondemand::json_type::string) {
-      if (token.find('\\') != std::string_view::npos) {
+      if (token.contains('\\')) {
         return {Kind::string, value.get_string().value()};
       }
       value.get_raw_json_string().value();  // Marks it as read, lest it be taken for a key.
@@ -102,7 +102,7 @@ class Reader {
 
   void compact(ondemand::value value, int depth) {
     if (depth > deepest_nesting) {
-      invalid(fmt::format("it is nested more than {} deep", deepest_nesting));
+      invalid(std::format("it is nested more than {} deep", deepest_nesting));
     }
     const ondemand::json_type type = value.type();
     if (type == ondemand::json_type::object) {
@@ -116,7 +116,7 @@ class Reader {
       close('}');
     } else if (type == ondemand::json_type::array) {
       nested_ += '[';
-      for (const ondemand::value element : value.get_array()) {
+      for (ondemand::value element : value.get_array()) {
         compact(element, depth + 1);
         nested_ += ',';
       }
@@ -148,7 +148,7 @@ bool append_parsed_json(Record& record, std::string_view json) {
   try {
     return reader->read(record, json);
   } catch (const simdjson::simdjson_error& error) {
-    invalid(fmt::format("{}: {}", Value{Kind::string, json}.excerpt(), error.what()));
+    invalid(std::format("{}: {}", Value{Kind::string, json}.excerpt(), error.what()));
   }
 }
 

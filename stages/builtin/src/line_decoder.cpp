@@ -1,6 +1,6 @@
 #include "line_decoder.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace seda::builtin {
 namespace {
@@ -52,8 +52,7 @@ std::optional<LineDecoder::Line> LineDecoder::next_at_end() {
     return std::nullopt;
   }
   Line line = decode(*rest);
-  if (state_ == State::first_line && line.fault == Fault::none &&
-      line.text.find('\r') != std::string_view::npos) {
+  if (state_ == State::first_line && line.fault == Fault::none && line.text.contains('\r')) {
     line.fault = Fault::carriage_returns;
   }
   return line;
@@ -98,17 +97,17 @@ std::string LineDecoder::explain(Fault fault) const {
   constexpr std::string_view conversion = R"(convert it to LF, as with `tr '\r' '\n'`)";
   switch (fault) {
     case Fault::too_long:
-      return fmt::format("the line is longer than max_line ({} bytes){}", max_line_,
+      return std::format("the line is longer than max_line ({} bytes){}", max_line_,
                          state_ == State::first_line
-                             ? fmt::format("; if the file's lines end in CR alone, {}", conversion)
+                             ? std::format("; if the file's lines end in CR alone, {}", conversion)
                              : "");
     case Fault::undecodable:
-      return fmt::format("the line is not valid {}; set `encoding` to that of the file",
+      return std::format("the line is not valid {}; set `encoding` to that of the file",
                          decoder_.encoding());
     case Fault::carriage_returns:
-      return fmt::format("the file's lines end in CR alone; {}", conversion);
+      return std::format("the file's lines end in CR alone; {}", conversion);
     case Fault::unmarked_wide:
-      return fmt::format(
+      return std::format(
           "the file does not start like {} text; set `encoding`, perhaps to utf-16le",
           decoder_.encoding());
     case Fault::none: break;

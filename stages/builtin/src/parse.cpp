@@ -1,9 +1,8 @@
 #include "seda/builtin/parse.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <format>
 #include <stdexcept>
 
 #include "json.hpp"
@@ -33,7 +32,7 @@ Value convert(const FieldPath& field, Value value, FieldType type, std::string& 
     return {Value::Kind::number, number->is_json() ? value.text() : scratch = number->to_json()};
   }
   constexpr std::array names{"an int", "a float", "a bool"};
-  throw std::invalid_argument{fmt::format("the field '{}' is {}, not {}", field.spelling(),
+  throw std::invalid_argument{std::format("the field '{}' is {}, not {}", field.spelling(),
                                           value.excerpt(),
                                           names.at(static_cast<std::size_t>(type)))};
 }
@@ -80,7 +79,7 @@ Record Parse::operator()(const Record& record) const {
   const Value text = field.at(record, scratch);
   if (!text.is_string() && (regex || text.kind() != Value::Kind::object)) {
     throw std::invalid_argument{
-        fmt::format("the field '{}' is {}, not text", field.spelling(), text.excerpt())};
+        std::format("the field '{}' is {}, not text", field.spelling(), text.excerpt())};
   }
   Record result{record.origin(), record.bytes() + usual_growth};
   for (const auto [key, value] : record) {

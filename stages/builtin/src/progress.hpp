@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "bookmark.hpp"
+#include "seda/scheduler/condition.hpp"
 #include "seda/stages/receipt.hpp"
 
 namespace seda::builtin {
@@ -55,7 +55,7 @@ class Progress : public std::enable_shared_from_this<Progress> {
   void settle(File file, std::list<Position>::iterator line, Fate fate);
 
   std::mutex mutex_;
-  std::condition_variable all_settled_;
+  scheduler::Condition all_settled_;
   std::list<Entry> files_;
   std::vector<Bookmark> setbacks_;
   std::size_t open_ = 0;

@@ -1,10 +1,9 @@
 #include "seda/builtin/read.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <format>
 #include <memory>
 #include <stdexcept>
 
@@ -13,6 +12,7 @@
 #include "follower.hpp"
 #include "resume.hpp"
 #include "seda/builtin/inputs.hpp"
+#include "seda/stages/detail/joined.hpp"
 
 namespace seda::builtin {
 namespace {
@@ -23,7 +23,7 @@ void read_each(const ReadContext& context, const std::vector<Reading>& readings)
     // Without O_NONBLOCK, a FIFO could block the open.
     Descriptor file = Descriptor::open(next->start.path, O_RDONLY | O_NONBLOCK);
     if (next->entry && !next->start.is_in(file)) {
-      throw std::runtime_error{fmt::format("'{}' has been replaced during the run", file.name())};
+      throw std::runtime_error{std::format("'{}' has been replaced during the run", file.name())};
     }
     FileReader reader{context, std::move(file), *next};
     while (reader.read_block()) {
@@ -35,7 +35,7 @@ void read_each(const ReadContext& context, const std::vector<Reading>& readings)
 void follow(const ReadContext& context, const std::vector<Reading>& first,
             const std::stop_source& failure) {
   if (first.empty()) {
-    context.emit.log(fmt::format("waiting for '{}'", fmt::join(context.options.paths, "' or '")));
+    context.emit.log(std::format("waiting for '{}'", joined(context.options.paths, "' or '")));
   }
   Follower follower{context, first};
   Chore scanner{"seda-follow", Follower::scan_period, [&] { follower.scan(); }, failure};
@@ -51,7 +51,7 @@ void with_checkpoint(const Checkpoint& checkpoint, const ReadContext& context,
   const auto save = [&] {
     for (const Bookmark& failed : context.progress.take_setbacks()) {
       context.emit.log(
-          fmt::format("the checkpoint stays before {}:{}, since nothing read that line's failure",
+          std::format("the checkpoint stays before {}:{}, since nothing read that line's failure",
                       failed.path, failed.position.line + 1));
     }
     if (std::vector<Bookmark> now = context.progress.bookmarks(); now != saved) {

@@ -1,10 +1,9 @@
 #include "seda/builtin/record.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bitset>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <format>
 #include <stdexcept>
 #include <vector>
 
@@ -120,7 +119,7 @@ Value Record::at(std::string_view key) const {
   if (const auto value = find(key)) {
     return *value;
   }
-  throw std::out_of_range{fmt::format("the field '{}' is missing", key)};
+  throw std::out_of_range{std::format("the field '{}' is missing", key)};
 }
 
 // At the end, adds the bytes.
@@ -177,7 +176,7 @@ void Record::merge_duplicates() {
 
 std::string EventTraits<Record>::origin(const Record& record) {
   const Origin origin = record.origin();
-  return origin.path.empty() ? "" : fmt::format("{}:{}", origin.path, origin.line);
+  return origin.path.empty() ? "" : std::format("{}:{}", origin.path, origin.line);
 }
 
 Record EventTraits<Record>::to_failed(const Failure<Record>& failure) {

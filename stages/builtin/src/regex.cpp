@@ -1,11 +1,12 @@
 #include "seda/builtin/regex.hpp"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
-#include <fmt/core.h>
 #include <pcre2.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <format>
 #include <new>
 #include <set>
 #include <stdexcept>
@@ -117,7 +118,7 @@ Regex::Regex(std::string_view pattern) {
                                      nullptr));
   if (!compiled->code) {
     throw std::invalid_argument{
-        fmt::format("invalid regex: {}, at offset {}", error_text(error), offset)};
+        std::format("invalid regex: {}, at offset {}", error_text(error), offset)};
   }
   pcre2_jit_compile(compiled->code.get(), PCRE2_JIT_COMPLETE);
   const bool machine_code = info<std::size_t>(compiled->code.get(), PCRE2_INFO_JITSIZE) > 0;

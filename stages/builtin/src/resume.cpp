@@ -1,9 +1,9 @@
 #include "resume.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 
 #include <filesystem>
+#include <format>
 #include <map>
 #include <optional>
 #include <stdexcept>
@@ -54,7 +54,7 @@ class Folders {
 Position before_half_line(const Descriptor& file, Position end) {
   const std::string around = end.line > 0 ? file.read_at(end.offset - 1, 2) : "";
   if (around.size() < 2 || around.front() == '\n' ||
-      file.read_at(0, Fingerprint::most_bytes).find('\0') != std::string::npos) {
+      file.read_at(0, Fingerprint::most_bytes).contains('\0')) {
     return end;
   }
   return {file.start_of_line(end.offset), end.line - 1};
@@ -64,7 +64,7 @@ Position before_half_line(const Descriptor& file, Position end) {
 
 Bookmark first_bookmark(const Descriptor& file) {
   if (!file.is_regular_file()) {
-    throw std::runtime_error{fmt::format(
+    throw std::runtime_error{std::format(
         "'{}' is not a regular file, so it can be neither followed nor resumed", file.name())};
   }
   return {.path = file.name(),
@@ -99,11 +99,11 @@ std::vector<Bookmark> resume(const std::vector<std::string>& paths,
     if (const auto renamed = folders.find_renamed(*bookmark);
         renamed && *renamed != bookmark->path) {
       (known[bookmark] = *bookmark).path = *renamed;
-      log(fmt::format(
+      log(std::format(
           "'{}' is now '{}'; a file that was rotated after it is read only if `path` matches it",
           bookmark->path, *renamed));
     } else if (!renamed && bookmark->head.bytes > 0) {
-      log(fmt::format(
+      log(std::format(
           "what was '{}', acknowledged up to line {}, has been replaced, truncated or removed",
           bookmark->path, bookmark->position.line));
     }

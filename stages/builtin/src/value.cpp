@@ -1,7 +1,6 @@
 #include "seda/builtin/value.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <stdexcept>
 
 #include "json_text.hpp"
@@ -18,7 +17,7 @@ void append_escape(std::string& out, char c) {
     case '\n': out += "\\n"; break;
     case '\r': out += "\\r"; break;
     case '\t': out += "\\t"; break;
-    default: out += fmt::format("\\u{:04x}", static_cast<int>(c));
+    default: out += std::format("\\u{:04x}", static_cast<int>(c));
   }
 }
 

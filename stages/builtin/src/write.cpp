@@ -1,7 +1,6 @@
 #include "seda/builtin/write.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <format>
 #include <mutex>
 #include <system_error>
 
@@ -58,7 +58,7 @@ void Write::check(const Options& options) {
   } else if (::access(path.c_str(), W_OK) != 0) {
     throw_errno("write", path);
   } else if (S_ISREG(status.st_mode) && status.st_size > 0 && options.if_exists == IfExists::fail) {
-    throw std::runtime_error{fmt::format(
+    throw std::runtime_error{std::format(
         "'{}' exists and is not empty; remove it, or set `if_exists` to append or replace", path)};
   }
 }

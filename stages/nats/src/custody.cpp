@@ -1,7 +1,6 @@
 #include "custody.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <utility>
 
 namespace seda::nats {
@@ -10,7 +9,7 @@ namespace {
 using namespace std::chrono_literals;
 
 std::string again_after(Duration delay) {
-  return fmt::format(R"(-NAK {{"delay":{}}})", delay / 1ns);
+  return std::format(R"(-NAK {{"delay":{}}})", delay / 1ns);
 }
 
 }  // namespace

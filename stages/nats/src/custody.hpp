@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <cstdint>
 #include <deque>
 #include <list>
@@ -13,6 +12,7 @@
 
 #include "appetite.hpp"
 #include "link.hpp"
+#include "seda/scheduler/condition.hpp"
 #include "seda/scheduler/wakeup.hpp"
 #include "seda/stages/receipt.hpp"
 
@@ -76,7 +76,7 @@ class Custody : public std::enable_shared_from_this<Custody> {
   scheduler::Wakeup news_;
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  scheduler::Condition changed_;
   std::list<Held> held_;  // Those that the server has not heard of for longest come first.
   std::deque<Delivery> arrived_;
   std::int64_t untaken_ = 0;  // They have arrived, and have no receipt yet.

@@ -1,6 +1,6 @@
 #include "seda/nats/in.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "names.hpp"
 #include "puller.hpp"
@@ -80,13 +80,13 @@ class In::Consumer {
     const std::string_view filter = config.FilterSubject != nullptr ? config.FilterSubject : "";
     const std::string& subject = link_.edge().subject;
     if (config.DeliverSubject != nullptr || config.AckPolicy != js_AckExplicit) {
-      throw std::runtime_error{fmt::format(
+      throw std::runtime_error{std::format(
           "the consumer '{}' must be one that is pulled, with explicit acknowledgements",
           options_.consumer)};
     }
     if (!subject.empty() && subject != (filter.empty() ? link_.only_subject() : filter)) {
       throw std::runtime_error{
-          fmt::format("the consumer '{}' is not for the subject '{}'; name another",
+          std::format("the consumer '{}' is not for the subject '{}'; name another",
                       options_.consumer, subject)};
     }
     options_.ack_wait = std::max<Duration>(std::chrono::nanoseconds{config.AckWait}, 1ms);
@@ -96,7 +96,7 @@ class In::Consumer {
   }
 
   [[nodiscard]] std::string action() const {
-    return fmt::format("open the consumer '{}' of the stream '{}'", options_.consumer,
+    return std::format("open the consumer '{}' of the stream '{}'", options_.consumer,
                        link_.edge().stream);
   }
 
@@ -125,7 +125,7 @@ class In::Consumer {
       record = Record::from_json(payload, origin);
     } catch (const std::invalid_argument& error) {
       emit.fail(wrap(payload, origin),
-                fmt::format("the message is not a JSON object: {}", error.what()),
+                std::format("the message is not a JSON object: {}", error.what()),
                 custody_->receipt_for(delivery, true));
       return;
     }
@@ -141,7 +141,7 @@ class In::Consumer {
       return;
     }
     emit.fail(std::move(record),
-              fmt::format("it did not succeed in {} deliveries{}{}", delivery.deliveries - 1,
+              std::format("it did not succeed in {} deliveries{}{}", delivery.deliveries - 1,
                           last.empty() ? "" : "; ", last),
               custody_->receipt_for(delivery, true));
   }
@@ -166,7 +166,7 @@ class In::Consumer {
   void make_again(SourceEmit<Record>& emit) try {
     link_.ensure_stream();
     ensure_consumer();
-    emit.log(fmt::format("the consumer '{}' was gone, and has been made again", options_.consumer));
+    emit.log(std::format("the consumer '{}' was gone, and has been made again", options_.consumer));
   } catch (const std::runtime_error& error) {
     emit.log(error.what());
   }

@@ -1,9 +1,8 @@
 #include "link.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <format>
 #include <future>
 #include <utility>
 
@@ -67,7 +66,7 @@ std::string Link::describe(natsStatus status, std::string_view action) const {
   const std::string complaint = denial();
   const std::size_t place = detail.find("): ");
   detail = place != std::string_view::npos ? detail.substr(place + 3) : natsStatus_GetText(status);
-  return fmt::format("cannot {} at {}: {}", action, public_url(edge_),
+  return std::format("cannot {} at {}: {}", action, public_url(edge_),
                      without_secrets(complaint.empty() ? std::string{detail} : complaint, edge_));
 }
 
@@ -76,7 +75,7 @@ void Link::connect() {
   check(natsOptions_Create(&options), "connect");
   const Owned<natsOptions, natsOptions_Destroy> owner{options};
   const auto set = [&](auto setter, const char* what, auto... values) {
-    check(setter(options, values...), fmt::format("use the {}", what));
+    check(setter(options, values...), std::format("use the {}", what));
   };
   std::vector<std::string> urls = split_urls(edge_.url);
   std::vector<const char*> servers(urls.size());
@@ -98,7 +97,7 @@ void Link::connect() {
     set(natsOptions_SetUserCredentialsFromFiles, "credentials", edge_.credentials.c_str(), nullptr);
   }
   if (edge_.tls || !edge_.ca.empty() || !edge_.certificate.empty() ||
-      edge_.url.find("tls://") != std::string::npos) {
+      edge_.url.contains("tls://")) {
     set(natsOptions_SetSecure, "tls", true);
   }
   if (!edge_.ca.empty()) {
@@ -125,7 +124,7 @@ void Link::ensure_stream() {
   const auto look_up = [&] {
     return js_GetStreamInfo(&info, jetstream(), edge_.stream.c_str(), nullptr, nullptr);
   };
-  const std::string action = fmt::format("open the stream '{}'", edge_.stream);
+  const std::string action = std::format("open the stream '{}'", edge_.stream);
   const natsStatus status = look_up();
   if (status == NATS_NO_RESPONDERS) {
     check(status, "use JetStream, which the server may not have enabled,");
@@ -156,7 +155,7 @@ void Link::check_subject() const {
   if (edge_.subject.empty()) {
     return;
   }
-  const std::string question = fmt::format(R"({{"subject":"{}"}})", edge_.subject);
+  const std::string question = std::format(R"({{"subject":"{}"}})", edge_.subject);
   natsMsg* answer = nullptr;
   check(natsConnection_RequestString(&answer, connection(), "$JS.API.STREAM.NAMES",
                                      question.c_str(), patience_ms),
@@ -164,9 +163,9 @@ void Link::check_subject() const {
   const Message owner{answer};
   const std::string_view names =
       payload_of(owner).substr(payload_of(owner).find("\"streams\":") + 1);
-  if (names.find(fmt::format("\"{}\"", edge_.stream)) == std::string_view::npos) {
+  if (!names.contains(std::format("\"{}\"", edge_.stream))) {
     throw std::runtime_error{
-        fmt::format("the stream '{}' does not take the subject '{}'", edge_.stream, edge_.subject)};
+        std::format("the stream '{}' does not take the subject '{}'", edge_.stream, edge_.subject)};
   }
 }
 
@@ -188,7 +187,7 @@ bool Link::is_up() const {
     const char* reason = nullptr;
     natsConnection_GetLastError(connection(), &reason);
     throw FatalError{without_secrets(
-        fmt::format("the NATS server has ended the connection: {}", reason), edge_)};
+        std::format("the NATS server has ended the connection: {}", reason), edge_)};
   }
   return status == NATS_CONN_STATUS_CONNECTED || status == NATS_CONN_STATUS_DRAINING_SUBS;
 }
@@ -198,7 +197,7 @@ std::optional<std::string> Link::news() {
   if (std::exchange(was_up_, up) == up) {
     return std::nullopt;
   }
-  return fmt::format("{} {}", up ? "connected again to" : "reconnecting to", public_url(edge_));
+  return std::format("{} {}", up ? "connected again to" : "reconnecting to", public_url(edge_));
 }
 
 std::string Link::new_inbox() {

@@ -1,11 +1,10 @@
 #include "names.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <format>
 #include <stdexcept>
 #include <vector>
 
@@ -16,7 +15,7 @@ constexpr std::size_t longest_name = 200;
 
 void require(bool condition, std::string_view option, std::string_view rule) {
   if (!condition) {
-    throw std::invalid_argument{fmt::format("{}: {}", option, rule)};
+    throw std::invalid_argument{std::format("{}: {}", option, rule)};
   }
 }
 
@@ -25,7 +24,7 @@ bool is_plain(std::string_view text, std::string_view forbidden) {
   return !text.empty() && text.size() <= longest_name &&
          std::ranges::none_of(text, [&](unsigned char c) {
            return c <= ' ' || c >= 0x7f || c == '"' || c == '\\' ||
-                  forbidden.find(static_cast<char>(c)) != std::string_view::npos;
+                  forbidden.contains(static_cast<char>(c));
          });
 }
 

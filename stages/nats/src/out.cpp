@@ -1,10 +1,9 @@
 #include "seda/nats/out.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 #include <deque>
+#include <format>
 #include <numeric>
 #include <ranges>
 #include <utility>
@@ -35,7 +34,7 @@ struct Answer {
 
   // An error of the 500s says that the stream or the disk is full, or the cluster is not ready.
   static Answer in(std::string_view json) try {
-    if (json.starts_with(R"({"stream":)") && json.find(R"("error")") == std::string_view::npos) {
+    if (json.starts_with(R"({"stream":)") && !json.contains(R"("error")")) {
       return {Kind::stored};
     }
     const Record error = Record::from_json(Record::from_json(json).at("error").text());
@@ -64,7 +63,7 @@ class Out::Publisher {
 
   void publish(Batch<Record>& batch, const std::stop_token& stop) {
     if (!std::exchange(begun_, true) && link_.discards_old()) {
-      batch.log(fmt::format("the stream '{}' discards its oldest messages when it is full",
+      batch.log(std::format("the stream '{}' discards its oldest messages when it is full",
                             link_.edge().stream));
     }
     std::deque<std::size_t> owed(batch.size());
@@ -99,12 +98,12 @@ class Out::Publisher {
       batch[index].append_json(json_);
       if (json_.size() > largest) {
         batch.fail(index,
-                   fmt::format("its {} bytes are more than the NATS server's max_payload of {}",
+                   std::format("its {} bytes are more than the NATS server's max_payload of {}",
                                json_.size(), largest));
         continue;
       }
       // One that cannot be sent gets no answer, and so is sent again.
-      const std::string reply = inbox_ + fmt::format_int{first_ + unanswered.size()}.c_str();
+      const std::string reply = inbox_ + std::to_string(first_ + unanswered.size());
       natsConnection_PublishRequest(link_.connection(), link_.edge().subject.c_str(), reply.c_str(),
                                     json_.data(), static_cast<int>(json_.size()));
       unanswered.emplace_back(index);
@@ -156,7 +155,7 @@ class Out::Publisher {
     if (answer.kind == Answer::Kind::later) {
       if (std::exchange(last_setback_, answer.reason) != answer.reason) {
         batch.log(
-            fmt::format("waiting for the stream '{}': {}", link_.edge().stream, answer.reason));
+            std::format("waiting for the stream '{}': {}", link_.edge().stream, answer.reason));
       }
       return true;
     }

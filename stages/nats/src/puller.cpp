@@ -1,6 +1,6 @@
 #include "puller.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "seda/scheduler/thread.hpp"
 
@@ -31,7 +31,7 @@ Puller::Puller(Link& link, const std::string& consumer, std::shared_ptr<Custody>
                std::function<std::size_t()> backlog)
     : link_{link},
       request_subject_{
-          fmt::format("$JS.API.CONSUMER.MSG.NEXT.{}.{}", link.edge().stream, consumer)},
+          std::format("$JS.API.CONSUMER.MSG.NEXT.{}.{}", link.edge().stream, consumer)},
       custody_{std::move(custody)},
       backlog_{std::move(backlog)} {
   // The library's thread may outlast this object, so it has a share of its own.
@@ -75,7 +75,7 @@ void Puller::run() {
     if (const std::int64_t count =
             asking_ && up ? custody_->appetite(Clock::now(), backlog_()) : 0) {
       const std::string request =
-          fmt::format(R"({{"batch":{},"expires":{}}})", count, Appetite::request_life / 1ns);
+          std::format(R"({{"batch":{},"expires":{}}})", count, Appetite::request_life / 1ns);
       natsConnection_PublishRequestString(link_.connection(), request_subject_.c_str(),
                                           inbox_.c_str(), request.c_str());
     }

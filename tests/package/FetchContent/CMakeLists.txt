@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(hello LANGUAGES CXX)
 
 set(SEDA_BUILD_COMMAND OFF) # The library alone, with fewer dependencies.

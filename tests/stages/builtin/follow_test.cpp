@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-
+#include <format>
 #include <fstream>
 
 #include "seda/builtin/read.hpp"
@@ -27,7 +26,7 @@ struct Reader {
       const std::string_view text = record.at("message").text();
       text == "wait" ? gate.pass() : void();
       text == "bad" ? throw std::runtime_error{"bad"} : void();
-      lines(fmt::format("{}:{}:{}", record.origin().path, record.origin().line, text));
+      lines(std::format("{}:{}:{}", record.origin().path, record.origin().line, text));
     };
     graph.sink("sink", graph.source<seda::Record>("read", Read{options}), seda::serial, note,
                {.queue = {.capacity = 1}});
@@ -226,7 +225,7 @@ TEST_CASE("a checkpoint of version 1 is read, and a damaged one is refused") {
 TEST_CASE("behind a checkpoint a write appends, and removes only a line that a run has torn") {
   const Sandbox sandbox;
   const auto run_as = [](std::string_view format) {
-    const std::string yaml = fmt::format(R"(stages:
+    const std::string yaml = std::format(R"(stages:
       in: {{type: read, path: in, checkpoint: mark}}
       out: {{type: write, inputs: [in], path: out, format: {}}})",
                                          format);

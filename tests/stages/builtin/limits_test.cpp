@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <format>
 
 #include "seda/builtin/record.hpp"
 #include "seda/builtin/regex.hpp"
@@ -15,7 +15,7 @@ TEST_CASE("max_line is at most 1 GiB") {
 
 TEST_CASE("the value of a field may be nested 512 deep") {
   const auto nested = [](std::size_t depth) {
-    return fmt::format(R"({{"a":{}{}}})", std::string(depth, '['), std::string(depth, ']'));
+    return std::format(R"({{"a":{}{}}})", std::string(depth, '['), std::string(depth, ']'));
   };
   CHECK(seda::Record::from_json(nested(512)).to_json() == nested(512));
   CHECK_THROWS_WITH(seda::Record::from_json(nested(513)), doctest::Contains("more than 512 deep"));
@@ -30,14 +30,14 @@ TEST_CASE("a regex that needs too much memory gives up, and the next search is s
 
 TEST_CASE("a child may print max_output, and one that never ends its line is cut off there") {
   const auto through = [](std::string_view input, std::string_view options) {
-    return convert(std::string{input}, {fmt::format("type: exec, max_output: 5B, {}", options)});
+    return convert(std::string{input}, {std::format("type: exec, max_output: 5B, {}", options)});
   };
   for (const char* mode : {"per_event", "persistent"}) {
     const Conversion result =
-        through("1234\n12345\n", fmt::format("mode: {}, command: [cat]", mode));
+        through("1234\n12345\n", std::format("mode: {}, command: [cat]", mode));
     CHECK(result.out == "{\"message\":\"1234\"}\n");
     CHECK_CONTAINS(result.failed, "more than max_output, 5 bytes");
-    CHECK_CONTAINS(through("a\n", fmt::format("mode: {}, command: [cat, /dev/zero]", mode)).failed,
+    CHECK_CONTAINS(through("a\n", std::format("mode: {}, command: [cat, /dev/zero]", mode)).failed,
                    "more than max_output");
   }
 }

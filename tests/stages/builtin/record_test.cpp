@@ -1,7 +1,6 @@
 #include "seda/builtin/record.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <random>
 
 #include "seda/builtin/number.hpp"
@@ -33,14 +32,14 @@ TEST_CASE("invalid JSON is refused, however deep the fault lies") {
     CHECK_THROWS_AS(Record::from_json(json), std::invalid_argument);
   }
   const std::string deep = std::string(100'000, '[') + std::string(100'000, ']');
-  CHECK_THROWS_AS(Record::from_json(fmt::format(R"({{"a":{}}})", deep)), std::invalid_argument);
+  CHECK_THROWS_AS(Record::from_json(std::format(R"({{"a":{}}})", deep)), std::invalid_argument);
 }
 
 TEST_CASE("a repeated key keeps its first place and its last value") {
   CHECK(Record::from_json(R"({"a":1,"b":2,"a":3})").to_json() == R"({"a":3,"b":2})");
   std::string many = R"({"first":0)";
   for (int i = 0; i < 50'000; ++i) {
-    many += fmt::format(R"(,"key{}":{})", i, i);
+    many += std::format(R"(,"key{}":{})", i, i);
   }
   const Record record = Record::from_json(many + R"(,"first":1})");
   CHECK(std::ranges::distance(record) == 50'001);

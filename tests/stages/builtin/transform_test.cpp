@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <format>
 
 #include "support/pipelines.hpp"
 #include "support/yaml.hpp"
@@ -86,7 +86,7 @@ TEST_CASE("fields") {
   CHECK(reshape(json, "rename: {a: b, o.x: p.q}") == R"({"b":1,"o":{"y":2},"p":{"q":1}})");
   CHECK(reshape(json, "keep: [o.y, a, gone]") == R"({"a":1,"o":{"y":2}})");
   CHECK_CONTAINS(reshape(json, "set: {c: '{{gone}}'}"), "the field 'gone' is missing");
-  CHECK_CONTAINS(reshape(json, "set: {z: 1, a.b: 1}"), fmt::format(R"("event":{}}})", json));
+  CHECK_CONTAINS(reshape(json, "set: {z: 1, a.b: 1}"), std::format(R"("event":{}}})", json));
 }
 
 TEST_CASE("simulate fails the events that it is told to, and passes the rest on") {

@@ -33,7 +33,7 @@ def complaints(statements: list[str]) -> str:
                  for i, text in enumerate(statements)]
     program = "\n".join(["#include <seda/asio.hpp>", "using namespace seda;", "struct Opaque {};",
                          "boost::asio::awaitable<void> idle(int);", *functions])
-    command = [COMPILER, "-std=c++20", "-fsyntax-only", "-xc++", "-",
+    command = [COMPILER, "-std=c++23", "-fsyntax-only", "-xc++", "-",
                *(f"-I{folder}" for folder in FOLDERS if folder != "/usr/include")]
     return subprocess.run(command, input=program, text=True, capture_output=True).stderr
 

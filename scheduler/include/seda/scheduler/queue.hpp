@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <limits>
 
 #include "seda/scheduler/backlog.hpp"
+#include "seda/scheduler/condition.hpp"
 #include "seda/scheduler/dispatch.hpp"
 #include "seda/scheduler/intake.hpp"
 #include "seda/scheduler/queue_options.hpp"
@@ -164,7 +164,7 @@ class Queue {
 
   std::atomic<int> idle_waiters_{0};
   std::mutex idle_mutex_;
-  std::condition_variable idle_;
+  Condition idle_;
 
   Backlog backlog_;
   Dispatch dispatch_;

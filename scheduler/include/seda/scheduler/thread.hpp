@@ -9,7 +9,7 @@ namespace seda::scheduler {
 // Starts a thread that bears `name` and blocks asynchronous signals from its first instruction, so
 // that the host's signals always go to the host's threads.
 // Throws std::system_error, naming the thread, if the system has none to give.
-std::thread start_thread(const std::string& name, std::function<void()> body);
+std::thread start_thread(const std::string& name, std::move_only_function<void()> body);
 
 // For the calling thread.
 void unblock_signal(int signal);

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <optional>
 #include <stop_token>
 #include <utility>
 
+#include "seda/scheduler/condition.hpp"
 #include "seda/scheduler/fence.hpp"
 
 namespace seda::detail {
@@ -120,7 +120,7 @@ class Attempt {
   std::optional<std::stop_callback<Relay>> relay_;
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  scheduler::Condition changed_;
   State state_ = State::running;
   std::stop_source source_;
 };

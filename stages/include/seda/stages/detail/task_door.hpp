@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
 
+#include "seda/scheduler/condition.hpp"
 #include "seda/stages/detail/door.hpp"
 #include "seda/stages/task.hpp"
 
@@ -53,7 +53,7 @@ class TaskDoor {
 
   std::atomic<std::int64_t> promised_{0};
   std::mutex mutex_;
-  std::condition_variable none_promised_;
+  scheduler::Condition none_promised_;
   std::uint64_t rounds_ = 0;  // How often the last promised work has gone.
   std::shared_ptr<void> companion_;
 };

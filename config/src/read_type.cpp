@@ -1,33 +1,20 @@
-// The built-in types that read and write files.
+// The built-in type `read`.
 
 #include <algorithm>
 #include <filesystem>
 
 #include "builtin_types.hpp"
+#include "path_kind.hpp"
 #include "schema_parts.hpp"
 #include "seda/builtin/encoding.hpp"
 #include "seda/builtin/inputs.hpp"
 #include "seda/builtin/read.hpp"
-#include "seda/builtin/write.hpp"
 
 namespace seda::config {
 namespace {
 
 using builtin::Read;
-using builtin::Write;
 using Paths = std::vector<std::string>;
-
-std::string parse_path(const Node& node) {
-  if (node.is_list() && node.children.size() == 1 && node.children[0].shape == Node::Shape::null) {
-    node.reject_as_not(R"(a path ("-" needs its quotes))");
-  }
-  if (node.text.empty() || node.text.find('\0') != std::string::npos) {
-    node.reject_as_not("a path");
-  }
-  return node.text;
-}
-
-Kind path_kind() { return {"path", schema::scalar, parse_path}; }
 
 std::string parse_encoding(const Node& node) {
   return builtin::Decoder{parse_text(node)}.encoding();
@@ -40,13 +27,6 @@ Read make_read(const Settings& settings) {
                .max_line = static_cast<std::size_t>(settings.get<std::int64_t>("max_line")),
                .follow = settings.get<bool>("follow"),
                .checkpoint = settings.find<std::string>("checkpoint")}};
-}
-
-Write::Options write_options_of(const Settings& settings) {
-  return {.path = settings.get<std::string>("path"),
-          .format = settings.get<Write::Format>("format"),
-          .if_exists = settings.get<Write::IfExists>("if_exists"),
-          .resumes = settings.get<bool>("resumes")};
 }
 
 }  // namespace
@@ -111,48 +91,6 @@ StageType read_type() {
   };
   type.may_restart = false;  // It would repeat what it had read.
   return needing_a_reader(std::move(type));
-}
-
-StageType write_type() {
-  StageType type = sink_type(
-      "write", "Writes a line for each event. A write error ends the run.", Concurrency::serial,
-      {
-          {"path", path_kind(), Option::required, "A file, or `\"-\"` for standard output."},
-          {"format", kind::choice_of<Write::Format>({"json", "text"}), "json",
-           "The whole record, or its `message`."},
-          {"if_exists", kind::choice_of<Write::IfExists>({"fail", "append", "replace"}), "fail",
-           "What to do with a regular file that is not empty. Behind `follow`, `checkpoint` or "
-           "`nats_in`, the default is `append`."},
-      },
-      [](const Settings& settings) { return batched(Write{write_options_of(settings)}); });
-  type.may_isolate = false;
-  type.adapt = [](Settings& settings, Continuity continuity) {
-    // The start of a record shows itself for what it is. A last line of text may be the user's own.
-    const bool json = settings.get<Write::Format>("format") == Write::Format::json;
-    settings.provide("resumes", continuity >= (json ? Continuity::ongoing : Continuity::resumed));
-    if (continuity != Continuity::none) {
-      settings.provide("if_exists", Write::IfExists::append);
-    }
-    if (continuity >= Continuity::resumable &&
-        settings.get<Write::IfExists>("if_exists") == Write::IfExists::replace) {
-      settings.reject(
-          "if_exists",
-          "behind a checkpoint or nats_in, `replace` would remove events that never come again");
-    }
-  };
-  type.check = [](const Settings& settings) {
-    for (const std::string option : {"timeout", "retry"}) {
-      if (settings.given(option)) {
-        settings.reject(option, "a write cannot be taken back, so it can have no " + option);
-      }
-    }
-  };
-  type.files = [](const Settings& settings) {
-    const Write::Options options = write_options_of(settings);
-    return std::vector<FileUse>{
-        {options.path, true, settings.mark("path"), [options] { Write::check(options); }}};
-  };
-  return type;
 }
 
 }  // namespace seda::config
