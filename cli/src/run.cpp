@@ -95,7 +95,10 @@ int exit_status_of(const Report& report) {
   if (report.total(&StageReport::abandoned) > 0) {
     return exit_abandoned;
   }
-  return report.ok() ? exit_success : exit_failure;
+  if (report.went_wrong()) {
+    return exit_failure;
+  }
+  return report.ok() ? exit_success : exit_unread;
 }
 
 }  // namespace

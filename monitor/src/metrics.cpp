@@ -92,11 +92,14 @@ void add_events(Exposition& out) {
   out.family("events_dropped_total", "counter", "Events dropped or cancelled.", &S::dropped);
   out.family("events_abandoned_total", "counter", "Events abandoned at a stop.", &S::abandoned);
   out.family("events_emitted_total", "counter", "Events that it sent on.", &S::emitted);
+  out.family("events_skipped_total", "counter", "Input that it passed over on purpose.",
+             &S::skipped);
   out.family("events_held", "gauge", "Events that are waiting or in the handler.", &S::held);
   out.family("attempts_retried_total", "counter", "Attempts that were followed by another.",
              &S::retried);
   out.family("attempts_timed_out_total", "counter", "Attempts that timed out.", &S::timed_out);
-  out.family("ticks_skipped_total", "counter", "Ticks of periodic timers left out.", &S::skipped);
+  out.family("ticks_skipped_total", "counter", "Ticks of periodic timers left out.",
+             &S::ticks_skipped);
   out.family("oldest_in_flight_seconds", "gauge",
              "The longest that an event has been in the handler.",
              [](const S& stage) { return to_seconds(stage.oldest_in_flight); });

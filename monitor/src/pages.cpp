@@ -68,12 +68,14 @@ Response Pages::answer(std::string_view path) {
 Response Pages::status() {
   const Report earlier = history_.baseline();
   Report report = tap_.report();
-  for (std::string& error : report.errors) {
+  const auto blank_secrets = [this](std::string& text) {
     for (const std::string& secret : secrets_) {
-      boost::replace_all(error, secret, "***");
-      boost::replace_all(error, printable(secret), "***");
+      boost::replace_all(text, secret, "***");
+      boost::replace_all(text, printable(secret), "***");
     }
-  }
+  };
+  std::ranges::for_each(report.errors, blank_secrets);
+  std::ranges::for_each(report.unread, blank_secrets);
   return {200, status_json(report, report.ended ? Report{} : earlier), json_type};
 }
 

@@ -1,11 +1,17 @@
 #include "seda/monitor/status.hpp"
 
+#include <ranges>
+
 #include "diagnosis.hpp"
 #include "json_object.hpp"
 #include "readings.hpp"
 
 namespace seda::monitor {
 namespace {
+
+std::vector<std::string> quote_each(const std::vector<std::string>& texts) {
+  return texts | std::views::transform(JsonObject::quote) | std::ranges::to<std::vector>();
+}
 
 JsonObject time_json(const WorkerTime& time) {
   JsonObject json;
@@ -68,8 +74,6 @@ std::string status_json(const Report& report, const Report& earlier) {
   for (std::size_t i = 0; i < report.stages.size(); ++i) {
     stages.set(report.stages[i].name, stage_json(report, i, Trend::of(report, earlier, i)));
   }
-  std::vector<std::string> errors(report.errors.size());
-  std::ranges::transform(report.errors, errors.begin(), JsonObject::quote);
   JsonObject json;
   json.set("elapsed_s", to_seconds(report.elapsed));
   report.bottleneck.empty() ? json.set("bottleneck", Value::null())
@@ -78,7 +82,8 @@ std::string status_json(const Report& report, const Report& earlier) {
   return json.set("state", report.ended ? "ended" : running)
              .set("short_time_slices", Value::boolean(report.short_time_slices))
              .set("stages", stages)
-             .set("errors", errors)
+             .set("errors", quote_each(report.errors))
+             .set("unread", quote_each(report.unread))
              .text() +
          '\n';
 }

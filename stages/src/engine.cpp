@@ -85,11 +85,17 @@ void Engine::enter_thread() {
   }
 }
 
+bool Engine::feeds_only_closed_outputs(const Node& node) const {
+  const auto useless = topology_.useless_stages();
+  return useless.contains(&node) && useless.at(&node) == scheduler::Outcome::dropped;
+}
+
 bool Engine::owns_this_thread() const { return engine_of_this_thread == this; }
 
 void Engine::request_stop(Duration drain, Duration timeout) {
   shutdown_.request(after(drain), after(timeout));
   supervisor_.on_change();
+  conclusion_.on_new_deadline();
   for (const auto& node : topology_.nodes()) {
     node->end_input();
   }
@@ -108,8 +114,9 @@ void Engine::conclude() {
     node->end_requests();
   }
   Report report = compile_report(true);
-  cut_short_ =
-      shutdown_.written_off() || std::ranges::any_of(topology_.nodes(), &Node::has_stragglers);
+  const bool concluded = conclusion_.run(report);
+  cut_short_ = !concluded || shutdown_.written_off() ||
+               std::ranges::any_of(topology_.nodes(), &Node::has_stragglers);
   log_aside(losses(report), patience_with_the_log);
   if (!cut_short_) {
     join_stages();
@@ -166,10 +173,13 @@ std::vector<std::string> Engine::losses(const Report& report) const {
     tell(stage.workers_stuck, "worker", "timed out and did not return");
     if (stage.stuck) {
       lines.push_back(std::format("{}: {}", stage.name,
-                                  shutdown_.written_off()
+                                  shutdown_.written_off() || stage.workers_stuck == 0
                                       ? "still running when the stop ran out of time"
                                       : "not flushed, since a worker is stuck"));
     }
+  }
+  for (const std::string& place : report.unread) {
+    lines.push_back("not read, because of the stop: " + place);
   }
   return lines;
 }
@@ -198,6 +208,7 @@ Report Engine::compile_report(bool ended) {
   report.errors = journal_.errors();
   for (const auto& node : topology_.nodes()) {
     StageReport& stage = report.stages.emplace_back(node->report());
+    node->report_missed_input(report);
     stage.name = node->name();
     stage.inputs = topology_.inputs(*node);
     stage.stuck = stage.stuck || (ended && std::ranges::count(shutdown_.stuck(), node.get()) > 0);

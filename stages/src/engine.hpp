@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 
+#include "conclusion.hpp"
 #include "host.hpp"
 #include "oversight.hpp"
 #include "seda/scheduler/condition.hpp"
@@ -55,6 +56,7 @@ class Engine final : Host {
   [[nodiscard]] std::vector<scheduler::Queue*> queues_after(const Node& node) const override {
     return topology_.queues_after(node);
   }
+  [[nodiscard]] bool feeds_only_closed_outputs(const Node& node) const override;
   void enter_thread() override;
   void on_activity() override { supervisor_.on_activity(); }
   void on_finished() override { supervisor_.on_change(); }
@@ -79,6 +81,7 @@ class Engine final : Host {
   Errands errands_{"seda-errand"};
   Oversight oversight_;
   Shutdown shutdown_;
+  Conclusion conclusion_{*this, topology_, shutdown_, errands_};
   Supervisor supervisor_;
   std::atomic<bool> output_closed_{false};
   std::atomic<bool> short_slices_{false};

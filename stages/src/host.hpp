@@ -21,6 +21,9 @@ class Host {
   // Those of every stage that the events of `node` can reach.
   [[nodiscard]] virtual std::vector<scheduler::Queue*> queues_after(const Node& node) const = 0;
 
+  // Whether nobody wants the events of `node` any more, as when the reader of a pipe has left.
+  [[nodiscard]] virtual bool feeds_only_closed_outputs(const Node& node) const = 0;
+
   // Called first by each thread that will run a stage's code.
   virtual void enter_thread() = 0;
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "host.hpp"
@@ -55,6 +56,9 @@ class Node {
   // The counts. The supervisor adds its own findings.
   [[nodiscard]] virtual StageReport report() = 0;
 
+  // Adds to the report's `errors` and `unread`.
+  virtual void report_missed_input(Report& /*report*/) {}
+
   [[nodiscard]] virtual std::vector<scheduler::Activity> activities() { return {}; }
 
   [[nodiscard]] virtual std::size_t least_threads() { return 0; }
@@ -75,6 +79,9 @@ class Node {
   [[nodiscard]] bool is_failed_output(std::size_t output) const {
     return output + 1 == outputs_.size();
   }
+
+  // What becomes of events now, if the handler has thrown FatalError or OutputClosed.
+  [[nodiscard]] virtual std::optional<scheduler::Outcome> broken() const { return std::nullopt; }
 
   // Whether a thread is in the user's code, though the stage has finished without it.
   [[nodiscard]] virtual bool has_stragglers() const { return false; }

@@ -17,6 +17,8 @@ class QueueNode : public Node {
  public:
   [[nodiscard]] const std::shared_ptr<scheduler::Queue>& queue() const { return queue_; }
 
+  Handler& handler() { return *handler_; }
+
   // As they were at the start. The next three are as they are now.
   [[nodiscard]] const StageOptions& options() const { return options_; }
   [[nodiscard]] double weight() const { return weight_.load(); }
@@ -39,8 +41,9 @@ class QueueNode : public Node {
   virtual void set_throttle(std::optional<std::size_t> /*workers*/) {}
   virtual void set_time_slice(scheduler::TimeSlice /*slice*/) {}
 
-  // What becomes of events now, if the handler has thrown FatalError or OutputClosed.
-  [[nodiscard]] std::optional<scheduler::Outcome> broken() const { return faults_.broken(); }
+  [[nodiscard]] std::optional<scheduler::Outcome> broken() const override {
+    return faults_.broken();
+  }
 
   // Fires the handlers' stop token, and so runs their callbacks.
   void interrupt() const { place_.stop.request_stop(); }
@@ -55,7 +58,6 @@ class QueueNode : public Node {
   QueueNode(StagePlan& plan, Host& host);
 
   Workplace& place() { return place_; }
-  Handler& handler() { return *handler_; }
   Emitter& leftovers();
 
   [[nodiscard]] virtual std::size_t least_threads_with(Workers workers) const = 0;

@@ -6,8 +6,12 @@
 namespace seda {
 
 bool Report::ok() const {
-  return errors.empty() && total(&StageReport::unhandled) == 0 &&
-         total(&StageReport::abandoned) == 0 && std::ranges::none_of(stages, &StageReport::stuck);
+  return !went_wrong() && total(&StageReport::abandoned) == 0 && unread.empty();
+}
+
+bool Report::went_wrong() const {
+  return !errors.empty() || total(&StageReport::unhandled) > 0 ||
+         std::ranges::any_of(stages, &StageReport::stuck);
 }
 
 const StageReport& Report::stage(std::string_view name) const {

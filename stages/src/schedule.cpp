@@ -51,7 +51,7 @@ class Schedule::Source final : public Handler {
   void run(Lane& lane) override { schedule_->run(lane); }
 
   void annotate(StageReport& report) const override {
-    report.skipped = schedule_->skipped_;
+    report.skipped = report.ticks_skipped = schedule_->skipped_;
     report.cancelled = schedule_->cancelled_;
   }
 

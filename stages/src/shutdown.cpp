@@ -27,6 +27,11 @@ bool Shutdown::requested() {
   return requested_;
 }
 
+TimePoint Shutdown::deadline() {
+  const std::lock_guard lock{mutex_};
+  return deadline_;
+}
+
 TimePoint Shutdown::advance(TimePoint now) {
   std::unique_lock lock{mutex_};
   const bool requested = requested_;
@@ -58,16 +63,12 @@ bool Shutdown::all_finished() const {
 
 // Their events end as those of the broken stage do: dropped or failed. True if any is broken.
 bool Shutdown::empty_useless_stages() {
-  std::map<const Node*, Outcome> fates;
+  const std::map<const Node*, Outcome> fates = topology_.useless_stages();
   for (QueueNode* node : std::views::reverse(topology_.workers())) {
-    const auto& readers = topology_.readers(*node);
-    if (const auto broken = node->broken()) {
-      fates[node] = *broken;
-    } else if (!readers.empty() &&
-               std::ranges::all_of(readers, [&](Node* reader) { return fates.contains(reader); })) {
+    if (fates.contains(node) && !node->broken()) {
       node->queue()->freeze();
       node->give_up_order();
-      node->sweep(fates[node] = fates[readers.front()]);
+      node->sweep(fates.at(node));
     }
   }
   if (!fates.empty()) {

@@ -29,6 +29,7 @@ class Shutdown {
   // Each moment can only come forward.
   void request(TimePoint drain_until, TimePoint deadline);
   [[nodiscard]] bool requested();
+  [[nodiscard]] TimePoint deadline();
 
   // Takes the steps that are due, and returns when to call again.
   TimePoint advance(TimePoint now);

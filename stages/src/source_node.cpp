@@ -72,6 +72,25 @@ void SourceNode::fail(Lane& lane, void* event, Mishap mishap) noexcept {
                  {.stage = {}, .reason = std::move(mishap.reason), .attempts = 1}, event);
 }
 
+void SourceNode::error(std::string_view text) {
+  if (errors_.add(text)) {
+    host().journal().log(std::format("{}: {}", name(), text));
+  } else {
+    faults_.log(text);
+  }
+}
+
+void SourceNode::unread(std::string_view text) {
+  if (!host().feeds_only_closed_outputs(*this)) {
+    unread_.add(text);
+  }
+}
+
+void SourceNode::report_missed_input(Report& report) {
+  errors_.append_to(report.errors);
+  unread_.append_to(report.unread);
+}
+
 std::size_t SourceNode::backlog() {
   std::call_once(queues_found_, [this] { later_queues_ = host().queues_after(*this); });
   std::int64_t events = 0;
@@ -96,6 +115,7 @@ StageReport SourceNode::report() {
   report.completed = report.emitted = emitted();
   report.unhandled = faults_.unhandled();
   report.failed = failed_;
+  report.skipped = skipped_;
   report.retried = restarts_;
   report.received = report.completed + report.failed;
   report.workers = report.workers_peak = report.workers_max = 1;

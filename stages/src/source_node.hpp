@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <thread>
 
+#include "bounded_list.hpp"
 #include "faults.hpp"
 #include "node.hpp"
 #include "seda/scheduler/time_meter.hpp"
@@ -24,6 +25,7 @@ class SourceNode final : public Node, Referee {
   void join() override;
   [[nodiscard]] bool running() override { return running_.load(); }
   [[nodiscard]] StageReport report() override;
+  void report_missed_input(Report& report) override;
   std::vector<scheduler::Activity> activities() override { return meter_.activities(); }
   [[nodiscard]] std::size_t least_threads() override { return 1; }
   [[nodiscard]] std::size_t threads() const override { return running_ ? 1 : 0; }
@@ -36,12 +38,18 @@ class SourceNode final : public Node, Referee {
   void fail(Lane& lane, void* event, Mishap mishap) noexcept override;
   void log(std::string_view message) override { faults_.log(message); }
   void close() override { finish(); }
+  void skip(std::uint64_t count) override { skipped_.fetch_add(count, std::memory_order_relaxed); }
+  void error(std::string_view text) override;
+  void unread(std::string_view text) override;
   std::size_t backlog() override;
 
   const std::unique_ptr<Handler> handler_;
   const std::optional<Retry> restart_;
   Faults faults_;
   std::atomic<std::uint64_t> failed_{0};
+  std::atomic<std::uint64_t> skipped_{0};
+  BoundedList errors_{name()};
+  BoundedList unread_{name()};
   std::atomic<unsigned> restarts_{0};
   std::stop_source stop_;
   scheduler::TimeMeter meter_;

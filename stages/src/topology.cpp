@@ -1,6 +1,7 @@
 #include "topology.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "async_node.hpp"
@@ -62,6 +63,20 @@ std::vector<scheduler::Queue*> Topology::queues_after(const Node& node) const {
     }
   }
   return queues;
+}
+
+std::map<const Node*, scheduler::Outcome> Topology::useless_stages() const {
+  std::map<const Node*, scheduler::Outcome> useless;
+  const auto is_useless = [&](const Node* node) { return useless.contains(node); };
+  for (const auto& node : std::views::reverse(nodes_)) {
+    const std::vector<Node*>& later = readers(*node);
+    if (const auto broken = node->broken()) {
+      useless[node.get()] = *broken;
+    } else if (!later.empty() && std::ranges::all_of(later, is_useless)) {
+      useless[node.get()] = useless[later.front()];
+    }
+  }
+  return useless;
 }
 
 void Topology::tend(TimePoint now) const {

@@ -31,6 +31,9 @@ class Topology {
 
   [[nodiscard]] std::vector<scheduler::Queue*> queues_after(const Node& node) const;
 
+  // The stages that are broken or feed only broken ones, and what becomes of their events.
+  [[nodiscard]] std::map<const Node*, scheduler::Outcome> useless_stages() const;
+
   // The most `failed` outputs that an event can pass on its way to the stage.
   [[nodiscard]] int failure_depth(const Node& node) const {
     return places_.at(&node).failure_depth;

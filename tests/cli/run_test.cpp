@@ -188,6 +188,23 @@ TEST_CASE("--for stops an endless source") {
   CHECK(std::stoi(reported("stages.b.completed")) <= 1);
 }
 
+TEST_CASE("a stop before the end of the input exits 4 and says where, unless more went wrong") {
+  const Sandbox sandbox;
+  sandbox.write("p.yaml", R"(
+stages:
+  in: {type: generate, count: 3, every: 1h}
+  out: {type: write, inputs: [in], path: "${OUT}"}
+)");
+  const Script script{"OUT=out exec seda run -q p.yaml --report report"};
+  wait_until([] { return lines_in("out") == 1; });
+  script.signal(SIGTERM);
+  const Outcome outcome = script.wait();
+  CHECK(outcome.status == 4);
+  CHECK(outcome.err == "seda: not read, because of the stop: in: from event 2 of 3\n");
+  CHECK(reported("unread") == R"(["in: from event 2 of 3"])");
+  CHECK(shell("OUT=/dev/full seda run p.yaml").status == 1);
+}
+
 TEST_CASE("a command that waits for an event is idle") {
   const Sandbox sandbox;
   sandbox.write("p.yaml", R"(

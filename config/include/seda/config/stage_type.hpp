@@ -90,6 +90,7 @@ void set_kinds(StageType& type) {
   type.failed = EventKind::of<Failed<In>>();
   type.handler = seda::detail::HandlerKind<In, Handler>::template Type<Out>::known_traits;
   type.may_isolate = std::is_same_v<In, Record> && !type.handler.async &&
+                     !type.handler.has_conclude &&
                      (std::is_void_v<Out> || std::is_same_v<Out, Record>);
 }
 

@@ -23,7 +23,8 @@ inline constexpr auto counts = std::to_array<Count>({{"received", &StageReport::
                                                      {"emitted", &StageReport::emitted},
                                                      {"retried", &StageReport::retried},
                                                      {"timed_out", &StageReport::timed_out},
-                                                     {"rejected", &StageReport::rejected}});
+                                                     {"rejected", &StageReport::rejected},
+                                                     {"skipped", &StageReport::skipped}});
 
 // One line of JSON. What it calls recent is since `earlier`, or else since the start.
 std::string status_json(const Report& report, const Report& earlier = {});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -125,6 +126,21 @@ class SourceEmit : public Emit<T> {
     this->lane().emitter().flush();
     this->lane().referee().close();
   }
+
+  // The next four are thread-safe.
+
+  // Counts input that was passed over on purpose, such as blank lines.
+  void skip(std::uint64_t count = 1) { this->lane().referee().skip(count); }
+
+  // Says that input was lost or could not be read. The run goes on, but is no success.
+  void error(std::string_view text) { this->lane().referee().error(text); }
+
+  // Says where a stop has ended a source that had more to read. The run is then no success.
+  void unread(std::string_view text) { this->lane().referee().unread(text); }
+
+  // Promises that each event with a receipt comes again in the next run, unless it is acknowledged.
+  // A stop then leaves such events to that run.
+  void resumable() { this->lane().referee().resumable(); }
 
   [[nodiscard]] bool failures_are_read() { return this->lane().emitter().failed().has_readers(); }
 

@@ -25,6 +25,8 @@ class InlineStage;
 //
 // A handler takes the event, then an `Emit<Out>&` if it wants one, then a `std::stop_token` if it
 // wants one. A member `flush`, of the same form but with no event, is called after the last one.
+// A member `conclude(const Report&)`, which may take a `const LogSink&` too, is called once every
+// stage has ended.
 class Graph {
   template <class In>
   using ModeOf = std::type_identity_t<ModeFor<In>>;  // The upstream decides what `In` is.

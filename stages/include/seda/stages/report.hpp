@@ -40,7 +40,8 @@ struct StageReport {
   std::uint64_t retried = 0;    // Attempts that were followed by another, or a source's restarts.
   std::uint64_t timed_out = 0;  // Attempts that did.
   std::uint64_t cancelled = 0;  // The dropped events that were no longer wanted, or timers.
-  std::uint64_t skipped = 0;    // Ticks of periodic timers that were left out.
+  std::uint64_t skipped = 0;    // Input that a source passed over on purpose. It was not received.
+  std::uint64_t ticks_skipped = 0;  // The part of `skipped` that is ticks of periodic timers.
 
   std::uint64_t queued_bytes = 0;
   bool awaits_keys = false;     // Every queued event is behind another with its key.
@@ -72,8 +73,11 @@ struct StageReport {
 };
 
 struct Report {
-  // No failure went unhandled, no event was abandoned, no stage is stuck, and there is no error.
+  // Nothing went wrong, no event was abandoned, and no input is unread.
   [[nodiscard]] bool ok() const;
+
+  // A failure went unhandled, a stage is stuck, or there is an error.
+  [[nodiscard]] bool went_wrong() const;
 
   // Throws std::out_of_range if there is no such stage.
   [[nodiscard]] const StageReport& stage(std::string_view name) const;
@@ -88,7 +92,11 @@ struct Report {
   bool output_closed = false;       // A handler ended the run by throwing OutputClosed.
   std::vector<StageReport> stages;  // Each after those that feed it.
   std::string bottleneck;           // Empty if no stage held the others back.
-  std::vector<std::string> errors;  // From sources, loops and flushes that threw, and FatalError.
+
+  // Each entry begins with a stage's name. A last one counts the entries that were too many to
+  // keep.
+  std::vector<std::string> errors;  // What ended the run, and input that a source lost.
+  std::vector<std::string> unread;  // Where a stop ended each source that had more to read.
 };
 
 }  // namespace seda

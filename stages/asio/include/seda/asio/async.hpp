@@ -134,6 +134,7 @@ class AsyncHandler final : LoopKeeper, public FunctionHandler<Out, Function> {
   static constexpr HandlerTraits known_traits{.keeps_events = Call::only_reads || is_plain_copy,
                                               .events_survive = !Call::consumes() || is_plain_copy,
                                               .has_flush = Base::Flush::valid,
+                                              .has_conclude = Base::concludes,
                                               .async = true};
 
   template <class Make>

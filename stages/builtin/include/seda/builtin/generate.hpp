@@ -12,7 +12,7 @@ namespace seda::builtin {
 
 // A source of `{seq: 1..., message: ...}`.
 struct Generate {
-  void operator()(Emit<Record>& emit, const std::stop_token& stop) const;
+  void operator()(SourceEmit<Record>& emit, const std::stop_token& stop) const;
 
   std::optional<std::uint64_t> count{};  // Endless without.
   double period_seconds = 0;             // At 0, as fast as the events are taken.

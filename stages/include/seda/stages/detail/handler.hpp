@@ -3,10 +3,12 @@
 #include <memory>
 
 #include "seda/stages/detail/lane.hpp"
+#include "seda/stages/options.hpp"
 
 namespace seda {
+struct Report;
 struct StageReport;
-}
+}  // namespace seda
 
 namespace seda::detail {
 
@@ -16,6 +18,7 @@ struct HandlerTraits {
   bool keeps_events = false;  // An event stays untouched by a guarded attempt, and can be retried.
   bool events_survive = false;  // For an async one: it does not consume them.
   bool has_flush = false;
+  bool has_conclude = false;
   bool batched = false;
   bool per_worker = false;
   bool async = false;
@@ -40,6 +43,9 @@ class Handler {
 
   // The last call, after every event.
   virtual void flush(Lane& /*lane*/) {}
+
+  // Once every stage has ended.
+  virtual void conclude(const Report& /*report*/, const LogSink& /*log*/) {}
 
   // One that is `per_worker` or `async` does nothing itself but make these.
   virtual std::unique_ptr<Handler> make_for_worker() { return nullptr; }

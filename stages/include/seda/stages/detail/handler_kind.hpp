@@ -42,6 +42,8 @@ class PerWorkerHandler final : public Handler {
  public:
   static_assert(!Made::known_traits.async && !Made::known_traits.per_worker,
                 "seda: per_worker makes a plain or a batched handler");
+  static_assert(!Made::known_traits.has_conclude,
+                "seda: a per_worker handler ends with its thread, so it cannot have conclude");
 
   static constexpr HandlerTraits known_traits = [] {
     HandlerTraits traits = Made::known_traits;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <stop_token>
 #include <string>
@@ -32,6 +33,10 @@ class Referee {
 
   // For a source. See SourceEmit.
   virtual void close() {}
+  virtual void skip(std::uint64_t /*count*/) {}
+  virtual void error(std::string_view /*text*/) {}
+  virtual void unread(std::string_view /*text*/) {}
+  virtual void resumable() {}
   virtual std::size_t backlog() { return 0; }
 
  protected:

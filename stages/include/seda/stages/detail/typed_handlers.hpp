@@ -11,6 +11,7 @@
 #include "seda/stages/detail/batch_run.hpp"
 #include "seda/stages/detail/handler.hpp"
 #include "seda/stages/detail/signature.hpp"
+#include "seda/stages/report.hpp"
 
 namespace seda::detail {
 
@@ -26,6 +27,10 @@ struct Flusher {
     return handler.flush(std::forward<Extras>(extras)...);
   }
 };
+
+template <class Function, class... Extras>
+concept Concludes = requires(Unwrapped<Function>& handler, const Report& report,
+                             const Extras&... extras) { handler.conclude(report, extras...); };
 
 struct Always {
   constexpr bool operator()() const { return true; }
@@ -55,7 +60,18 @@ class FunctionHandler : public Handler {
     }
   }
 
+  void conclude([[maybe_unused]] const Report& report, [[maybe_unused]] const LogSink& log) final {
+    [[maybe_unused]] Unwrapped<Function>& function = function_;
+    if constexpr (Concludes<Function, LogSink>) {
+      function.conclude(report, log);
+    } else if constexpr (Concludes<Function>) {
+      function.conclude(report);
+    }
+  }
+
  protected:
+  static constexpr bool concludes = Concludes<Function, LogSink> || Concludes<Function>;
+
   Function& function() { return function_; }
 
   using Flush = CallOf<Flusher, Unwrapped<Function>, Out>;
@@ -112,7 +128,8 @@ class EventHandler final : public FunctionHandler<Out, Function> {
 
  public:
   static constexpr HandlerTraits known_traits{.keeps_events = Call::only_reads || gets_copy,
-                                              .has_flush = Base::Flush::valid};
+                                              .has_flush = Base::Flush::valid,
+                                              .has_conclude = Base::concludes};
 
   template <class Make>
   explicit EventHandler(Make make) : Base{known_traits, make} {}
@@ -168,8 +185,10 @@ class BatchHandler final : public FunctionHandler<Out, Function> {
   using Base = FunctionHandler<Out, Function>;
 
  public:
-  static constexpr HandlerTraits known_traits{
-      .keeps_events = is_copyable<In>(), .has_flush = Base::Flush::valid, .batched = true};
+  static constexpr HandlerTraits known_traits{.keeps_events = is_copyable<In>(),
+                                              .has_flush = Base::Flush::valid,
+                                              .has_conclude = Base::concludes,
+                                              .batched = true};
 
   template <class Make>
   explicit BatchHandler(Make make) : Base{known_traits, [&] { return make().function; }} {}
