@@ -1,4 +1,4 @@
 seda_module(nats)
 target_link_libraries(seda_nats
   PUBLIC seda::builtin
-  PRIVATE PkgConfig::SEDA_NATS $<BUILD_INTERFACE:Boost::headers>)
+  PRIVATE PkgConfig::SEDA_NATS simdjson::simdjson $<BUILD_INTERFACE:Boost::headers>)
