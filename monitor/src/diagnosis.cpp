@@ -70,8 +70,21 @@ Diagnosis contended(const StageReport& stage) {
           "Find it in the stacks, and give it more capacity."};
 }
 
+// Readers of its `failed` do not count.
+bool is_sink(const Report& report, std::size_t stage) {
+  return std::ranges::none_of(report.stages, [&](const StageReport& reader) {
+    return std::ranges::any_of(
+        reader.inputs, [&](const Feed& in) { return in.stage == stage && in.output != "failed"; });
+  });
+}
+
 Diagnosis backpressured(const Report& report, std::size_t stage, const Trend& trend) {
   const StageReport* culprit = culprit_behind(report, stage);
+  if (culprit == nullptr && is_sink(report, stage)) {
+    return {std::format("It waits for its destination {} of the time.",
+                        percent(trend.share(&WorkerTime::downstream))),
+            "The log says whether that is full or out of reach."};
+  }
   return {std::format("It waits for a later stage {} of the time.",
                       percent(trend.share(&WorkerTime::downstream))),
           culprit != nullptr ? std::format("Look at {}, which holds it up.", culprit->name)

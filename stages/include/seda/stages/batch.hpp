@@ -73,6 +73,8 @@ class Batch {
   // the time that the handler returns.
   [[nodiscard]] bool awaits_storage() const { return state_.awaits_storage; }
 
+  [[nodiscard]] bool has_timeout() const { return state_.lane->referee().has_timeout(); }
+
   // As Emit::log.
   void log(std::string_view message) { state_.lane->log(message); }
 
@@ -87,8 +89,21 @@ class Batch {
  private:
   template <class Out>
   friend class Emit;
+  friend class WaitingDownstream;
 
   detail::BatchState& state_;
+};
+
+// Says, for as long as it lives, that a handler waits for a destination that pushes back. That time
+// counts as a wait for a full queue does: the stage is `backpressured` and not `stuck`, and its
+// timeout stands still. Keep only one at a time, and emit nothing meanwhile.
+class WaitingDownstream {
+ public:
+  template <class T>
+  explicit WaitingDownstream(Batch<T>& batch) : lap_{batch.state_.lane->blocked()} {}
+
+ private:
+  scheduler::Stopwatch::Lap lap_;
 };
 
 template <class Function>

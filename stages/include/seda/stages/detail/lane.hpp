@@ -30,6 +30,7 @@ class Referee {
   // from, and is null if the handler has consumed it.
   virtual void fail(Lane& lane, void* event, Mishap mishap) noexcept = 0;
   virtual void log(std::string_view message) = 0;
+  [[nodiscard]] virtual bool has_timeout() const { return false; }
 
   // For a source. See SourceEmit.
   virtual void close() {}
@@ -55,12 +56,14 @@ class Lane {
         attempt_{stop},
         emitter_{outputs, blocked},
         stop_{std::move(stop)},
-        referee_{referee} {}
+        referee_{referee},
+        blocked_{blocked} {}
 
   scheduler::Claim& claim() { return claim_; }
   Referee& referee() { return referee_; }
   Attempt& attempt() { return attempt_; }
   Emitter& emitter() { return emitter_; }
+  scheduler::Stopwatch& blocked() { return blocked_; }
   [[nodiscard]] const std::stop_token& stop_token() const { return stop_; }
   void log(std::string_view message) { referee_.log(message); }
 
@@ -87,6 +90,7 @@ class Lane {
   std::stop_token stop_;
   const std::stop_token* lent_ = nullptr;
   Referee& referee_;
+  scheduler::Stopwatch& blocked_;
 };
 
 }  // namespace seda::detail
