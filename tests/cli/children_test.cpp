@@ -285,11 +285,12 @@ stuck_after: 100ms
 stages:
   in: {type: generate, count: 5000}
   frozen: {type: simulate, inputs: [in], hang_every: 1, workers: 1, queue: {capacity: 10, when_full: "${FULL}"}}
-  out: {type: write, inputs: [in], path: out, if_exists: replace}
+  out: {type: write, inputs: [in], path: out}
   lost: {type: discard, inputs: [frozen.failed]}
 )");
   for (const std::string policy : {"reject", "drop_oldest", "block"}) {
     fs::remove("stderr");
+    fs::remove("out");
     const Script script{"FULL=" + policy + " exec seda run p.yaml"};
     wait_until([] { return contains(read_file("stderr"), "frozen: stuck. "); });
     wait_until([&] { return (lines_in("out") == 5000) == (policy != "block"); });

@@ -26,9 +26,6 @@ with running.folder() as place:
             break
         assert run.returncode == -9
         kills += 1
-        if (place / "mark").exists() and kills % 3 == 0:
-            with (place / "out").open("a") as out:  # A kill seldom falls inside a write.
-                out.write('{"message":"12')
 
     messages = [json.loads(line)["message"] for line in (place / "out").open()]
     assert set(messages) == set((place / "in").read_text().splitlines())

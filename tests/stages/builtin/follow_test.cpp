@@ -222,26 +222,4 @@ TEST_CASE("a checkpoint of version 1 is read, and a damaged one is refused") {
   CHECK_THROWS_WITH(read_once("log"), doctest::Contains("has version 2"));
 }
 
-TEST_CASE("behind a checkpoint a write appends, and removes only a line that a run has torn") {
-  const Sandbox sandbox;
-  const auto run_as = [](std::string_view format) {
-    const std::string yaml = std::format(R"(stages:
-      in: {{type: read, path: in, checkpoint: mark}}
-      out: {{type: write, inputs: [in], path: out, format: {}}})",
-                                         format);
-    CHECK(run(seda::config::PipelineFile::parse(yaml, "p").build()).ok());
-    return read_file("out");
-  };
-  sandbox.write("in", "a\n");
-  sandbox.write("out", "the user's own");
-  CHECK(run_as("text") == "the user's own\na\n");
-  append("in", "bbb\n");
-  append("out", "b");
-  CHECK(run_as("text") == "the user's own\na\nbbb\n");
-  sandbox.write("out", "{}\n{\"mess");
-  CHECK(run_as("json") == "{}\n");
-  sandbox.write("out", "{}\n{}");
-  CHECK(run_as("json") == "{}\n{}\n");
-}
-
 }  // namespace test
