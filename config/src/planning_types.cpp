@@ -50,6 +50,9 @@ StageType generate_type() {
       settings.reject("every", "give 'rate' or 'every', not both");
     }
   };
+  type.continuity = [](const Settings& settings) {
+    return settings.given("count") ? Continuity::none : Continuity::endless;
+  };
   type.may_restart = false;
   return needing_a_reader(std::move(type));
 }

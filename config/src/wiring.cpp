@@ -155,16 +155,16 @@ void spread_continuity(std::vector<Draft>& drafts, Problems& problems) {
     for (const InputName& input : stage.inputs) {
       readers.emplace(input.stage, &stage);
     }
-    if (outputs && stage.type->continuity) {
-      to_visit.emplace_back(&stage, stage.type->continuity(stage.settings));
+    if (outputs && !stage.type->has_inputs) {
+      const auto& continuity = stage.type->continuity;
+      to_visit.emplace_back(&stage, continuity ? continuity(stage.settings) : Continuity::none);
     }
   }
-  std::map<const DeclaredStage*, Continuity> reached;
+  std::map<const DeclaredStage*, std::set<Continuity>> reached;
   while (!to_visit.empty()) {
     const auto [stage, continuity] = to_visit.back();
     to_visit.pop_back();
-    if (reached[stage] < continuity) {
-      reached[stage] = continuity;
+    if (reached[stage].insert(continuity).second) {
       for (auto [reader, end] = readers.equal_range(stage->name); reader != end; ++reader) {
         to_visit.emplace_back(reader->second, continuity);
       }

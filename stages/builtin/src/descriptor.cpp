@@ -9,15 +9,33 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdio>
+#include <filesystem>
 #include <format>
 #include <optional>
 #include <system_error>
 #include <utility>
 
+#include "seda/stages/text.hpp"
+
 namespace seda::builtin {
 namespace {
 
 bool worth_retrying() { return errno == EINTR || errno == EAGAIN; }
+
+int open_path(const std::string& path, int flags) {
+  return ::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666);
+}
+
+// No pipeline is running at the time, so there is no log to write to.
+int open_fifo_for_writing(const std::string& path, int flags) {
+  if (const int number = open_path(path, flags | O_NONBLOCK); number >= 0 || errno != ENXIO) {
+    return number;
+  }
+  std::fputs(std::format("seda: waiting for a reader of the FIFO '{}'\n", printable(path)).c_str(),
+             stderr);
+  return open_path(path, flags);
+}
 
 }  // namespace
 
@@ -36,7 +54,10 @@ bool is_standard_stream(std::string_view path) {
 Descriptor Descriptor::open(const std::string& path, int flags) {
   const bool reading = (flags & O_ACCMODE) == O_RDONLY;
   if (reading ? path != "-" : !is_standard_stream(path)) {
-    return {::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666), path};
+    std::error_code ignored;
+    const bool may_wait =
+        !reading && (flags & O_NONBLOCK) == 0 && std::filesystem::is_fifo(path, ignored);
+    return {may_wait ? open_fifo_for_writing(path, flags) : open_path(path, flags), path};
   }
   const int output = is_standard_output(path) ? STDOUT_FILENO : STDERR_FILENO;
   return {::fcntl(reading ? STDIN_FILENO : output, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), path};
@@ -50,6 +71,12 @@ Descriptor::Descriptor(int number, std::string name) : number_{number}, name_{st
 
 Descriptor::Descriptor(Descriptor&& other) noexcept
     : number_{std::exchange(other.number_, -1)}, name_{std::move(other.name_)} {}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(number_, other.number_);
+  std::swap(name_, other.name_);
+  return *this;
+}
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,11 +16,12 @@ namespace seda::config {
 // Whether a type's handler may be called by several workers at once.
 enum class Concurrency : std::uint8_t { serial, parallel };
 
-// Whether the events of a run add to those of earlier runs.
+// How a source's run ends, and how its events relate to those of earlier runs.
 enum class Continuity : std::uint8_t {
-  none,
-  ongoing,
-  resumable,  // A later run will not repeat those that this one sees acknowledged,
+  none,       // It ends by itself, and each run starts afresh.
+  endless,    // It goes on until it is stopped, and each run starts afresh.
+  ongoing,    // As `endless`, over input that stays, so each run repeats the events of the last.
+  resumable,  // A later run will not repeat the events that this one sees acknowledged,
   resumed,    // and there has been an earlier one.
 };
 
@@ -70,9 +72,8 @@ struct StageType {
   std::function<std::vector<std::string>(const Settings&)> outputs{};  // Not `failed`.
   std::function<void(const Settings&)> check{};  // Across options, with Settings::reject.
   std::function<std::vector<FileUse>(const Settings&)> files{};
-  std::function<Continuity(const Settings&)> continuity{};  // For a source.
-  std::function<void(Settings&, Continuity)>
-      adapt{};  // To the most that the sources before it have.
+  std::function<Continuity(const Settings&)> continuity{};              // For a source.
+  std::function<void(Settings&, const std::set<Continuity>&)> adapt{};  // To the sources before it.
 
   // Runs only when the whole file is good and the pipeline is about to start.
   std::function<Streams(const Settings&, Site)> build{};

@@ -22,18 +22,21 @@ bool is_standard_stream(std::string_view path);
 // An open file, pipe or device. Every error is a std::system_error that names it.
 class Descriptor {
  public:
-  // The path "-" is standard input, or standard output if `flags` are for writing.
+  // The path "-" is standard input, or standard output if `flags` are for writing. If it has to
+  // wait for the reader of a FIFO, it says so on standard error.
   static Descriptor open(const std::string& path, int flags);
 
   // Takes over the result of a call that returns a descriptor or -1.
   Descriptor(int number, std::string name);
   Descriptor(Descriptor&& other) noexcept;
-  Descriptor& operator=(Descriptor&&) = delete;
+  Descriptor& operator=(Descriptor&& other) noexcept;
   ~Descriptor();
 
   [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool is_regular_file() const;
+  [[nodiscard]] bool is_deleted() const { return status().st_nlink == 0; }
+  [[nodiscard]] std::uint64_t size() const { return static_cast<std::uint64_t>(status().st_size); }
   [[nodiscard]] struct stat status() const;
 
   // These are for a regular file. read_at() leaves its position alone, and is short at its

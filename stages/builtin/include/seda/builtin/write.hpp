@@ -2,18 +2,24 @@
 
 #include <cstdint>
 #include <exception>
+#include <memory>
+#include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "seda/builtin/descriptor.hpp"
 #include "seda/builtin/record.hpp"
 #include "seda/stages/batch.hpp"
+#include "seda/stages/options.hpp"
+#include "seda/stages/report.hpp"
 
 namespace seda::builtin {
 
+class Output;
+
 // Writes a line for each record. For a serial sink: `seda::batched(Write{...})`.
 // An event completes once the system has accepted its bytes, and has synced them if a source waits
-// to hear of it. A write error ends the run.
+// to hear of it. A file that is renamed or deleted is opened anew. A write error ends the run.
 class Write {
  public:
   enum class Format : std::uint8_t {
@@ -21,42 +27,54 @@ class Write {
     text,
     bytes,  // As `text`, with no line feed added.
   };
-  enum class IfExists : std::uint8_t { fail, append, replace };
+
+  enum class IfExists : std::uint8_t {
+    fail,
+    append,
+    replace,   // All at once, when the run has succeeded.
+    truncate,  // When the first line comes. For a run that has no end to wait for.
+  };
 
   struct Options {
     std::string path;  // Or "-" for standard output.
     Format format = Format::json;
     IfExists if_exists = IfExists::fail;  // For a regular file that is not empty.
+  };
 
-    // An earlier run may have been killed while it wrote, and its events will come again. So a last
-    // line that it left unfinished is removed.
-    bool resumes = false;
+  // The refusal that IfExists::fail asks for.
+  class NotEmpty : public std::runtime_error {
+   public:
+    using std::runtime_error::runtime_error;
   };
 
   // Throws if the file is not to be had, and touches nothing.
   static void check(const Options& options);
 
-  // Checks and opens the file. What it holds is replaced only once the pipeline runs.
-  explicit Write(Options options);
+  // Where the lines wait until the run has succeeded, if they replace a regular file.
+  static std::optional<std::string> partial_path(const Options& options);
+
+  // Checks and opens the file. What it holds stays as it is until the pipeline runs.
+  explicit Write(const Options& options);
+  Write(Write&& other) noexcept;
+  Write& operator=(Write&&) = delete;
+  ~Write();
 
   void operator()(Batch<Record>& batch);
   void flush();
+  void conclude(const Report& report, const LogSink& log);
 
  private:
+  std::size_t write_events(Batch<Record>& batch);
   void add_line(Batch<Record>& batch, std::size_t index);
-  void send(Batch<Record>& batch, std::size_t first);
-  void prepare_file();
-  void end_last_line();
-  void sync();
+  std::size_t write_lines();
 
-  Options options_;
-  Descriptor file_;
+  Format format_;
+  std::unique_ptr<Output> output_;
+  bool standard_output_;
   bool terminal_;
-  bool prepared_ = false;
-  bool folder_synced_ = false;
-  std::exception_ptr broken_;  // What the first error was turned into. Later events get the same.
+  std::exception_ptr error_;  // The first one. Later events fail with it too.
   std::string lines_;
-  std::vector<std::size_t> line_ends_;
+  std::vector<std::size_t> line_ends_;  // One for each event in `lines_`.
 };
 
 }  // namespace seda::builtin

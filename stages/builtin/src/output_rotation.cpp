@@ -1,0 +1,65 @@
+#include "output_rotation.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <format>
+#include <optional>
+
+#include "output_files.hpp"
+
+namespace seda::builtin {
+namespace {
+
+// After its rename, logrotate makes the next file itself, and sets aside one that is there already.
+constexpr std::chrono::milliseconds time_to_create{100};
+
+// It makes that file as root, and only then gives it its owner.
+constexpr std::chrono::seconds time_to_grant_access{5};
+
+// From the end of its input to the deletion of the original. A compressor that takes longer was
+// still reading when the lines came, and so has them.
+constexpr std::chrono::seconds time_to_finish_compressing{2};
+
+// The kernel knows the name of an open file through renames, and its last name after a deletion.
+std::optional<std::string> compressed_copy_of(const Descriptor& file) {
+  std::error_code error;
+  std::string name =
+      std::filesystem::read_symlink(std::format("/proc/self/fd/{}", file.number()), error);
+  if (constexpr std::string_view suffix = " (deleted)"; name.ends_with(suffix)) {
+    name.resize(name.size() - suffix.size());
+  }
+  for (const char* extension : {".gz", ".zst", ".xz", ".bz2", ".lz4"}) {
+    if (std::filesystem::is_regular_file(name + extension, error)) {
+      return name + extension;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Descriptor open_after_rotation(const std::string& path) {
+  if (!poll_for(time_to_create, [&] { return ::access(path.c_str(), F_OK) == 0; })) {
+    std::error_code ignored;  // open() will name the cause.
+    std::filesystem::create_directories(parent_folder(follow_links(path)), ignored);
+  }
+  int number = -1;
+  poll_for(time_to_grant_access, [&] {
+    number = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
+    return number >= 0 || errno != EACCES;
+  });
+  return {number, path};
+}
+
+// A compressor makes its copy before it reads, so with no copy in sight none has missed the lines.
+std::size_t bytes_that_survive_rotation(const Descriptor& file, std::string_view lines) {
+  if (compressed_copy_of(file)) {
+    poll_for(time_to_finish_compressing, [&] { return file.is_deleted(); });
+  }
+  return file.is_deleted() ? 0 : lines.size();
+}
+
+}  // namespace seda::builtin
