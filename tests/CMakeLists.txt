@@ -67,6 +67,8 @@ if(SEDA_WITH_NATS)
     set(events 4000)
   endif()
   script_test(nats stages/nats/nats_test.py ${command} ${SEDA_NATS_SERVER} ${events})
+  script_test(nats_limits stages/nats/limits_test.py ${command} ${SEDA_NATS_SERVER}
+              $<$<TARGET_EXISTS:wrong_wall_clock>:$<TARGET_FILE:wrong_wall_clock>>)
 endif()
 
 if(SEDA_BUILD_EXAMPLES)

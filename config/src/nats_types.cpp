@@ -18,6 +18,8 @@ Options with_edge_options(const Options& own) {
       {"subject", kind::text(), Option::none,
        "By default, `nats_out` uses the name of the stream, and `nats_in` takes all that it has."},
       {"max_messages", kind::integer(1), "1000000", "A stream that seda makes is full at so many."},
+      {"allow_discard", kind::boolean(), "false",
+       "Whether to accept a stream that lets unread messages go, as one with `max_age` does."},
   };
   options.insert(options.end(), own.begin(), own.end());
   options.insert(
@@ -54,7 +56,8 @@ nats::Edge edge_of(const Settings& settings) {
           .tls = settings.get<bool>("tls"),
           .ca = text("ca"),
           .certificate = text("certificate"),
-          .private_key = text("private_key")};
+          .private_key = text("private_key"),
+          .allow_discard = settings.get<bool>("allow_discard")};
 }
 
 nats::In::Options in_options_of(const Settings& settings) {

@@ -1,82 +1,66 @@
 #pragma once
 
-#include <nats/nats.h>
-
 #include <functional>
-#include <memory>
 #include <optional>
-#include <stdexcept>
+#include <set>
 #include <string>
 #include <string_view>
 
+#include "message.hpp"
 #include "seda/nats/edge.hpp"
+#include "seda/scheduler/clock.hpp"
 
 namespace seda::nats {
 
-template <auto Destroy>
-struct Destroyer {
-  void operator()(auto* object) const { Destroy(object); }
-};
-
-template <class T, auto Destroy>
-using Owned = std::unique_ptr<T, Destroyer<Destroy>>;
-
-using Message = Owned<natsMsg, natsMsg_Destroy>;
-using Subscription = Owned<natsSubscription, natsSubscription_Destroy>;
-
-inline std::string_view payload_of(const Message& message) {
-  return {natsMsg_GetData(message.get()),
-          static_cast<std::size_t>(natsMsg_GetDataLength(message.get()))};
-}
-
-// A connection for one edge, which comes back by itself after an outage. Thread-safe, except as
-// noted.
+// A connection for one edge, which comes back by itself after an outage.
+//
+// Every timed wait in nats.c follows the wall clock: it ends at once when the clock is set forward,
+// and lasts so much longer when it is set back. So this module does its own waiting, and calls
+// none of the library's functions that wait for a reply, except in flush().
 class Link {
  public:
-  // Connects, and sees to the stream. Throws std::runtime_error.
+  // Throws std::runtime_error.
   explicit Link(const Edge& edge);
 
+  // These are thread-safe.
   [[nodiscard]] const Edge& edge() const { return edge_; }
   [[nodiscard]] natsConnection* connection() const { return connection_.get(); }
-  [[nodiscard]] jsCtx* jetstream() const { return jetstream_.get(); }
+  [[nodiscard]] bool is_connected() const;
+  [[nodiscard]] std::int64_t max_payload() const;
 
-  // For the last call of the library on this thread. Unless the status is OK, throws a
-  // std::runtime_error that has no secret in it.
+  // Thread-safe. A message that cannot be sent is dropped, as if the network had lost it.
+  void publish(const std::string& subject, std::string_view text, const std::string& reply = {});
+
+  // Thread-safe. Sends what was published, and waits at most so long for the server to have it.
+  void flush(Duration patience = std::chrono::milliseconds{1});
+
+  // For the last call of the library on this thread. Throws std::runtime_error unless it is OK.
   void check(natsStatus status, std::string_view action) const;
 
-  // The same for a call that makes something. It passes if another copy has made that meanwhile.
-  void check_made(natsStatus status, std::string_view action,
-                  const std::function<natsStatus()>& look_up) const;
+  // "cannot ACTION at URL: CAUSE", with no secret in it.
+  [[nodiscard]] std::string describe(std::string_view action, std::string_view cause) const;
 
-  void ensure_stream();
-
-  // Whether the stream lets old messages go unread to make room.
-  [[nodiscard]] bool discards_old() const { return discards_old_; }
-
-  // Empty unless the stream has exactly one.
-  [[nodiscard]] std::string_view only_subject() const { return only_subject_; }
-
-  // Throws FatalError if the connection has ended for good, as when the credentials no longer hold.
+  // Throws FatalError if the connection has ended for good, as when the credentials no longer hold,
+  // or if the server has denied the use of a subject that is not optional.
   [[nodiscard]] bool is_up() const;
+  void mark_optional(const std::string& subject) { optional_subjects_.insert(subject); }
 
-  // A line for the log, if the connection has gone or come back since the last call. For one
-  // thread.
+  // The server answers what is not permitted with nothing but a complaint. The latest, if any.
+  [[nodiscard]] std::string complaint() const;
+
+  // A line for the log, if the connection has gone or come back since the last call.
   std::optional<std::string> news();
-
-  [[nodiscard]] static std::string new_inbox();
 
  private:
   void connect();
-  [[nodiscard]] std::string describe(natsStatus status, std::string_view action) const;
-  [[nodiscard]] std::string denial() const;
-  void check_subject() const;
 
   const Edge edge_;
   Owned<natsConnection, natsConnection_Destroy> connection_;
-  Owned<jsCtx, jsCtx_Destroy> jetstream_;
-  std::string only_subject_;
-  bool discards_old_ = false;
+  std::set<std::string> optional_subjects_;
   bool was_up_ = true;
 };
+
+// For a call that makes nats.c start threads. They inherit the blocked signals.
+void call_with_signals_blocked(const std::function<void()>& call);
 
 }  // namespace seda::nats

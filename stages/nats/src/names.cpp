@@ -1,5 +1,7 @@
 #include "names.hpp"
 
+#include <nats/version.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/replace.hpp>
@@ -42,6 +44,15 @@ std::pair<std::size_t, std::size_t> login_in(const std::string& url) {
   return {start, at == std::string::npos ? 0 : at - start};
 }
 
+// From 3.9, nats.c decodes the likes of %22 in a login, and does not escape what it gets.
+std::string escape_url_login(std::string login) {
+  if constexpr (NATS_VERSION_NUMBER >= 0x030900) {
+    boost::replace_all(login, "%22", "\"");
+    boost::ireplace_all(login, "%5c", "\\");
+  }
+  return escape_login(login);
+}
+
 }  // namespace
 
 void check_name(std::string_view option, std::string_view name) {
@@ -77,10 +88,33 @@ Edge completed(Edge edge) {
   return edge;
 }
 
-std::vector<std::string> split_urls(const std::string& urls) {
-  std::vector<std::string> each = split(urls, ", ");
-  std::erase(each, "");
-  return each;
+bool matches(const std::string& filter, const std::string& subject) {
+  const std::vector<std::string> patterns = split(filter, ".");
+  const std::vector<std::string> words = split(subject, ".");
+  const auto [pattern, word] = std::ranges::mismatch(
+      patterns, words, [](const auto& a, const auto& b) { return a == "*" || a == b; });
+  return word == words.end() ? pattern == patterns.end()
+                             : pattern != patterns.end() && *pattern == ">";
+}
+
+std::string escape_login(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    escaped +=
+        byte < ' ' || c == '"' || c == '\\' ? std::format("\\u{:04x}", byte) : std::string{c};
+  }
+  return escaped;
+}
+
+std::vector<std::string> server_urls(const Edge& edge) {
+  std::vector<std::string> urls = split(edge.url, ", ");
+  std::erase(urls, "");
+  for (std::string& url : urls) {
+    const auto [start, length] = login_in(url);
+    url.replace(start, length, escape_url_login(url.substr(start, length)));
+  }
+  return urls;
 }
 
 std::string public_url(const Edge& edge) {
@@ -94,6 +128,7 @@ std::string without_secrets(std::string text, const Edge& edge) {
   secrets.insert(secrets.begin(), {edge.password, edge.token});
   for (const std::string& secret : secrets) {
     boost::replace_all(text, secret, "***");
+    boost::replace_all(text, escape_url_login(secret), "***");
   }
   return text;
 }

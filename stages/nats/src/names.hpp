@@ -15,7 +15,14 @@ void check_edge(const Edge& edge, bool wildcards);
 // With a stream, even if it had only a subject.
 Edge completed(Edge edge);
 
-std::vector<std::string> split_urls(const std::string& urls);
+// Whether a subject falls under a filter, which may have wildcards.
+bool matches(const std::string& filter, const std::string& subject);
+
+// nats.c puts a user, a password or a token into its JSON as it is, so it needs them escaped.
+std::string escape_login(std::string_view text);
+
+// Each URL, with its login escaped.
+std::vector<std::string> server_urls(const Edge& edge);
 
 // With no user, password or token.
 std::string public_url(const Edge& edge);

@@ -1,7 +1,6 @@
 #include "seda/nats/out.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <deque>
 #include <format>
 #include <numeric>
@@ -9,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "link.hpp"
+#include "answer.hpp"
+#include "destination.hpp"
 #include "names.hpp"
 #include "seda/scheduler/sleep.hpp"
-#include "seda/stages/errors.hpp"
 
 namespace seda::nats {
 namespace {
@@ -21,7 +20,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t widest_window = 4096;
 constexpr std::size_t window_bytes = std::size_t{4} << 20;
-constexpr Duration patience = 5s;  // With a server that is there and does not answer.
+constexpr Duration longest_silence = 5s;  // Of a server that is connected.
 constexpr Duration pause = 50ms;
 
 Edge with_subject(Edge edge) {
@@ -29,23 +28,39 @@ Edge with_subject(Edge edge) {
   return edge;
 }
 
-struct Answer {
-  enum class Kind : std::uint8_t { stored, refused, later, not_the_servers };
-
-  // An error of the 500s says that the stream or the disk is full, or the cluster is not ready.
-  static Answer in(std::string_view json) try {
-    if (json.starts_with(R"({"stream":)") && !json.contains(R"("error")")) {
-      return {Kind::stored};
-    }
-    const Record error = Record::from_json(Record::from_json(json).at("error").text());
-    return {error.at("code").text().starts_with('5') ? Kind::later : Kind::refused,
-            std::string{error.at("description").text()}};
-  } catch (const std::logic_error&) {
-    return {Kind::not_the_servers};  // Another program may listen to the subject, and reply.
+// One batch on its way to the server.
+struct Sending {
+  Sending(Batch<Record>& events, const std::stop_token& token)
+      : batch{events}, stop{token}, unsent(events.size()) {
+    std::ranges::iota(unsent, 0U);
   }
 
-  Kind kind;
-  std::string reason{};
+  void log(const std::optional<std::string>& news) const {
+    if (news) {
+      batch.log(*news);
+    }
+  }
+
+  // From the first of these to the end of the batch, the stage is backpressured and so healthy: a
+  // restart would not help. An outage is not back-pressure, so it still counts against a timeout.
+  void note_back_pressure() {
+    if (!waiting) {
+      waiting.emplace(batch);
+    }
+  }
+  void note_outage() {
+    if (batch.has_timeout()) {
+      waiting.reset();
+    } else {
+      note_back_pressure();
+    }
+  }
+
+  Batch<Record>& batch;
+  const std::stop_token& stop;
+  std::deque<std::size_t> unsent;                  // Places in the batch.
+  std::vector<std::optional<std::size_t>> window;  // The same, cleared once stored or failed.
+  std::optional<WaitingDownstream> waiting;
 };
 
 }  // namespace
@@ -54,146 +69,131 @@ struct Answer {
 // After a setback the window is one, and doubles from there.
 class Out::Publisher {
  public:
-  explicit Publisher(const Edge& edge) : link_{with_subject(edge)} {
-    natsSubscription* answers = nullptr;
-    link_.check(natsConnection_SubscribeSync(&answers, link_.connection(), (inbox_ + '*').c_str()),
-                "subscribe");
-    answers_.reset(answers);
-  }
+  explicit Publisher(const Edge& edge) : link_{with_subject(edge)} {}
 
   void publish(Batch<Record>& batch, const std::stop_token& stop) {
-    if (!std::exchange(begun_, true) && link_.discards_old()) {
-      batch.log(std::format("the stream '{}' discards its oldest messages when it is full",
-                            link_.edge().stream));
-    }
-    std::deque<std::size_t> owed(batch.size());
-    std::iota(owed.begin(), owed.end(), 0);
-    while (!owed.empty()) {
+    for (Sending sending{batch, stop}; !sending.unsent.empty();) {
       if (stop.stop_requested()) {
         throw std::runtime_error{"the NATS server has not stored it"};
       }
-      if (const auto news = link_.news()) {
-        batch.log(*news);
-      }
-      const bool smooth = link_.is_up() && send_window(batch, owed, stop);
-      batch.commit(owed.empty() ? batch.size() : owed.front());
-      window_ = smooth ? std::min(2 * window_, widest_window) : 1;
+      sending.log(link_.news());
+      const bool smooth = publish_window(sending);
+      batch.commit(sending.unsent.empty() ? batch.size() : sending.unsent.front());
+      window_size_ = smooth ? std::min(2 * window_size_, widest_window) : 1;
       if (!smooth) {
         scheduler::sleep_until(after(pause), stop);
       }
     }
   }
 
+  void conclude() { destination_.check_nothing_was_lost(); }
+
  private:
-  // False if any of it is still owed.
-  bool send_window(Batch<Record>& batch, std::deque<std::size_t>& owed,
-                   const std::stop_token& stop) {
-    const auto largest = static_cast<std::size_t>(natsConnection_GetMaxPayload(link_.connection()));
-    std::vector<std::optional<std::size_t>> unanswered;
-    for (std::size_t bytes = 0;
-         !owed.empty() && unanswered.size() < window_ && bytes < window_bytes;) {
-      const std::size_t index = owed.front();
-      owed.pop_front();
-      json_.clear();
-      batch[index].append_json(json_);
-      if (json_.size() > largest) {
-        batch.fail(index,
-                   std::format("its {} bytes are more than the NATS server's max_payload of {}",
-                               json_.size(), largest));
-        continue;
-      }
-      // One that cannot be sent gets no answer, and so is sent again.
-      const std::string reply = inbox_ + std::to_string(first_ + unanswered.size());
-      natsConnection_PublishRequest(link_.connection(), link_.edge().subject.c_str(), reply.c_str(),
-                                    json_.data(), static_cast<int>(json_.size()));
-      unanswered.emplace_back(index);
-      bytes += json_.size();
-    }
-    await_answers(batch, unanswered, stop);
-    first_ += unanswered.size();
-    const std::size_t unsent = owed.size();
-    for (const auto& index : unanswered | std::views::reverse) {
-      if (index) {
-        owed.push_front(*index);
-      }
-    }
-    return owed.size() == unsent;
-  }
-
-  // Clears the places of those that need not be sent again.
-  void await_answers(Batch<Record>& batch, std::vector<std::optional<std::size_t>>& sent,
-                     const std::stop_token& stop) {
-    TimePoint deadline = never;
-    for (std::size_t left = sent.size(); left > 0 && !stop.stop_requested();) {
-      natsMsg* next = nullptr;
-      const natsStatus status = natsSubscription_NextMsg(&next, answers_.get(), pause / 1ms);
-      const Message message{next};
-      if (status == NATS_NO_RESPONDERS) {
-        look_for_stream(batch);
-        return;
-      }
-      if (status != NATS_OK) {
-        deadline = std::min(deadline, after(patience));
-        if (!link_.is_up() || Clock::now() >= deadline) {
-          return;
-        }
-        continue;
-      }
-      deadline = never;
-      const std::uint64_t place = number_of(message) - first_;
-      left -= place < sent.size() && apply(Answer::in(payload_of(message)), sent[place], batch)
-                  ? 1U
-                  : 0U;
-    }
-  }
-
-  // False if it was no answer after all.
-  bool apply(const Answer& answer, std::optional<std::size_t>& index, Batch<Record>& batch) {
-    if (!index || answer.kind == Answer::Kind::not_the_servers) {
+  // False after a setback.
+  bool publish_window(Sending& sending) {
+    if (!link_.is_up()) {
+      sending.note_outage();
       return false;
     }
-    if (answer.kind == Answer::Kind::later) {
-      if (std::exchange(last_setback_, answer.reason) != answer.reason) {
-        batch.log(
-            std::format("waiting for the stream '{}': {}", link_.edge().stream, answer.reason));
+    sending.log(destination_.begin_window());
+    if (!send(sending)) {
+      wait_for_stream(sending, "maximum bytes exceeded");
+      return false;
+    }
+    link_.flush();
+    await_answers(sending);
+    first_number_ += sending.window.size();
+    const std::size_t unsent = sending.unsent.size();
+    for (const auto& index : std::exchange(sending.window, {}) | std::views::reverse) {
+      if (index) {
+        sending.unsent.push_front(*index);
       }
-      return true;
     }
-    if (answer.kind == Answer::Kind::refused) {
-      batch.fail(*index, "the NATS server refused it: " + answer.reason);
+    return sending.unsent.size() == unsent;
+  }
+
+  // False if the stream has no room for the first message.
+  bool send(Sending& sending) {
+    auto& window = sending.window;
+    for (std::size_t bytes = 0;
+         !sending.unsent.empty() && window.size() < window_size_ && bytes < window_bytes;
+         sending.unsent.pop_front()) {
+      const std::size_t index = sending.unsent.front();
+      json_.clear();
+      sending.batch[index].append_json(json_);
+      if (auto reason = destination_.too_large(std::ssize(json_))) {
+        sending.batch.fail(index, std::move(*reason));
+        continue;
+      }
+      if (!destination_.reserve(std::ssize(json_))) {
+        return !window.empty();
+      }
+      link_.publish(link_.edge().subject, json_, reply_subjects_.of(first_number_ + window.size()));
+      window.emplace_back(index);
+      bytes += json_.size();
     }
-    index.reset();
     return true;
   }
 
-  [[nodiscard]] std::uint64_t number_of(const Message& answer) const {
-    const std::string_view subject = natsMsg_GetSubject(answer.get());
-    std::uint64_t number = 0;
-    std::from_chars(subject.begin() + inbox_.size(), subject.end(), number);
-    return number;
+  // It counts short waits, so that a pause of this process is not taken for the server's silence.
+  void await_answers(Sending& sending) {
+    Duration silence{};
+    for (std::size_t left = sending.window.size(); left > 0 && !sending.stop.stop_requested();) {
+      const std::vector<Message> replies = replies_.take(left, after(pause));
+      for (const Message& reply : replies) {
+        left -= apply(reply, sending) && left > 0 ? 1U : 0U;
+      }
+      silence = replies.empty() ? silence + pause : Duration{};
+      if (replies.empty()) {
+        sending.note_outage();
+        if (!link_.is_up() || silence >= longest_silence) {
+          return;
+        }
+      }
+    }
   }
 
-  // The server may be starting, or may have lost the stream. Each unanswered message says so.
-  void look_for_stream(Batch<Record>& batch) try {
-    for (natsMsg* stale = nullptr;
-         natsSubscription_NextMsg(&stale, answers_.get(), 1) != NATS_TIMEOUT && link_.is_up();) {
-      natsMsg_Destroy(std::exchange(stale, nullptr));
+  // False if the reply answers no message of the window.
+  bool apply(const Message& reply, Sending& sending) {
+    const std::uint64_t place = number_of(reply) - first_number_;
+    if (place >= sending.window.size()) {
+      return false;
     }
-    link_.ensure_stream();
-  } catch (const FatalError&) {
-    throw;
-  } catch (const std::runtime_error& error) {
-    batch.log(error.what());
+    std::optional<std::size_t>& index = sending.window[place];
+    if (!index) {
+      return false;
+    }
+    const Answer answer = Answer::in(reply);
+    switch (answer.kind) {
+      case Answer::Kind::foreign: return false;
+      case Answer::Kind::later: wait_for_stream(sending, answer.reason); break;
+      case Answer::Kind::no_stream:
+        sending.note_outage();
+        destination_.note_missing();
+        break;
+      case Answer::Kind::refused:
+        sending.batch.fail(*index, "the NATS server refused it: " + answer.reason);
+        [[fallthrough]];
+      case Answer::Kind::stored: index.reset(); break;
+    }
+    return true;
+  }
+
+  void wait_for_stream(Sending& sending, const std::string& reason) {
+    sending.note_back_pressure();
+    if (std::exchange(last_reason_, reason) != reason) {
+      sending.log(std::format("waiting for the stream '{}': {}", link_.edge().stream, reason));
+    }
   }
 
   Link link_;
-  const std::string inbox_ = Link::new_inbox() + '.';
-  Subscription answers_;
-  std::uint64_t first_ = 1;  // The number of the first message of the window.
-  std::size_t window_ = widest_window;
+  Destination destination_{link_};
+  const ReplySubjects reply_subjects_;
+  Inbox replies_{link_, reply_subjects_.all()};
+  std::uint64_t first_number_ = 1;  // That of the window's first message, for its reply.
+  std::size_t window_size_ = widest_window;
   std::string json_;
-  std::string last_setback_;
-  bool begun_ = false;
+  std::string last_reason_;
 };
 
 void Out::check(const Edge& edge) { check_edge(edge, false); }
@@ -205,5 +205,7 @@ Out::~Out() = default;
 void Out::operator()(Batch<Record>& batch, const std::stop_token& stop) {
   publisher_->publish(batch, stop);
 }
+
+void Out::conclude(const Report& /*report*/) { publisher_->conclude(); }
 
 }  // namespace seda::nats

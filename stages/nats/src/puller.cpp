@@ -1,5 +1,6 @@
 #include "puller.hpp"
 
+#include <algorithm>
 #include <format>
 
 #include "seda/scheduler/thread.hpp"
@@ -9,84 +10,80 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::int64_t parting_ms = 1000;
+constexpr Duration patience_at_the_end = 1s;
 
-using Share = std::shared_ptr<Custody>;
-
-// On the library's thread. What has no sequence is a status, as of a request that has expired.
-void on_message(natsConnection* /*connection*/, natsSubscription* /*subscription*/,
-                natsMsg* arrived, void* share) {
-  Message message{arrived};
+void receive_reply(const std::shared_ptr<PendingAcks>& pending, Message message) {
   jsMsgMetaData* facts = nullptr;
-  if (natsMsg_GetReply(arrived) != nullptr && natsMsg_GetMetaData(&facts, arrived) == NATS_OK) {
+  if (natsMsg_GetReply(message.get()) != nullptr &&
+      natsMsg_GetMetaData(&facts, message.get()) == NATS_OK) {
     const Owned<jsMsgMetaData, jsMsgMetaData_Destroy> owner{facts};
-    (*static_cast<Share*>(share))
-        ->receive(std::move(message), facts->Sequence.Stream, facts->NumDelivered);
+    pending->receive(std::move(message), {facts->Sequence.Stream, facts->Sequence.Consumer},
+                     facts->NumDelivered);
+  } else if (const Status status = status_of(message); status.code != 0) {
+    pending->receive_status(number_of(message), status);
   }
 }
 
 }  // namespace
 
-Puller::Puller(Link& link, const std::string& consumer, std::shared_ptr<Custody> custody,
+Puller::Puller(Link& link, const std::string& consumer, std::shared_ptr<PendingAcks> pending,
                std::function<std::size_t()> backlog)
     : link_{link},
-      request_subject_{
-          std::format("$JS.API.CONSUMER.MSG.NEXT.{}.{}", link.edge().stream, consumer)},
-      custody_{std::move(custody)},
-      backlog_{std::move(backlog)} {
-  // The library's thread may outlast this object, so it has a share of its own.
-  auto share = std::make_unique<Share>(custody_);
-  natsSubscription* subscription = nullptr;
-  link.check(natsConnection_Subscribe(&subscription, link.connection(), inbox_.c_str(), on_message,
-                                      share.get()),
-             "subscribe");
-  subscription_.reset(subscription);
-  natsSubscription_SetOnCompleteCB(
-      subscription,
-      [](void* ended) { const std::unique_ptr<Share> owner{static_cast<Share*>(ended)}; },
-      share.release());
-  natsSubscription_SetPendingLimits(subscription, -1, -1);  // The appetite is the limit.
-  thread_ = scheduler::start_thread("seda-nats-pull", [this] { run(); });
-}
+      pull_subject_{std::format("$JS.API.CONSUMER.MSG.NEXT.{}.{}", link.edge().stream, consumer)},
+      pending_{std::move(pending)},
+      backlog_{std::move(backlog)},
+      subscription_{link, reply_subjects_.all(), std::bind_front(receive_reply, pending_)},
+      thread_{scheduler::start_thread("seda-nats-pull", [this] { run(); })} {}
 
 Puller::~Puller() {
   ending_ = true;
-  custody_->nudge();
+  pending_->nudge();
   thread_.join();
   send_notices();
-  if (natsConnection_Status(link_.connection()) == NATS_CONN_STATUS_CONNECTED) {
-    natsConnection_FlushTimeout(link_.connection(), parting_ms);
-  }
+  link_.flush(patience_at_the_end);
 }
 
 void Puller::stop_asking() {
   asking_ = false;
-  if (natsConnection_Status(link_.connection()) == NATS_CONN_STATUS_CONNECTED &&
-      natsSubscription_DrainTimeout(subscription_.get(), parting_ms) == NATS_OK) {
-    natsSubscription_WaitForDrainCompletion(subscription_.get(), parting_ms);
+  if (link_.is_connected()) {
+    subscription_.drain(patience_at_the_end);
   }
 }
 
-// What cannot be sent is lost, which only makes the server deliver a message again.
+// Nothing tells of a change in the backlog, so it looks: often while messages move, and seldom
+// while they do not.
 void Puller::run() {
-  while (!ending_) {
-    send_notices();
-    const bool up = natsConnection_Status(link_.connection()) == NATS_CONN_STATUS_CONNECTED;
-    if (const std::int64_t count =
-            asking_ && up ? custody_->appetite(Clock::now(), backlog_()) : 0) {
-      const std::string request =
-          std::format(R"({{"batch":{},"expires":{}}})", count, Appetite::request_life / 1ns);
-      natsConnection_PublishRequestString(link_.connection(), request_subject_.c_str(),
-                                          inbox_.c_str(), request.c_str());
+  for (TimePoint last_sent = Clock::now(); !ending_;) {
+    const bool notified = send_notices();
+    if (send_pull() || notified) {
+      link_.flush();
+      last_sent = Clock::now();
     }
-    custody_->await_news(after(custody_->held() > 0 ? 2ms : 50ms));
+    pending_->await_news(std::clamp<Duration>((Clock::now() - last_sent) / 8, 2ms, 50ms));
   }
 }
 
-void Puller::send_notices() {
-  for (const auto& [subject, text] : custody_->take_notices(Clock::now())) {
-    natsConnection_PublishString(link_.connection(), subject.c_str(), text.c_str());
+// A notice that is lost only makes the server deliver a message again.
+bool Puller::send_notices() {
+  const std::vector<PendingAcks::Notice> notices = pending_->take_notices(Clock::now());
+  for (const auto& [subject, text] : notices) {
+    link_.publish(subject, text);
   }
+  return !notices.empty();
+}
+
+bool Puller::send_pull() {
+  if (!asking_ || !link_.is_connected()) {
+    return false;
+  }
+  const std::optional<Pull> pull = pending_->next_pull(Clock::now(), backlog_());
+  if (pull) {
+    link_.publish(pull_subject_,
+                  std::format(R"({{"batch":{},"max_bytes":{},"expires":{}}})", pull->messages,
+                              pull->bytes, pull->life / 1ns),
+                  reply_subjects_.of(pull->number));
+  }
+  return pull.has_value();
 }
 
 }  // namespace seda::nats

@@ -6,17 +6,18 @@
 #include <string>
 #include <thread>
 
-#include "custody.hpp"
-#include "link.hpp"
+#include "pending_acks.hpp"
+#include "subscription.hpp"
 
 namespace seda::nats {
 
-// Asks the server for messages, puts them into custody, and tells it how they fare. It has a thread
-// of its own, so that messages are kept alive while their source waits for a later stage.
+// Asks the server for messages, gives them to PendingAcks, and tells the server how they fare. It
+// has a thread of its own, so that messages are kept alive while their source waits for a later
+// stage.
 class Puller {
  public:
   // `backlog` is called on that thread.
-  Puller(Link& link, const std::string& consumer, std::shared_ptr<Custody> custody,
+  Puller(Link& link, const std::string& consumer, std::shared_ptr<PendingAcks> pending,
          std::function<std::size_t()> backlog);
   Puller(const Puller&) = delete;
   Puller& operator=(const Puller&) = delete;
@@ -29,12 +30,15 @@ class Puller {
 
  private:
   void run();
-  void send_notices();
+
+  // Each is false if there was nothing to send.
+  bool send_notices();
+  bool send_pull();
 
   Link& link_;
-  const std::string request_subject_;
-  const std::string inbox_ = Link::new_inbox();
-  const std::shared_ptr<Custody> custody_;
+  const std::string pull_subject_;
+  const ReplySubjects reply_subjects_;
+  const std::shared_ptr<PendingAcks> pending_;
   const std::function<std::size_t()> backlog_;
   Subscription subscription_;
   std::atomic<bool> asking_{true};

@@ -1,82 +1,14 @@
 """Edges on a real server, on loopback. Usage: nats_test.py SEDA NATS_SERVER EVENTS"""
 
-import contextlib
-import itertools
-import json
-import os
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import running
-from running import SEDA, wait_for
+from running import wait_for
+from server import Server, configured, ends, run_tests
 
 EVENTS = int(sys.argv[3])
-NUMBERS = itertools.count()
-
-
-class Server:
-    def __init__(self, stack, *flags):
-        self.stack, self.flags, self.port = stack, flags, -1
-        self.place = stack.enter_context(running.folder())
-        self.start()
-
-    def start(self):
-        command = [sys.argv[2], "-js", "-a", "127.0.0.1", "-p", str(self.port), "-sd", self.place,
-                   "--ports_file_dir", self.place, "-l", self.place / "log", *self.flags]
-        self.process = self.stack.enter_context(running.process(command))
-        files = f"*_{self.process.pid}.ports"
-        ports = wait_for(lambda: "".join(file.read_text() for file in self.place.glob(files)))
-        self.port = int(json.loads(ports)["nats"][0].split(":")[-1])
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def edge(self, more=""):
-        return f"url: 'nats://127.0.0.1:{self.port}', subject: jobs.all, {more}"
-
-    def run(self, stages, **variables):
-        file = self.place / f"{next(NUMBERS)}.yaml"
-        file.write_text(f"stages:\n{stages}")
-        with file.with_suffix(".log").open("w") as log:
-            run = self.stack.enter_context(running.process(
-                [SEDA, "run", "--quiet", file], cwd=self.place, stderr=log,
-                env=os.environ | variables))
-        run.log = file.with_suffix(".log").read_text
-        return run
-
-    def produce(self, count, edge="", more=""):
-        return self.run(f"""
-          numbers: {{type: generate, count: {count}, {more}}}
-          out: {{type: nats_out, inputs: [numbers], {self.edge(edge)}}}""")
-
-    def consume(self, name, edge="until_empty: true", work="", more=""):
-        return self.run(f"""
-          in: {{type: nats_in, {self.edge(edge)}}}
-          work: {{type: simulate, inputs: [in], {work}}}
-          out: {{type: write, inputs: [work], path: {name}.out}}
-          {more}""")
-
-    def records(self, pattern="*.out"):
-        lines = [line for file in self.place.glob(pattern) for line in file.open()]
-        return [json.loads(line) for line in lines if line.endswith("\n")]
-
-    def numbers(self, pattern="*.out"):
-        return sorted(record["seq"] for record in self.records(pattern))
-
-    def publish(self, payload):
-        """As another program would."""
-        with socket.create_connection(("127.0.0.1", self.port)) as link:
-            link.sendall(b'CONNECT {"verbose":false}\r\nSUB done 1\r\n'
-                         + b"PUB jobs.all done %d\r\n%s\r\n" % (len(payload), payload))
-            assert any(b'"seq"' in line for line in link.makefile("rb"))
-
-
-def ends(run, status=0):
-    assert run.wait() == status, run.log()
-    return run.log()
 
 
 def kills_lose_nothing(stack):
@@ -139,7 +71,7 @@ def hopeless_messages_end_in_failed(stack):
     assert len(server.records("dead")) == 2 and not server.records()
 
 
-def a_later_run_tries_a_stranded_message_again(stack):
+def a_later_run_tries_a_failed_message_again(stack):
     server = Server(stack)
     ends(server.produce(1))
     edge = "until_empty: true, max_deliveries: 1"
@@ -149,10 +81,8 @@ def a_later_run_tries_a_stranded_message_again(stack):
 
 
 def a_missing_permission_is_an_error(stack):
-    config = stack.enter_context(running.folder()) / "server.conf"
-    config.write_text("""authorization {users: [
+    server = configured(stack, """authorization {users: [
       {user: app, password: 'a"b', permissions: {publish: {deny: "jobs.all"}}}]}""")
-    server = Server(stack, "-c", config)
     assert "Permissions Violation" in ends(server.produce(1, "user: app, password: 'a\"b'"), 1)
 
 
@@ -224,12 +154,21 @@ def tls_checks_the_server(stack):
     assert "cannot connect" in ends(Server(stack).produce(1, "tls: true"), 1)
 
 
-for test in [kills_lose_nothing, a_full_stream_is_back_pressure,
-             slow_events_are_kept_alive_and_shared, hopeless_messages_end_in_failed,
-             an_oversized_message_fails_alone, errors_name_the_cause_and_no_secret,
-             a_later_run_tries_a_stranded_message_again, a_missing_permission_is_an_error,
-             copies_that_start_together_share_one_stream, the_examples_carry_a_log_across,
-             tls_checks_the_server]:
-    print(test.__name__, flush=True)
-    with contextlib.ExitStack() as started:
-        test(started)
+def messages_of_the_first_release_open_whole(stack):
+    server = Server(stack)
+    server.make_stream(retention="workqueue")
+    released = Path(__file__).parent / "released"
+    with (released / "published.nats").open("rb") as frames:
+        for line in frames:
+            assert line.startswith(b"PUB "), "it sent no headers"
+            server.publish(frames.read(int(line.split()[-1]) + 2)[:-2])
+    ends(server.consume("a"))
+    assert (server.place / "a.out").read_bytes() == (released / "records.ndjson").read_bytes()
+
+
+run_tests([kills_lose_nothing, a_full_stream_is_back_pressure,
+           slow_events_are_kept_alive_and_shared, hopeless_messages_end_in_failed,
+           an_oversized_message_fails_alone, errors_name_the_cause_and_no_secret,
+           a_later_run_tries_a_failed_message_again, a_missing_permission_is_an_error,
+           copies_that_start_together_share_one_stream, the_examples_carry_a_log_across,
+           tls_checks_the_server, messages_of_the_first_release_open_whole])

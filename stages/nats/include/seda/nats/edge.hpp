@@ -24,6 +24,10 @@ struct Edge {
   std::string ca{};
   std::string certificate{};
   std::string private_key{};
+
+  // Whether the stream may let unread messages go, as one with `max_age` does. If not, Out refuses
+  // such a stream, and In fails the run when it finds that some have gone.
+  bool allow_discard = false;
 };
 
 }  // namespace seda::nats

@@ -23,7 +23,7 @@ class In {
     bool until_empty = false;
   };
 
-  // As Out, and makes the consumer if it is missing.
+  // Connects, and makes the stream and the consumer if they are missing. Throws as Out does.
   explicit In(const Options& options);
   In(In&& other) noexcept;
   In& operator=(In&&) = delete;
@@ -34,8 +34,8 @@ class In {
   void operator()(SourceEmit<Record>& emit, const std::stop_token& stop);
 
  private:
-  class Consumer;
-  std::unique_ptr<Consumer> consumer_;
+  class Reader;
+  std::unique_ptr<Reader> reader_;
 };
 
 }  // namespace seda::nats

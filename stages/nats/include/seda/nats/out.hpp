@@ -6,6 +6,7 @@
 #include "seda/builtin/record.hpp"
 #include "seda/nats/edge.hpp"
 #include "seda/stages/batch.hpp"
+#include "seda/stages/report.hpp"
 
 namespace seda::nats {
 
@@ -15,7 +16,8 @@ namespace seda::nats {
 class Out {
  public:
   // Connects, and makes the stream if it is missing. Throws std::invalid_argument if the edge makes
-  // no sense, and std::runtime_error if the server cannot be reached or refuses.
+  // no sense, and std::runtime_error if the server cannot be reached or refuses, or if the stream
+  // would discard unread messages.
   explicit Out(const Edge& edge);
   Out(Out&& other) noexcept;
   Out& operator=(Out&&) = delete;
@@ -24,6 +26,9 @@ class Out {
   static void check(const Edge& edge);
 
   void operator()(Batch<Record>& batch, const std::stop_token& stop);
+
+  // For the pipeline. Throws if the stream has lost messages that it had said were stored.
+  void conclude(const Report& report);
 
  private:
   class Publisher;
