@@ -64,6 +64,7 @@ void add_node(Writer& writer, const Node& node) {
   part.set("text", node.text);
   set_choice(part, "quoted", node.quoted);
   part.set("key", node.key);
+  set_choice(part, "clipped", node.clipped);
   set_unsigned(part, "children", node.children.size());
   writer.add(part);
   for (const Node& child : node.children) {
@@ -76,7 +77,8 @@ Node read_node(Reader& reader) {
   Node node{.shape = choice_at(part, "shape", Node::Shape::map),
             .text = text_at(part, "text"),
             .quoted = choice_at(part, "quoted", true),
-            .key = text_at(part, "key")};
+            .key = text_at(part, "key"),
+            .clipped = choice_at(part, "clipped", true)};
   for (auto left = unsigned_at(part, "children"); left > 0; --left) {
     node.children.push_back(read_node(reader));
   }

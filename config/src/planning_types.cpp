@@ -4,6 +4,7 @@
 #include "schema_parts.hpp"
 #include "seda/builtin/generate.hpp"
 #include "seda/builtin/simulate.hpp"
+#include "text_kinds.hpp"
 
 namespace seda::config {
 namespace {
@@ -33,7 +34,9 @@ builtin::Simulate make_simulate(const Settings& settings) {
 
 StageType generate_type() {
   const Kind message{"text", schema::scalar, [](const Node& node) {
-                       return std::string{Value::string(parse_text(node)).text()};
+                       const std::string text{Value::string(parse_text(node)).text()};
+                       return node.expanded ? text
+                                            : without_fields(text);  // A variable holds data.
                      }};
   StageType type = source_type(
       "generate", "Emits `{seq: 1..., message: ...}`, as fast as it is taken unless it is paced.",

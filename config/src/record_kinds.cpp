@@ -5,6 +5,7 @@
 
 #include "schema_parts.hpp"
 #include "seda/builtin/number.hpp"
+#include "text_kinds.hpp"
 
 namespace seda::config {
 namespace {
@@ -12,25 +13,32 @@ namespace {
 using builtin::Condition;
 using builtin::FieldPath;
 using builtin::Relation;
+using builtin::Template;
 
 // What an operator's value turns into: a condition that still needs its field.
 using Test = std::function<Condition(FieldPath)>;
 
-OwnedValue parse_operand(const Node& node) {
+Template parse_operand(const Node& node) {
   if (node.is_list() || node.is_map()) {
     node.reject_as_not("a single value");
   }
-  return parse_value(node);
+  const OwnedValue value = parse_value(node);
+  if (!value.view().is_string()) {
+    return Template{value.view()};
+  }
+  const std::string text = parse_line(node);
+  return Template::appears_in(text) ? Template{text} : Template{Value::string(text)};
 }
 
 Option relation_option(std::string name, Relation relation, std::string help) {
   const auto parse = [relation](const Node& node) -> Test {
-    const OwnedValue operand = parse_operand(node);
+    const Template operand = parse_operand(node);
+    const Value::Kind kind = parse_value(node).view().kind();
     const bool orders = relation != Relation::eq && relation != Relation::ne;
-    if (orders && !operand.view().is_string() && operand.view().kind() != Value::Kind::number) {
+    if (orders && kind != Value::Kind::string && kind != Value::Kind::number) {
       node.reject_as_not("a number or text");
     }
-    return [=](FieldPath field) { return compare(std::move(field), relation, operand.view()); };
+    return [=](FieldPath field) { return compare(std::move(field), relation, operand); };
   };
   return {std::move(name), {"value", "true", parse}, Option::none, std::move(help)};
 }
@@ -42,9 +50,7 @@ Test parse_in(const Node& node) {
 }
 
 Test parse_matches(const Node& node) {
-  return [regex = builtin::Regex{parse_text(node)}](FieldPath field) {
-    return matches(std::move(field), regex);
-  };
+  return [regex = parse_regex(node)](FieldPath field) { return matches(std::move(field), regex); };
 }
 
 Test parse_exists(const Node& node) {
@@ -58,8 +64,8 @@ Condition parse_not(const Node& node) { return std::not_fn(parse_condition(node)
 
 const Options& operator_options() {
   static const Options options{
-      relation_option("eq", Relation::eq, "The field equals this."),
-      relation_option("ne", Relation::ne, "The field is there, and does not equal this."),
+      relation_option("eq", Relation::eq, "The field equals this. A missing field counts as null."),
+      relation_option("ne", Relation::ne, "The field does not equal this."),
       relation_option("lt", Relation::lt, "The field is less than this."),
       relation_option("le", Relation::le, "The field is at most this."),
       relation_option("gt", Relation::gt, "The field is greater than this."),
@@ -104,16 +110,37 @@ OwnedValue parse_scalar(const Node& node) {
                                                                 : Value::string(node.text)};
 }
 
+FieldPath field_named(std::string_view name) {
+  if (Template::appears_in(name)) {
+    throw std::invalid_argument{std::format(
+        "a field is named here, so nothing is filled in; write '{}' without its braces", name)};
+  }
+  return name;
+}
+
 }  // namespace
 
 FieldPath parse_field(const Node& node) {
-  return node.is_list() ? FieldPath{parse_list(node, parse_text)}
-                        : FieldPath{std::string_view{parse_text(node)}};
+  return node.is_list() ? FieldPath{parse_list(node, parse_literal)}
+                        : field_named(parse_line(node));
 }
 
 std::string field_schema() { return schema::one_or_list_of(schema::scalar); }
 
-FieldPath parse_field_key(const Node& entry) { return std::string_view{entry.key}; }
+FieldPath parse_field_key(const Node& entry) { return field_named(entry.key); }
+
+builtin::Regex parse_regex(const Node& node) {
+  const std::string pattern = parse_line(node);
+  if (Template::appears_in(pattern)) {
+    throw std::invalid_argument{
+        R"(a {{field}} is not filled into a regex; to match the braces themselves, write \{\{)"};
+  }
+  if (pattern.contains('\b')) {
+    throw std::invalid_argument{
+        R"(in double quotes, YAML makes \b a backspace; write the regex in single quotes)"};
+  }
+  return builtin::Regex{pattern};
+}
 
 OwnedValue parse_value(const Node& node) {
   if (node.is_map()) {

@@ -19,6 +19,8 @@ std::string field_schema();
 // The field that the key of a map's entry names.
 builtin::FieldPath parse_field_key(const Node& entry);
 
+builtin::Regex parse_regex(const Node& node);
+
 // A YAML value as JSON. Only an unquoted scalar that JSON would take as a number becomes one.
 OwnedValue parse_value(const Node& node);
 

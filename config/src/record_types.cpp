@@ -44,7 +44,7 @@ void read_into(T& target, const Settings& settings, std::string_view name) {
 }
 
 Regex parse_capturing_regex(const Node& node) {
-  Regex regex{parse_text(node)};
+  Regex regex = parse_regex(node);
   if (regex.named_groups().empty()) {
     throw std::invalid_argument{"the regex has no named group, such as (?<status>\\d+)"};
   }
@@ -128,7 +128,9 @@ StageType parse_type() {
           {"field", {"field", field_schema(), parse_field}, "message", "The field to parse."},
           {"types",
            by_field(schema::or_variable(schema::one_word_of(type_names)), parse_field_type),
-           Option::none, "The fields to convert, each to `int`, `float` or `bool`."},
+           Option::none,
+           "The fields to convert, each to `int`, `float` or `bool`. `-` and empty text become "
+           "null."},
       },
       make_parse);
   type.check = check_parse;

@@ -33,6 +33,25 @@ bool SourceText::indented_with_tab(int line) const {
   return word != std::string_view::npos && text[word] != '#' && text.substr(0, word).contains('\t');
 }
 
+std::string_view SourceText::from(Mark mark) const {
+  const std::string_view line = line_text(mark.line);
+  return line.substr(std::min(static_cast<std::size_t>(mark.column - 1), line.size()));
+}
+
+bool SourceText::opens_clipped_block(Mark mark) const {
+  constexpr std::string_view space = " \t\r\n";
+  const std::string_view start = from(mark);
+  std::string_view rest =
+      start.empty() ? start : std::string_view{start.data(), text_.data() + text_.size()};
+  while (rest.starts_with('&') || rest.starts_with('!')) {  // An anchor or a tag comes first.
+    const std::size_t next = rest.find_first_not_of(space, rest.find_first_of(space));
+    rest.remove_prefix(std::min(next, rest.size()));
+  }
+  const std::string_view header = rest.substr(0, rest.find_first_of(space));
+  return (header.starts_with('|') || header.starts_with('>')) && !header.contains('+') &&
+         !header.contains('-');
+}
+
 int SourceText::closing_line(Mark mark) const {
   const std::string_view line = line_text(mark.line);
   const auto column = static_cast<std::size_t>(mark.column - 1);

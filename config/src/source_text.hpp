@@ -26,6 +26,12 @@ class SourceText {
   // own line if there is no quote there.
   [[nodiscard]] int closing_line(Mark mark) const;
 
+  // The rest of the line that `mark` is in.
+  [[nodiscard]] std::string_view from(Mark mark) const;
+
+  // Whether the scalar at `mark` is a `|` or `>` block with no `+` or `-` to say how it ends.
+  [[nodiscard]] bool opens_clipped_block(Mark mark) const;
+
  private:
   [[nodiscard]] std::string_view line_text(int line) const;
 

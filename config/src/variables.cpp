@@ -47,6 +47,7 @@ class Expander {
       : environment_{environment}, problems_{problems} {}
 
   void visit(Node& node) {
+    node.expanded = node.text.contains("${");
     if (!problems_.attempt(node.mark, [&] { node.text = expand(node.text, 0); })) {
       problems_.silence(node.mark);
     }

@@ -65,7 +65,12 @@ class TreeBuilder final : public YAML::EventHandler {
       long_quote_end_ = end;
     }
     const bool quoted = tag == "!" || tag == "tag:yaml.org,2002:str";
-    add({.shape = Node::Shape::scalar, .mark = place, .text = value, .quoted = quoted}, anchor);
+    add({.shape = Node::Shape::scalar,
+         .mark = place,
+         .text = value,
+         .quoted = quoted,
+         .clipped = source_.opens_clipped_block(place)},
+        anchor);
   }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -189,6 +194,13 @@ class TreeBuilder final : public YAML::EventHandler {
     root_ = std::move(node);
   }
 
+  // YAML reads `{greeting: Hello, world}` as if it ended in `world: null`.
+  [[nodiscard]] bool lacks_colon(const Node& key) const {
+    const std::string_view line = source_.from(key.mark);
+    const std::size_t next = line.find_first_not_of(" \t", key.text.size());
+    return !key.quoted && line.starts_with(key.text) && (next == line.npos || line[next] != ':');
+  }
+
   void add_entry(Open& map, const Node& key, Node value) {
     if (map.block && source_.indented_with_tab(key.mark.line)) {
       throw tab_error(key.mark.line);
@@ -197,6 +209,12 @@ class TreeBuilder final : public YAML::EventHandler {
       throw ConfigError{
           key.mark, key.is_map() ? "a key must be text; a value that starts with '{{' needs quotes"
                                  : "a key must be text; put it in quotes"};
+    }
+    if (!map.block && value.shape == Node::Shape::null && lacks_colon(key)) {
+      problems_.add(key.mark, std::format("'{}' has no value; inside {{...}}, a ':' needs a space "
+                                          "after it, and text with a comma needs quotes",
+                                          key.text));
+      return;
     }
     if (const auto [first, added] = map.keys.emplace(key.text, key.mark); !added) {
       problems_.add(key.mark, std::format("the key '{}' is repeated; it is first on line {}",

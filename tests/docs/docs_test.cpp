@@ -46,6 +46,8 @@ TEST_CASE("the examples give the right output") {
   CHECK(output_of("example_custom_type run examples/custom_type.yaml") ==
         "{\"seq\":1,\"message\":\"hello\",\"size\":5}\n{\"seq\":2,\"message\":\"hello\",\"size\":5}"
         "\n");
+  CHECK(output_of("seda run examples/alternatives.yaml") ==
+        "{\"seq\":1,\"path\":\"/index.html\",\"bytes\":null}\n");
   CHECK(output_of("seda run examples/reshape.yaml") ==
         "{\"total\":19.90,\"label\":\"guest #1\"}\n{\"total\":19.90,\"label\":\"guest #2\"}\n"
         "{\"total\":19.90,\"label\":\"guest #4\"}\n");

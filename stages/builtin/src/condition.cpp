@@ -33,7 +33,7 @@ std::partial_ordering order(const FieldPath& field, Value value, Value operand) 
   if (value.is_string() && operand.is_string() && !right) {
     return value.text() <=> operand.text();
   }
-  if (value.kind() == Kind::null) {
+  if (value.kind() == Kind::null || operand.kind() == Kind::null) {
     return std::partial_ordering::unordered;
   }
   throw std::invalid_argument{std::format("the field '{}' is {}, which cannot be compared with {}",
@@ -52,13 +52,12 @@ bool holds(const FieldPath& field, Value value, Relation relation, Value operand
   return false;
 }
 
-// Passes if the field is there and passes `test(field, value)`.
+// Passes if `test(field, value)` does.
 template <class Test>
 Condition on_field(FieldPath field, Test test) {
   return [field = std::move(field), test = std::move(test)](const Record& record) {
     Record scratch;
-    const auto value = field.find(record, scratch);
-    return value && test(field, *value);
+    return test(field, field.find(record, scratch).value_or(Value::null()));
   };
 }
 
@@ -79,6 +78,31 @@ Condition is_in(FieldPath field, std::vector<OwnedValue> operands) {
       });
 }
 
+Condition compare(FieldPath field, Relation relation, Template operand) {
+  if (!operand.has_fields()) {
+    return compare(std::move(field), relation, operand.render({}).view());
+  }
+  return [field = std::move(field), relation, operand = std::move(operand)](const Record& record) {
+    Record scratch;
+    const Value value = field.find(record, scratch).value_or(Value::null());
+    return holds(field, value, relation, operand.render(record).view());
+  };
+}
+
+Condition is_in(FieldPath field, const std::vector<Template>& operands) {
+  std::vector<OwnedValue> constants;
+  std::vector<Condition> tests;
+  for (const Template& operand : operands) {
+    if (operand.has_fields()) {
+      tests.push_back(compare(field, Relation::eq, operand));
+    } else {
+      constants.push_back(operand.render({}));
+    }
+  }
+  tests.push_back(is_in(std::move(field), std::move(constants)));
+  return tests.size() == 1 ? tests.front() : any_of(std::move(tests));
+}
+
 Condition matches(FieldPath field, Regex regex) {
   return on_field(std::move(field), [regex = std::move(regex)](const FieldPath&, Value value) {
     return is_text_or_number(value) && regex.search(value.text());
@@ -86,8 +110,10 @@ Condition matches(FieldPath field, Regex regex) {
 }
 
 Condition exists(FieldPath field, bool wanted) {
-  Condition present = on_field(std::move(field), [](const FieldPath&, Value) { return true; });
-  return wanted ? present : std::not_fn(present);
+  return [field = std::move(field), wanted](const Record& record) {
+    Record scratch;
+    return field.find(record, scratch).has_value() == wanted;
+  };
 }
 
 Condition all_of(std::vector<Condition> conditions) {

@@ -7,6 +7,8 @@
 #include <span>
 #include <stdexcept>
 
+#include "field_sets.hpp"
+#include "members.hpp"
 #include "seda/builtin/encoding.hpp"
 #include "seda/stages/detail/joined.hpp"
 
@@ -16,6 +18,13 @@ namespace {
 using Keys = std::span<const std::string>;
 
 constexpr std::size_t most_keys = 64;
+
+// Whether a key ends as in `items[0]`, which is how jq and JSONPath reach into an array.
+bool ends_in_index(std::string_view key) {
+  const std::size_t open = key.rfind('[');
+  return open != key.npos && key.ends_with(']') && key.size() > open + 2 &&
+         key.find_first_not_of("-0123456789", open + 1) == key.size() - 1;
+}
 
 std::vector<std::string> split_path(std::string_view spelling) {
   const bool list = spelling.starts_with('[') && spelling.ends_with(']');
@@ -29,37 +38,35 @@ std::vector<std::string> split_path(std::string_view spelling) {
     if (key.empty()) {
       throw std::invalid_argument{std::format("the field name '{}' has an empty part", spelling)};
     }
+    if (!list && ends_in_index(key)) {
+      throw std::invalid_argument{std::format(
+          "in '{}', write a position after a dot, as in items.0; if the brackets are part of a "
+          "key, list the keys, as in '[items[0]]'",
+          spelling)};
+    }
   }
   return keys;
 }
 
-bool is_object(const std::optional<Value>& value) {
-  return value && value->kind() == Value::Kind::object;
-}
-
-void set_at(Record& record, Keys keys, Value value) {
-  if (keys.size() == 1) {
-    record.set(keys.front(), value);
+void set_at(Record& record, const std::string& key, Keys rest, Value value) {
+  if (rest.empty()) {
+    record.set(key, value);
     return;
   }
-  const auto outer = record.find(keys.front());
-  if (outer && !is_object(outer) && outer != Value::null()) {
+  const Value outer = record.find(key).value_or(Value::null());
+  std::optional<Members> inner = outer == Value::null() ? Members{} : Members::of(outer);
+  if (!inner) {
     throw std::invalid_argument{
-        std::format("the field '{}' is {}, not an object", keys.front(), outer->excerpt())};
+        std::format("the field '{}' is {}, not an object or an array", key, outer.excerpt())};
   }
-  Record inner = outer && is_object(outer) ? Record::from_json(outer->text()) : Record{};
-  set_at(inner, keys.subspan(1), value);
-  record.set(keys.front(), Value{Value::Kind::object, inner.to_json()});
-}
-
-void erase_at(Record& record, Keys keys) {
-  if (keys.size() == 1) {
-    record.erase(keys.front());
-  } else if (const auto outer = record.find(keys.front()); outer && is_object(outer)) {
-    Record inner = Record::from_json(outer->text());
-    erase_at(inner, keys.subspan(1));
-    record.set(keys.front(), Value{Value::Kind::object, inner.to_json()});
+  const std::string inner_key = inner->key_for(rest.front());
+  if (inner->is_array && !inner->record.find(inner_key) &&
+      inner_key != std::to_string(std::ranges::distance(inner->record))) {
+    throw std::invalid_argument{std::format("the field '{}' is {}, which has no position '{}'", key,
+                                            outer.excerpt(), rest.front())};
   }
+  set_at(inner->record, inner_key, rest.subspan(1), value);
+  record.set(key, inner->pack().view());
 }
 
 }  // namespace
@@ -78,11 +85,13 @@ FieldPath::FieldPath(std::vector<std::string> keys) : keys_{std::move(keys)} {
 std::optional<Value> FieldPath::find(const Record& record, Record& scratch) const {
   std::optional<Value> value = record.find(keys_.front());
   for (const std::string& key : Keys{keys_}.subspan(1)) {
-    if (!value || !is_object(value)) {
+    std::optional<Members> members = Members::of(value);
+    if (!members) {
       return std::nullopt;
     }
-    scratch = Record::from_json(value->text());
-    value = scratch.find(key);
+    const std::string inner_key = members->key_for(key);
+    scratch = std::move(members->record);
+    value = scratch.find(inner_key);
   }
   return value;
 }
@@ -94,9 +103,11 @@ Value FieldPath::at(const Record& record, Record& scratch) const {
   throw std::out_of_range{std::format("the field '{}' is missing", spelling())};
 }
 
-void FieldPath::set(Record& record, Value value) const { set_at(record, keys_, value); }
+void FieldPath::set(Record& record, Value value) const {
+  set_at(record, keys_.front(), Keys{keys_}.subspan(1), value);
+}
 
-void FieldPath::erase(Record& record) const { erase_at(record, keys_); }
+void FieldPath::erase(Record& record) const { erase_fields(record, {this, 1}); }
 
 std::string FieldPath::spelling() const { return joined(keys_, "."); }
 

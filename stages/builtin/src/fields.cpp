@@ -1,16 +1,38 @@
 #include "seda/builtin/fields.hpp"
 
 #include <algorithm>
-#include <span>
+#include <format>
+#include <ranges>
+#include <stdexcept>
+
+#include "field_sets.hpp"
 
 namespace seda::builtin {
 namespace {
 
 using Renames = std::vector<std::pair<FieldPath, FieldPath>>;
-using Keys = std::span<const std::string>;
 
 bool stays_in_place(const Renames::value_type& rename) {
   return !rename.first.nested() && !rename.second.nested();
+}
+
+// The elements after one that leaves an array move up, so a new name that is in the same array
+// would hit the wrong element.
+void check_positions_hold(const Record& record, const FieldPath& from, const Renames& renames) {
+  const std::span parent = std::span{from.keys()}.first(from.keys().size() - 1);
+  for (const FieldPath& to : renames | std::views::values) {
+    if (to.keys().size() <= parent.size() ||
+        !std::ranges::equal(parent, to.keys() | std::views::take(parent.size()))) {
+      continue;
+    }
+    Record scratch;
+    const auto container = FieldPath{std::ranges::to<std::vector>(parent)}.find(record, scratch);
+    if (container && container->kind() == Value::Kind::array) {
+      throw std::invalid_argument{std::format(
+          "rename: '{}' leaves the array that '{}' is in; use `set` to copy within an array",
+          from.spelling(), to.spelling())};
+    }
+  }
 }
 
 Record renamed(const Record& record, const Renames& renames) {
@@ -26,41 +48,20 @@ Record renamed(const Record& record, const Renames& renames) {
     }
   }
   result.merge_duplicates();
+  std::vector<FieldPath> nested;
   for (const auto& [from, to] : renames) {
     if (from.nested()) {
-      from.erase(result);
+      check_positions_hold(record, from, renames);
+      nested.push_back(from);
     }
   }
+  erase_fields(result, nested);
   // This also lets a renamed field win over one that had its new name already.
   Record scratch;
   Record other;
   for (const auto& [from, to] : renames) {
     if (const auto value = from.find(record, scratch); value && to.find(result, other) != value) {
       to.set(result, *value);
-    }
-  }
-  return result;
-}
-
-Record kept(const Record& record, const std::vector<Keys>& paths) {
-  constexpr std::size_t usual_bytes = 256;  // Room that stays unused would escape `max_bytes`.
-  Record result{record.origin(), std::min(record.bytes(), usual_bytes)};
-  for (const auto [key, value] : record) {
-    bool whole = false;
-    std::vector<Keys> inner_paths;
-    for (const Keys path : paths) {
-      if (path.front() == key && path.size() == 1) {
-        whole = true;
-      } else if (path.front() == key) {
-        inner_paths.push_back(path.subspan(1));
-      }
-    }
-    if (whole) {
-      result.append(key, value);
-    } else if (!inner_paths.empty() && value.kind() == Value::Kind::object) {
-      if (const Record inner = kept(Record::from_json(value.text()), inner_paths); !inner.empty()) {
-        result.append(key, {Value::Kind::object, inner.to_json()});
-      }
     }
   }
   return result;
@@ -76,13 +77,9 @@ Record Fields::operator()(const Record& record) const {
   if (!rename.empty()) {
     result = renamed(result, rename);
   }
-  for (const FieldPath& field : remove) {
-    field.erase(result);
-  }
+  erase_fields(result, remove);
   if (keep) {
-    std::vector<Keys> paths(keep->size());
-    std::ranges::transform(*keep, paths.begin(), &FieldPath::keys);
-    result = kept(result, paths);
+    result = only_fields(result, *keep);
   }
   return result;
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "json_faults.hpp"
 #include "seda/builtin/number.hpp"
 
 namespace seda::builtin {
@@ -20,9 +21,7 @@ constexpr int deepest_nesting = 512;
 // Past this size of document, a thread gives its buffers back instead of keeping them.
 constexpr std::size_t largest_kept = std::size_t{1} << 20;
 
-[[noreturn]] void invalid(std::string_view why) {
-  throw std::invalid_argument{std::format("invalid JSON: {}", why)};
-}
+[[noreturn]] void invalid(const std::string& why) { throw std::invalid_argument{why}; }
 
 std::string_view trim_end(std::string_view token) {
   while (!token.empty() && static_cast<unsigned char>(token.back()) <= ' ' &&
@@ -53,9 +52,21 @@ class Reader {
       }
     }
     if (values != 1 || document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
-      invalid(values == 0 ? "there is no value" : "there is more after the value");
+      invalid("it is not exactly one value");
     }
     return object;
+  }
+
+  Record read_elements(std::string_view array) {
+    text_.reserve(array.size() + simdjson::SIMDJSON_PADDING);
+    text_.assign(array);
+    ondemand::document document = parser_.iterate(text_.data(), text_.size(), text_.capacity());
+    Record elements{{}, array.size()};
+    std::size_t position = 0;
+    for (ondemand::value value : document.get_array()) {
+      elements.append(std::to_string(position++), convert(value));
+    }
+    return elements;
   }
 
   [[nodiscard]] bool oversized() const { return text_.capacity() > largest_kept; }
@@ -138,18 +149,32 @@ class Reader {
   std::string nested_;
 };
 
-}  // namespace
-
-bool append_parsed_json(Record& record, std::string_view json) {
+Reader& reader_for(std::string_view json) {
   thread_local std::unique_ptr<Reader> reader;
   if (!reader || (reader->oversized() && json.size() < largest_kept / 2)) {
     reader = std::make_unique<Reader>();
   }
+  return *reader;
+}
+
+[[noreturn]] void reject_json(std::string_view json, const char* parsers_words) {
+  const std::string why = explain_invalid_json(json).value_or(parsers_words);
+  throw std::invalid_argument{
+      std::format("invalid JSON: {}: {}", Value{Kind::string, json}.excerpt(), why)};
+}
+
+}  // namespace
+
+bool append_parsed_json(Record& record, std::string_view json) {
   try {
-    return reader->read(record, json);
+    return reader_for(json).read(record, json);
   } catch (const simdjson::simdjson_error& error) {
-    invalid(std::format("{}: {}", Value{Kind::string, json}.excerpt(), error.what()));
+    reject_json(json, error.what());
+  } catch (const std::invalid_argument& error) {
+    reject_json(json, error.what());
   }
 }
+
+Record elements_of(std::string_view array) { return reader_for(array).read_elements(array); }
 
 }  // namespace seda::builtin

@@ -10,4 +10,7 @@ namespace seda::builtin {
 // the field `value`, and the result is false. Throws std::invalid_argument if the JSON is invalid.
 bool append_parsed_json(Record& record, std::string_view json);
 
+// The elements of a valid JSON array, under the keys "0", "1" and so on.
+Record elements_of(std::string_view array);
+
 }  // namespace seda::builtin

@@ -67,7 +67,8 @@ Record::Record(Origin origin, std::size_t expected_bytes)
 Record Record::from_json(std::string_view json, Origin origin) {
   Record record{origin, json.size()};
   if (!builtin::append_parsed_json(record, json)) {
-    throw std::invalid_argument{"the JSON is not an object"};
+    throw std::invalid_argument{Value{Value::Kind::string, json}.excerpt() +
+                                " is JSON, but not an object"};
   }
   record.merge_duplicates();
   return record;

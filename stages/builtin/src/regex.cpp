@@ -114,8 +114,8 @@ Regex::Regex(std::string_view pattern) {
   auto compiled = std::make_shared<Compiled>();
   // \C could end a group in the middle of a character.
   compiled->code.reset(pcre2_compile(code_units(pattern), pattern.size(),
-                                     PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C, &error, &offset,
-                                     nullptr));
+                                     PCRE2_UTF | PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C, &error,
+                                     &offset, nullptr));
   if (!compiled->code) {
     throw std::invalid_argument{
         std::format("invalid regex: {}, at offset {}", error_text(error), offset)};

@@ -66,7 +66,7 @@ TEST_CASE("conditions") {
     CHECK_MESSAGE(fate(json, condition) == "kept", std::string{condition});
   }
   for (const char* condition :
-       {"{field: gone, ne: 1}", "{field: z, lt: 1}", "{field: t, eq: '404.0'}",
+       {"{field: gone, eq: 1}", "{field: z, lt: 1}", "{field: t, eq: '404.0'}",
         "{field: id, eq: 9007199254740992}", "{field: s.x, exists: true}",
         "[{field: n, gt: 1}, {field: n, lt: 1}]"}) {
     CHECK_MESSAGE(fate(json, condition) == "left out", std::string{condition});

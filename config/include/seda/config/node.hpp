@@ -35,6 +35,9 @@ struct Node {
   // For an entry of a map.
   std::string key{};
   Mark key_mark{};
+
+  bool clipped = false;   // It is a `|` or `>` block, whose text YAML has ended with a line feed.
+  bool expanded = false;  // A variable has gone into its text.
 };
 
 }  // namespace seda::config

@@ -9,12 +9,12 @@
 
 namespace seda::builtin {
 
-// Names a field of a record, or of an object inside it.
+// Names a field of a record, or a value inside its objects and arrays.
 class FieldPath {
  public:
-  // `a.b` reaches into objects, and `[a, b.c]` spells keys that hold a dot.
-  // Each throws std::invalid_argument.
-  // NOLINTBEGIN(google-explicit-constructor): a field is named by a plain string.
+  // `a.b` reaches into objects, `a.0` and `a.-1` into arrays, and `[a, b.c]` spells keys that hold
+  // a dot. Each throws std::invalid_argument. NOLINTBEGIN(google-explicit-constructor): a field is
+  // named by a plain string.
   FieldPath(std::string_view spelling);
   FieldPath(const char* spelling) : FieldPath{std::string_view{spelling}} {}
   // NOLINTEND(google-explicit-constructor)
@@ -26,7 +26,8 @@ class FieldPath {
   // The same, but throws std::out_of_range if the field is missing.
   [[nodiscard]] Value at(const Record& record, Record& scratch) const;
 
-  // Makes the objects on the way. Throws std::invalid_argument if another value is in their place.
+  // Makes the objects on the way. Throws std::invalid_argument if another value is in their place,
+  // or if a position is more than one past the end of its array.
   void set(Record& record, Value value) const;
   void erase(Record& record) const;
 

@@ -43,7 +43,7 @@ class Regex {
   // `subject` must be valid UTF-8. Throws std::runtime_error if the search runs past its limits.
   [[nodiscard]] std::optional<Match> search(std::string_view subject) const;
 
-  // In the order in which they open.
+  // In the order in which they open. Several may have one name.
   [[nodiscard]] const std::vector<Group>& named_groups() const;
   [[nodiscard]] bool repeats_names() const;
 

@@ -9,8 +9,14 @@
 namespace seda::builtin {
 
 // Text with `{{field}}` placeholders, or a constant. What is filled in is never read as a template.
+// `{{"{{"}}` stands for two opening braces.
 class Template {
  public:
+  // These are for a text that may hold braces for other reasons, as JSON, a regex or a glob does.
+  // They give its first `{{field}}`, if any, and whether it has that or a `{{"{{"}}`.
+  static std::string_view first_field_in(std::string_view text);
+  static bool appears_in(std::string_view text);
+
   // Throws std::invalid_argument.
   explicit Template(std::string_view text);
   explicit Template(Value constant) : constant_{constant} {}
