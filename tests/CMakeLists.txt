@@ -87,6 +87,8 @@ if(NOT SEDA_SANITIZE)
   script_test(schema cli/schema_test.py ${command} ${PROJECT_SOURCE_DIR})
   script_test(pages docs/pages_test.py ${command} ${PROJECT_SOURCE_DIR})
   script_test(crash cli/crash_test.py ${command})
+  script_test(container cli/container_test.py $<TARGET_FILE:test_hazards>)
+  set_tests_properties(container PROPERTIES SKIP_RETURN_CODE 77)
   script_test(misuse stages/misuse/check.py ${CMAKE_CXX_COMPILER}
               "$<TARGET_PROPERTY:test_asio,INCLUDE_DIRECTORIES>")
 

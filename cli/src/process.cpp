@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "init.hpp"
+
 namespace seda::cli {
 namespace {
 
@@ -34,6 +36,7 @@ void allow_more_descriptors() {
 void prepare_process() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, the children's statuses would be lost.
+  leave_init_behind();
   occupy_closed_streams();
   allow_more_descriptors();
 }

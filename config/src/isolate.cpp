@@ -49,10 +49,12 @@ protocol::Reply describe_child(const std::shared_ptr<builtin::Children>& childre
 }  // namespace
 
 Isolated::Isolated(const Options& options)
-    : Isolated{options.type, config::read_yaml(options.settings), options.memory_limit} {}
+    : Isolated{options.type, config::read_yaml(options.settings), options.memory_limit,
+               options.keys} {}
 
 Isolated::Isolated(const std::string& type, const config::Node& settings,
-                   std::optional<std::size_t> memory_limit) {
+                   std::optional<std::size_t> memory_limit, std::optional<builtin::ChildKeys> keys)
+    : keys_{std::move(keys)} {
   if (!config::child_main_was_called()) {
     throw std::runtime_error{
         "to isolate a stage, call seda::child_main(argc, argv, registry) first in main"};
@@ -69,17 +71,20 @@ Isolated::Isolated(const std::string& type, const config::Node& settings,
   outputs_ = std::move(description.lines);
   if (description.has_flush) {
     turns_ = std::make_shared<std::mutex>();
+    keys_.reset();
   }
 }
 
-std::string Isolated::ask(const std::string& request, const std::stop_token& stop) const {
+std::string Isolated::ask(const std::string& request, const std::stop_token& stop,
+                          std::optional<std::size_t> child) const {
   const auto turn = turns_ ? std::unique_lock{*turns_} : std::unique_lock<std::mutex>{};
-  return children_->ask(request, stop);
+  return children_->ask(request, stop, {}, child);
 }
 
 void Isolated::operator()(const Record& record, Emit<Record>& emit,
                           const std::stop_token& stop) const {
-  const std::string reply = ask(protocol::encode(protocol::Call::handle, record), stop);
+  const auto child = keys_.transform([&](const builtin::ChildKeys& keys) { return keys(record); });
+  const std::string reply = ask(protocol::encode(protocol::Call::handle, record), stop, child);
   deliver(protocol::decode_reply(reply, record.origin()), emit);
 }
 

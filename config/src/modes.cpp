@@ -76,7 +76,8 @@ const Options& mode_options() {
       {"ordered", kind::boolean(), "true", "Whether output keeps the order of the input."},
       {"key", field, Option::none,
        "In its place: events with the same value here keep their order, and are never handled at "
-       "once. An event without the field fails. A stage that is serial ignores it."},
+       "once. An event without the field fails. A stage that is serial ignores it. With children "
+       "that stay, a key keeps its child."},
       {"priority", field, Option::none,
        "In its place: the highest number here goes first, and lower ones still get a turn. An "
        "event without the field has 0."},

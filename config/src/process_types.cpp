@@ -7,6 +7,7 @@
 #include "seda/builtin/exec.hpp"
 #include "seda/builtin/write.hpp"
 #include "seda/config/isolate.hpp"
+#include "seda/scheduler/cpu_count.hpp"
 
 namespace seda::config {
 namespace {
@@ -38,6 +39,24 @@ Exec::Options exec_options_of(const Settings& settings) {
           .max_output = static_cast<std::size_t>(settings.get<std::int64_t>("max_output"))};
 }
 
+// Has a stage with a `key` take its events by their child, so that each key stays with one child.
+// A key cannot move, so the number of children cannot follow the load, and is chosen now.
+std::optional<builtin::ChildKeys> key_by_child(Site& site) {
+  if (!site.discipline.key) {
+    return std::nullopt;
+  }
+  constexpr double least_by_default = 8;
+  std::size_t children = site.options.workers.max;
+  if (site.options.workers == builtin::Children::stage_options().workers) {
+    children = std::min(
+        children, static_cast<std::size_t>(std::max(scheduler::usable_cores(), least_by_default)));
+  }
+  const builtin::ChildKeys keys{
+      [key = site.discipline.key](const Record& record) { return key(&record); }, children};
+  site.discipline = ModeFor<Record>{keyed(keys)}.discipline();
+  return keys;
+}
+
 // What the children print need not be text, so it passes unchecked to the one stage that reads it.
 struct ExecOrPrint {
   Record operator()(const Record& record, Emit<Record>& emit, const std::stop_token& stop) const {
@@ -56,9 +75,13 @@ struct ExecOrPrint {
 };
 
 Streams build_exec(const Settings& settings, Site site) {
+  Exec::Options options = exec_options_of(settings);
+  if (options.mode == Exec::Mode::persistent) {
+    options.keys = key_by_child(site);
+  }
   const auto stage = site.graph.stage<Record>(
       site.name, site.upstream.as<Record>(), site.mode<Record>(),
-      ExecOrPrint{Exec{exec_options_of(settings)}, !site.has_reader}, std::move(site.options));
+      ExecOrPrint{Exec{options}, !site.has_reader}, std::move(site.options));
   if (!site.has_reader) {
     site.graph.sink(site.name + ".stdout", stage, serial,
                     batched(Write{{.path = "-", .format = Write::Format::bytes}}));
@@ -109,7 +132,8 @@ Streams build_isolated(const DeclaredStage& stage, const Node& written, Site sit
   std::erase_if(own_options.children, [&](const Node& entry) {
     return std::ranges::count(stage.type->options, entry.key, &Option::name) == 0;
   });
-  const Isolated handler{stage.type->name, own_options, memory_limit_of(stage.settings)};
+  const Isolated handler{stage.type->name, own_options, memory_limit_of(stage.settings),
+                         key_by_child(site)};
   if (handler.has_flush()) {
     site.discipline.mode = Mode::serial;
     site.options.workers = {};

@@ -233,14 +233,103 @@ TEST_CASE("a persistent child that buffers, or says too much, is named as the ca
   std::ignore = script.wait();
 }
 
-TEST_CASE("a persistent child that is out of step fails the run") {
+TEST_CASE("what a persistent child prints before it reads is no answer") {
   const Sandbox sandbox;
-  sandbox.write("in", "a\n");
-  declare(sandbox,
-          "type: exec, mode: persistent, command: [sh, -c, 'echo ready; cat > got; cat got']");
-  const Outcome outcome = shell("seda run p.yaml");
+  succeed("seq 20 > in");
+  for (
+      const char* script :
+      {R"(echo hello; exec cat)",
+       R"(echo one; sleep 0.05; echo two; while read n; do echo $n; done)",
+       R"(echo hello; while printf '> '; read n; do echo $n; done)", R"(echo hello; head -n 1)",
+       R"(cat | { sleep 0.05; echo hello; cat; } | cat)",
+       R"(exec python3 -uSc 'import select, sys; print("hello"); wait = select.epoll(); wait.register(0, 1)
+while wait.poll() and (n := sys.stdin.readline()): print(n.strip())')"}) {
+    INFO(std::string{script});
+    sandbox.write("child.sh", script);
+    declare(sandbox, "type: exec, mode: persistent, workers: 2, command: [sh, child.sh]");
+    succeed("seda run p.yaml && cmp in out");
+  }
+}
+
+TEST_CASE("a child that is too slow to be waited for still has its banner dropped") {
+  const Sandbox sandbox;
+  sandbox.write("child.sh", "until read -t 0; do sleep 0.05; done; echo hello; exec cat");
+  declare(sandbox, "type: exec, mode: persistent, workers: 1, command: [bash, child.sh]");
+  succeed("seq 3 > in; seda run p.yaml && cmp in out");
+}
+
+TEST_CASE("a second line of output, however late, fails the event that caused it and no other") {
+  const Sandbox sandbox;
+  sandbox.write("child.sh", R"(while read n; do
+    case $n in *3) echo debug;; 5) echo debug; sleep 0.05;; esac
+    echo $n
+    case $n in *7) echo extra;; 9) sleep 0.05; echo late;; esac
+  done)");
+  for (const std::string command : {"sh child.sh", "cat | sh child.sh | cat"}) {
+    declare(
+        sandbox,
+        std::format("type: exec, mode: persistent, workers: 2, command: [sh, -c, '{}']", command));
+    succeed("seq 100 > in; seda run p.yaml && grep -vxE '.*[37]|5|9' in | cmp - out");
+    CHECK(lines_in("failed") == 22);
+    CHECK_CONTAINS(read_file("failed"), R"(more than one line: \"9\\nlate\\n\"")");
+  }
+}
+
+TEST_CASE("a line that a child prints while it has no request fails the run, but no event") {
+  const Sandbox sandbox;
+  sandbox.write("child.sh",
+                R"((until [ -e now ]; do sleep 0.01; done; rm now; echo stray; touch done) &
+    exec cat)");
+  declare(sandbox, "type: exec, mode: persistent, workers: 1, command: [sh, child.sh]");
+  const Outcome outcome = shell(R"(sed -i 's/path: in/path: "-"/; s/path: out,/path: "-",/' p.yaml
+    { echo 1; until [ -s out ]; do sleep 0.01; done; touch now
+      until [ -e done ]; do sleep 0.01; done; echo 2; } | seda run p.yaml > out)");
+  CHECK(read_file("out") == "1\n2\n");
   CHECK(outcome.status == 1);
   CHECK_CONTAINS(outcome.err, "more lines than it was given");
+}
+
+TEST_CASE("a key stays with one child, and the keys are spread over the children") {
+  const Sandbox sandbox;
+  sandbox.write("child.sh", "while read key; do echo $key $$; done");
+  succeed("seq 1000 | awk '{ print $1 * $1 % 23 }' > in");  // Twelve keys.
+  for (const std::string type :
+       {"exec, mode: persistent, command: [sh, child.sh]", "sign, isolate: process"}) {
+    for (const auto& [workers, children] : {std::pair{"3", "3\n"}, {"{max: 20}", "12\n"}}) {
+      INFO(type, ", ", std::string{workers});
+      declare(sandbox,
+              std::format("type: {}, key: message, workers: {}, idle_timeout: 1ms", type, workers));
+      succeed("test_hazards run p.yaml");
+      CHECK(lines_in("out") == 1000);
+      CHECK(shell("sort -u out | wc -l").out == "12\n");
+      CHECK(shell("cut -d' ' -f2 out | sort -u | wc -l").out == children);
+    }
+  }
+}
+
+TEST_CASE("a key that hangs its child costs the other keys of that child nothing") {
+  const Sandbox sandbox;
+  sandbox.write("child.sh", "while read key; do [ $key = 3 ] && sleep 1000; echo $key; done");
+  declare(sandbox,
+          "type: exec, mode: persistent, command: [sh, child.sh], key: message, timeout: 2s, "
+          "workers: 4");
+  succeed("seq 40 > in; seda run p.yaml && grep -vx 3 in | cmp - <(sort -n out)");
+}
+
+TEST_CASE("what an isolated handler prints is no result") {
+  const Sandbox sandbox;
+  declare(sandbox, "type: sign, isolate: process, workers: 2");
+  succeed("seq 50 > in; test_hazards run p.yaml && cut -d' ' -f1 out | cmp - in");
+}
+
+TEST_CASE("a child has the scheduling that the command was started with") {
+  const Sandbox sandbox;
+  sandbox.write("show.sh",
+                "grep -sE '^(policy|se.slice) ' /proc/$$/sched; chrt -p $$ | cut -d: -f2");
+  declare(sandbox, "type: exec, command: [sh, show.sh]");
+  for (const std::string start : {"chrt --other 0", "chrt --batch 0"}) {
+    succeed(std::format("echo 1 > in; {0} seda run p.yaml && {0} sh show.sh | diff - out", start));
+  }
 }
 
 TEST_CASE("no event is lost to a child that retires, a slow helper or a lack of descriptors") {

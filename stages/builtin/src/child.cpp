@@ -24,8 +24,12 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration worth_a_sleep = 60us;
+constexpr Duration worth_a_search = 250us;
 constexpr std::size_t errors_kept = 2048;
 constexpr std::size_t pipe_bytes = std::size_t{64} << 10;
+
+// For emptying a pipe, which a process could keep full for ever.
+constexpr int most_reads = 32;
 
 // Appends what one read gives, and closes the pipe at its end.
 void read_into(std::string& text, std::optional<Descriptor>& pipe) {
@@ -67,15 +71,18 @@ Child::Child(const Children::Options& options, std::span<const std::string> argu
   ::fcntl(input.write_end.number(), F_SETFL, O_NONBLOCK);
   std::vector descriptors{input.read_end.number(), output.write_end.number(),
                           errors.write_end.number()};
-  std::optional<Descriptor> null;
+  std::optional<Descriptor> no_input;  // A pipe with no writer, since /dev/null may be missing.
   if (options.side_channel) {
-    descriptors = {null.emplace(Descriptor::open("/dev/null", O_RDONLY)).number(), STDOUT_FILENO,
-                   descriptors[2], descriptors[0], descriptors[1]};
+    descriptors = {no_input.emplace(Pipe::open().read_end).number(), STDOUT_FILENO, descriptors[2],
+                   descriptors[0], descriptors[1]};
   }
+  const InputWatch::Pipes inodes{input.write_end.status().st_ino, output.read_end.status().st_ino,
+                                 errors.read_end.status().st_ino};
   meter_.begin_wait(Clock::now());
   id_ = spawn({options.program, arguments, descriptors, options.memory_limit,
                [this](pid_t group) { entry_.set(group); }});
   meter_.end_wait(id_, Clock::now());
+  input_watch_.emplace(id_, inodes);
   input_pipe_.emplace(std::move(input.write_end));
   output_pipe_.emplace(std::move(output.read_end));
   error_pipe_.emplace(std::move(errors.read_end));
@@ -128,6 +135,33 @@ bool Child::serve(std::string_view& input, const Wait& wait) {
   return exited || answered();
 }
 
+InputWatch::Sight Child::await_reading(Duration patience, const std::stop_token& stop) {
+  using Sight = InputWatch::Sight;
+  const TimePoint began = Clock::now();
+  const auto look = [this](Duration waited) {
+    if (input_watch_->waits_again()) {
+      return Sight::waiting;
+    }
+    return waited < worth_a_search ? Sight::busy : input_watch_->search();
+  };
+  Sight sight = look({});
+  meter_.begin_wait(began);
+  std::string_view nothing;
+  bool exited = false;
+  for (Duration waited{};
+       sight == Sight::busy && !exited && waited < patience && !stop.stop_requested();) {
+    if (waited > worth_a_sleep || !scheduler::step_aside()) {
+      const Duration pause = std::clamp<Duration>(waited / 4, 10us, 10ms);
+      exited = poll(nothing, std::min(meter_.keep_watch(id_, began + waited), pause)).exited;
+    }
+    waited = Clock::now() - began;
+    sight = look(waited);
+  }
+  meter_.end_wait(id_, Clock::now());
+  catch_up();
+  return sight;
+}
+
 // A process that the child has started, as with `> >(tee log)`, may still have output to pass on.
 void Child::await_helpers(const std::stop_token& stop) {
   constexpr Duration patience = 500ms;
@@ -144,15 +178,23 @@ void Child::begin_event() {
   taken_ = 0;
 }
 
+int Child::unread() const {
+  int bytes = 0;
+  return input_pipe_ && ::ioctl(input_pipe_->number(), FIONREAD, &bytes) == 0 ? bytes : 0;
+}
+
 void Child::end_input() {
-  if (int unread = 0; input_pipe_ && ::ioctl(input_pipe_->number(), FIONREAD, &unread) == 0) {
-    taken_ -= unread;
-  }
+  taken_ -= unread();
   input_pipe_.reset();
 }
 
 void Child::catch_up() {
-  if (std::string_view nothing; poll(nothing, {}).exited) {
+  std::string_view nothing;
+  Activity activity{.printed = true, .exited = false};
+  for (int reads = 0; reads < most_reads && activity.printed && !activity.exited; ++reads) {
+    activity = poll(nothing, {});
+  }
+  if (activity.exited) {
     bury();
   }
 }
@@ -163,9 +205,9 @@ Child::Activity Child::poll(std::string_view& input, Duration patience) {
   // Before Linux 5.3, nothing signals the exit.
   const Duration between_checks = output_pipe_ ? 20ms : 1ms;
   const Duration longest = exit_signal_ ? 1s : between_checks;
-  const auto milliseconds =
-      std::chrono::ceil<std::chrono::milliseconds>(std::min(patience, longest));
-  ::poll(watched.data(), watched.size(), static_cast<int>(milliseconds.count()));
+  const Duration wait = std::clamp(patience, Duration{}, longest);
+  const timespec timeout{.tv_sec = wait / 1s, .tv_nsec = (wait % 1s) / 1ns};
+  ::ppoll(watched.data(), watched.size(), &timeout, nullptr);
   if (watched[0].revents != 0) {
     write(input);
   }
@@ -218,9 +260,9 @@ bool Child::has_exited() const {
 void Child::bury() {
   kill();
   end_input();
-  // A process that has left the group could keep a pipe full for ever, so the reads are counted.
   std::string_view nothing;
-  for (int reads = 0; reads < 32 && (output_pipe_ || error_pipe_) && poll(nothing, {}).printed;) {
+  for (int reads = 0;
+       reads < most_reads && (output_pipe_ || error_pipe_) && poll(nothing, {}).printed;) {
     ++reads;
   }
   siginfo_t info{};

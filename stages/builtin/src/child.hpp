@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "child_meter.hpp"
+#include "input_watch.hpp"
 #include "keeper.hpp"
 #include "seda/builtin/children.hpp"
 
@@ -36,6 +37,9 @@ class Child {
   // ran out. Throws if the output is beyond its limit.
   bool serve(std::string_view& input, const Wait& wait);
 
+  // Serves its output until it waits for input. `busy` if it ends or `patience` runs out first.
+  InputWatch::Sight await_reading(Duration patience, const std::stop_token& stop);
+
   // Takes in what it has done since, without waiting.
   void catch_up();
 
@@ -45,8 +49,8 @@ class Child {
   // What it has said and read so far belongs to earlier events.
   void begin_event();
 
-  // Once its input has ended: whether it had read any since begin_event().
-  [[nodiscard]] bool took_input() const { return taken_ > 0; }
+  // Whether it has read any input since begin_event().
+  [[nodiscard]] bool took_input() const { return taken_ > unread(); }
 
   [[nodiscard]] bool ended() const { return ending_.has_value(); }
   [[nodiscard]] bool succeeded() const { return ending_ && ending_->empty(); }
@@ -66,6 +70,7 @@ class Child {
   void write(std::string_view& input);
   void read_output();
   void read_errors();
+  [[nodiscard]] int unread() const;
   [[nodiscard]] bool has_exited() const;
   void kill() const;
   void await_helpers(const std::stop_token& stop);
@@ -75,6 +80,7 @@ class Child {
   const Keeper::Entry entry_;
   ChildMeter meter_;
   pid_t id_ = 0;
+  std::optional<InputWatch> input_watch_;
 
   // Each is closed once it is of no more use.
   std::optional<Descriptor> input_pipe_;

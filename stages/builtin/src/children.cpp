@@ -95,23 +95,36 @@ std::string Children::run(const std::vector<std::string>& arguments, std::string
   return std::move(child->output());
 }
 
-std::unique_ptr<Resident> Children::borrow(const std::stop_token& stop) {
+std::unique_ptr<Resident> Children::borrow(Numbered* numbered, const std::stop_token& stop) {
   thread_local std::map<const Children*, Membership> memberships;
   memberships.try_emplace(this, *this);
-  const auto find_or_start = [this] {
-    if (const std::lock_guard lock{mutex_}; !idle_.empty()) {
+  const auto find_or_start = [this, numbered] {
+    std::unique_lock lock{mutex_};
+    if (numbered != nullptr && numbered->child) {
+      return std::move(numbered->child);
+    }
+    if (!idle_.empty()) {
       auto resident = std::move(idle_.back());
       idle_.pop_back();
       return resident;
     }
+    lock.unlock();
     return std::make_unique<Resident>(options_, *keeper_);
   };
   return despite_shortage(find_or_start, stop);
 }
 
-std::string Children::ask(std::string_view line, const std::stop_token& stop, const Warn& warn) {
+std::string Children::ask(std::string_view line, const std::stop_token& stop, const Warn& warn,
+                          std::optional<std::size_t> number) {
+  Numbered* numbered = nullptr;
+  if (number) {
+    const std::lock_guard lock{mutex_};
+    numbered = &numbered_[*number];
+  }
+  const auto turn =
+      numbered != nullptr ? std::unique_lock{numbered->turn} : std::unique_lock<std::mutex>{};
   while (true) {
-    auto resident = borrow(stop);
+    auto resident = borrow(numbered, stop);
     std::optional<std::string> answer;
     try {
       answer = resident->ask(line, stop, warn);
@@ -124,9 +137,10 @@ std::string Children::ask(std::string_view line, const std::stop_token& stop, co
       throw;
     }
     const std::lock_guard lock{mutex_};
+    out_of_step_ = out_of_step_ || resident->out_of_step();
     if (answer && !stop.stop_requested()) {
       failures_ = 0;
-      idle_.push_back(std::move(resident));
+      (numbered != nullptr ? numbered->child : idle_.emplace_back()) = std::move(resident);
     } else {
       ++losses_;
     }
@@ -151,16 +165,20 @@ void Children::see_off(std::vector<std::unique_ptr<Resident>> leaving,
   std::ranges::for_each(leaving, &Resident::end_input);
   const TimePoint until = after(time_to_leave);
   for (const auto& resident : leaving) {
-    if (!resident->leave(stop, until)) {
-      const std::lock_guard lock{mutex_};
-      out_of_step_ = true;
-    }
+    resident->leave(stop, until);
+    const std::lock_guard lock{mutex_};
+    out_of_step_ = out_of_step_ || resident->out_of_step();
   }
 }
 
 void Children::dismiss(const std::stop_token& stop) {
   std::unique_lock lock{mutex_};
   auto leaving = std::exchange(idle_, {});
+  for (auto& [number, numbered] : numbered_) {
+    if (numbered.child) {
+      leaving.push_back(std::move(numbered.child));
+    }
+  }
   lock.unlock();
   see_off(std::move(leaving), stop);
   lock.lock();

@@ -20,10 +20,12 @@ Exec::Exec(const Options& options)
     : command_{check(options)},
       mode_{options.mode},
       format_{options.format},
-      children_{std::make_shared<Children>(Children::Options{.program = command_.locate(),
-                                                             .memory_limit = options.memory_limit,
-                                                             .max_output = options.max_output,
-                                                             .arguments = options.command})} {}
+      keys_{options.keys},
+      children_{std::make_shared<Children>(Children::Options{
+          .program = command_.locate(),
+          .memory_limit = options.memory_limit,
+          .max_output = options.max_output,
+          .arguments = mode_ == Mode::persistent ? command_.render({}) : options.command})} {}
 
 std::string Exec::input_for(const Record& record) const {
   if (format_ == Format::json) {
@@ -45,9 +47,11 @@ std::string Exec::print(const Record& record, Emit<Record>& emit,
   if (mode_ == Mode::per_event) {
     return children_->run(command_.render(record), input_for(record), stop);
   }
-  return children_->ask(input_for(record), stop, [this, &emit](std::string_view warning) {
+  const auto warn = [this, &emit](std::string_view warning) {
     std::call_once(*warned_, [&] { emit.log(warning); });
-  });
+  };
+  return children_->ask(input_for(record), stop, warn,
+                        keys_.transform([&](const ChildKeys& keys) { return keys(record); }));
 }
 
 Record Exec::operator()(const Record& record, Emit<Record>& emit,
@@ -67,8 +71,7 @@ Record Exec::operator()(const Record& record, Emit<Record>& emit,
   try {
     return Record::from_json(output, record.origin());
   } catch (const std::invalid_argument& error) {
-    throw std::runtime_error{"the child printed " + Value::string(output).excerpt() + ": " +
-                             error.what()};
+    throw std::runtime_error{std::string{"the child's output is not a record: "} + error.what()};
   }
 }
 

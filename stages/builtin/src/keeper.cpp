@@ -1,6 +1,5 @@
 #include "keeper.hpp"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -8,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cerrno>
 #include <charconv>
 #include <csignal>
 #include <stdexcept>
@@ -22,8 +22,30 @@ constexpr std::size_t words_per_place = 2;  // A group, and the space or line fe
 constexpr std::size_t most_places = 1 << 16;
 constexpr std::size_t list_bytes = most_places * words_per_place * sizeof(Word);
 
+constexpr const char* shell = "/bin/sh";
 constexpr const char* script =
     "trap '' HUP INT TERM; read -r _; read -r groups <&3; kill -s KILL -- $groups";
+
+// What the script does, for the fork of a process that may have threads: it takes no lock and
+// allocates nothing.
+[[noreturn]] void keep_without_shell(int lifeline, const std::uint64_t* words) {
+  ::setpgid(0, 0);
+  ::dup2(lifeline, STDIN_FILENO);
+  ::closefrom(STDIN_FILENO + 1);
+  for (char byte = 0; ::read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR;) {
+  }
+  for (const std::uint64_t stored : std::span{words, most_places * words_per_place}) {
+    const auto word = std::bit_cast<Word>(stored);
+    if (word.front() == '\n') {
+      break;
+    }
+    pid_t group = 0;
+    if (std::from_chars(word.begin(), word.end(), group); group < -1) {
+      ::kill(group, SIGKILL);
+    }
+  }
+  ::_exit(0);
+}
 
 }  // namespace
 
@@ -39,11 +61,26 @@ Keeper::Keeper() {
   words_.reset(static_cast<std::uint64_t*>(memory),
                [](void* words) { ::munmap(words, list_bytes); });
   store(0, "\n");
-  const auto null = Descriptor::open("/dev/null", O_WRONLY);
-  const std::array<std::string, 4> arguments{"/bin/sh", "-c", script, "seda-keeper"};
-  const std::array descriptors{lifeline_.read_end.number(), null.number(), null.number(),
-                               list.number()};
-  id_ = spawn({arguments.front(), arguments, descriptors});
+  id_ = ::access(shell, X_OK) == 0 ? start_shell(list) : start_fork();
+}
+
+pid_t Keeper::start_shell(const Descriptor& list) const {
+  const std::array<std::string, 4> arguments{shell, "-c", script, "seda-keeper"};
+  const int lifeline = lifeline_.read_end.number();
+  return spawn(
+      {arguments.front(), arguments, std::array{lifeline, lifeline, lifeline, list.number()}});
+}
+
+pid_t Keeper::start_fork() const {
+  const AllSignalsBlocked blocked;  // They stay blocked in the fork.
+  const pid_t id = ::_Fork();
+  if (id == 0) {
+    keep_without_shell(lifeline_.read_end.number(), words_.get());
+  }
+  if (id < 0) {
+    throw_errno("start", "the keeper of the children");
+  }
+  return id;
 }
 
 Keeper::~Keeper() {

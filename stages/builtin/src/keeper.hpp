@@ -15,7 +15,9 @@ namespace seda::builtin {
 // Sees that no child's process group outlives this process, however it ends. Thread-safe.
 //
 // The keeper is a shell that waits for a pipe from this process to close, and then kills the groups
-// that a file in memory lists. Keeping that list costs a store for each child.
+// that a file in memory lists. Keeping that list costs a store for each child. Where there is no
+// shell, a fork of this process does the same. A fork is the second choice because it holds on to
+// a copy of this process's memory.
 class Keeper {
  public:
   // A place in the list.
@@ -44,6 +46,9 @@ class Keeper {
   ~Keeper();
 
  private:
+  [[nodiscard]] pid_t start_shell(const Descriptor& list) const;
+  [[nodiscard]] pid_t start_fork() const;
+
   // The list is one line of text. Each word of it is stored whole, so none is ever seen in part.
   void store(std::size_t word, std::string_view text);
 

@@ -11,26 +11,44 @@ namespace seda::builtin {
 
 // A child that answers each line with a line. After an exception it is of no more use.
 // Not thread-safe.
+//
+// An answer is what the child prints between reading a line and waiting for the next. So a banner
+// is no answer, and a second line fails the event that caused it, not the event after.
 class Resident {
  public:
   Resident(const Children::Options& options, Keeper& keeper)
-      : child_{options, options.arguments, keeper}, greeting_{options.greeting} {}
+      : child_{options, options.arguments, keeper},
+        greeting_{options.greeting},
+        watched_{!options.side_channel} {}
 
-  // Nothing if it has answered before, and has ended without reading this line.
+  // Nothing if the line is for another child: this one has answered before, and has since ended or
+  // fallen out of step.
   std::optional<std::string> ask(std::string_view line, const std::stop_token& stop,
                                  const Children::Warn& warn);
 
   void end_input() { child_.end_input(); }
 
-  // Waits for its end. False if it has printed more than its answers.
-  bool leave(const std::stop_token& stop, TimePoint until) noexcept;
+  // Waits for its end.
+  void leave(const std::stop_token& stop, TimePoint until) noexcept;
 
   [[nodiscard]] bool has_answered() const { return has_answered_; }
 
+  // Whether it has printed more after an answer was accepted, which puts that answer in doubt.
+  [[nodiscard]] bool out_of_step() const { return out_of_step_; }
+
  private:
+  bool await_start(const std::stop_token& stop);
+  bool await_line(std::string_view line, const std::stop_token& stop, const Children::Warn& warn);
+  bool await_end_of_answer(const std::stop_token& stop, const Children::Warn& warn);
+  void drop_unasked_output();
+  void drop_prompt();
+
   Child child_;
   const std::string& greeting_;
+  bool watched_;        // Whether we wait to see it read. A side channel carries only answers.
+  std::string prompt_;  // The end of its banner, after the last line feed.
   bool has_answered_ = false;
+  bool out_of_step_ = false;
 };
 
 }  // namespace seda::builtin

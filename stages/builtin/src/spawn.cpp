@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +11,8 @@
 #include <cerrno>
 #include <csignal>
 #include <vector>
+
+#include "seda/scheduler/time_slice.hpp"
 
 namespace seda::builtin {
 namespace {
@@ -52,6 +55,14 @@ void reset_signals() {
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
 }
 
+// The engine gives a worker a short slice or SCHED_BATCH as the load changes, and a child would
+// keep that for life. Any other policy of the main thread is the user's choice, and is inherited.
+void reset_scheduling() {
+  if (::sched_getscheduler(::getppid()) == SCHED_OTHER) {
+    scheduler::use_time_slice(scheduler::TimeSlice::usual);
+  }
+}
+
 // Runs in the child, on the parent's memory, and so takes no lock and allocates nothing.
 [[gnu::noinline]] int become(const Launch& launch, char* const* arguments,
                              std::span<int> descriptors) {
@@ -60,6 +71,7 @@ void reset_signals() {
     launch.on_birth(::getpid());
   }
   if (arrange(descriptors) && (!launch.memory_limit || limit_memory(*launch.memory_limit))) {
+    reset_scheduling();
     reset_signals();
     ::execve(launch.program.c_str(), arguments, environ);
   }
@@ -89,6 +101,14 @@ Pipe Pipe::open() {
   return {{ends[0], "a pipe"}, {ends[1], "a pipe"}};
 }
 
+AllSignalsBlocked::AllSignalsBlocked() {
+  sigset_t all;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before_);
+}
+
+AllSignalsBlocked::~AllSignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
 pid_t spawn(const Launch& launch) {
   std::vector<char*> arguments;
   arguments.reserve(launch.arguments.size() + 1);
@@ -99,13 +119,9 @@ pid_t spawn(const Launch& launch) {
   std::vector<int> descriptors{launch.descriptors.begin(), launch.descriptors.end()};
 
   // No handler of the host's may run in the child while the two share memory.
-  sigset_t all;
-  sigset_t before;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  const AllSignalsBlocked blocked;
   volatile int error = 0;
   const pid_t child = start(launch, arguments.data(), descriptors, &error);
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (error != 0) {
     if (child > 0) {
       reap(child);

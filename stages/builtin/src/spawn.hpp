@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -19,6 +20,19 @@ struct Pipe {
   Descriptor write_end;
 };
 
+// Blocks every signal in this thread while it lives, so that a new process starts with them
+// blocked.
+class AllSignalsBlocked {
+ public:
+  AllSignalsBlocked();
+  AllSignalsBlocked(const AllSignalsBlocked&) = delete;
+  AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;
+  ~AllSignalsBlocked();
+
+ private:
+  sigset_t before_{};
+};
+
 struct Launch {
   const std::string& program;
   std::span<const std::string> arguments;  // The first is its name.
@@ -29,8 +43,8 @@ struct Launch {
   std::function<void(pid_t)> on_birth{};
 };
 
-// Starts a program in a process group of its own, with no signal blocked or ignored.
-// Throws std::system_error.
+// Starts a program in a process group of its own, with no signal blocked or ignored, and with the
+// scheduling policy that this process was started with. Throws std::system_error.
 pid_t spawn(const Launch& launch);
 
 // Waits for a child's end.

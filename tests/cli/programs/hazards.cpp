@@ -1,7 +1,10 @@
 // The `seda` command, with stage types that misbehave.
 
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdlib>
+#include <format>
 #include <iostream>
 #include <seda/cli/cli.hpp>
 #include <vector>
@@ -49,6 +52,18 @@ struct Count {
   std::int64_t seen = 0;
 };
 
+// Adds the number of its process to the message, and prints things that are no results.
+struct Sign {
+  Sign() { std::cout << "starting\n"; }
+
+  Record operator()(const Record& record) const {
+    std::cout << "signing\n";
+    Record result = record;
+    result.set("message", std::format("{} {}", record.at("message").text(), ::getpid()));
+    return result;
+  }
+};
+
 struct Flaky {
   void operator()(seda::Emit<Record>& emit) {
     Record record;
@@ -72,6 +87,7 @@ int main(int argc, char** argv) {
                                     return copies > 0 ? Hazard{copies} : throw 42;
                                   }));
   registry.add(config::stage_type("count", "", parallel, {}, [](const auto&) { return Count{}; }));
+  registry.add(config::stage_type("sign", "", parallel, {}, [](const auto&) { return Sign{}; }));
   registry.add(config::source_type("flaky", "", {}, [](const auto&) { return Flaky{}; }));
   return seda::cli::main(argc, argv, registry);
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "seda/builtin/child_keys.hpp"
 #include "seda/builtin/children.hpp"
 #include "seda/config/registry.hpp"
 
@@ -28,12 +29,13 @@ class Isolated {
     std::string type;
     std::string settings = "{}";  // The type's options, as a YAML mapping.
     std::optional<std::size_t> memory_limit{};
+    std::optional<builtin::ChildKeys> keys{};  // Keeps each key with one child.
   };
 
   // Each tries a child out, and throws std::runtime_error if it cannot make the handler.
   explicit Isolated(const Options& options);
   Isolated(const std::string& type, const config::Node& settings,
-           std::optional<std::size_t> memory_limit);
+           std::optional<std::size_t> memory_limit, std::optional<builtin::ChildKeys> keys = {});
 
   void operator()(const Record& record, Emit<Record>& emit, const std::stop_token& stop) const;
   void flush(Emit<Record>& emit, const std::stop_token& stop) const;
@@ -42,8 +44,10 @@ class Isolated {
   [[nodiscard]] bool has_flush() const { return turns_ != nullptr; }
 
  private:
-  [[nodiscard]] std::string ask(const std::string& request, const std::stop_token& stop) const;
+  [[nodiscard]] std::string ask(const std::string& request, const std::stop_token& stop,
+                                std::optional<std::size_t> child = {}) const;
 
+  std::optional<builtin::ChildKeys> keys_;
   std::shared_ptr<builtin::Children> children_;
   std::shared_ptr<std::mutex> turns_;  // Keeps a handler with a flush to one child.
   std::vector<std::string> outputs_;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -56,7 +57,10 @@ class Children : public std::enable_shared_from_this<Children> {
   // Has a child that stays answer a line. Both end in their only line feed. There are as many such
   // children as calls at once, and they leave as the calling threads end. `warn`, if given, is told
   // when a child is long in giving its first answer.
-  std::string ask(std::string_view line, const std::stop_token& stop, const Warn& warn = {});
+  //
+  // Calls with the same `number` go to one child, which stays until dismiss().
+  std::string ask(std::string_view line, const std::stop_token& stop, const Warn& warn = {},
+                  std::optional<std::size_t> number = {});
 
   // Ends the input of the children that stay, and waits for them. Throws if any had printed lines
   // that answer nothing.
@@ -68,7 +72,12 @@ class Children : public std::enable_shared_from_this<Children> {
  private:
   class Membership;
 
-  std::unique_ptr<Resident> borrow(const std::stop_token& stop);
+  struct Numbered {
+    std::mutex turn;                  // Held for the whole of a call.
+    std::unique_ptr<Resident> child;  // Null during a call. Guarded by `mutex_`.
+  };
+
+  std::unique_ptr<Resident> borrow(Numbered* numbered, const std::stop_token& stop);
   void back_off(const std::stop_token& stop);
   void see_off(std::vector<std::unique_ptr<Resident>> leaving, const std::stop_token& stop);
 
@@ -77,7 +86,8 @@ class Children : public std::enable_shared_from_this<Children> {
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<Resident>> idle_;  // The last to return is the first to be asked.
-  std::size_t members_ = 0;                      // The living threads that have asked.
+  std::map<std::size_t, Numbered> numbered_;
+  std::size_t members_ = 0;  // The living threads that have asked.
   std::size_t losses_ = 0;
   unsigned failures_ = 0;  // In a row.
   bool out_of_step_ = false;

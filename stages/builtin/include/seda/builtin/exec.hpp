@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "seda/builtin/child_keys.hpp"
 #include "seda/builtin/children.hpp"
 #include "seda/builtin/command.hpp"
 #include "seda/stages/emit.hpp"
@@ -31,6 +32,7 @@ class Exec {
     Format format = Format::text;
     std::optional<std::size_t> memory_limit{};
     std::size_t max_output = Children::usual_max_output;
+    std::optional<ChildKeys> keys{};  // Keeps each key with one persistent child.
   };
 
   // Throws std::invalid_argument if the command is not safe or does not suit the mode.
@@ -53,6 +55,7 @@ class Exec {
   Command command_;
   Mode mode_;
   Format format_;
+  std::optional<ChildKeys> keys_;
   std::shared_ptr<Children> children_;
   std::shared_ptr<std::once_flag> warned_ = std::make_shared<std::once_flag>();
 };
