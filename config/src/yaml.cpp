@@ -198,7 +198,8 @@ class TreeBuilder final : public YAML::EventHandler {
   [[nodiscard]] bool lacks_colon(const Node& key) const {
     const std::string_view line = source_.from(key.mark);
     const std::size_t next = line.find_first_not_of(" \t", key.text.size());
-    return !key.quoted && line.starts_with(key.text) && (next == line.npos || line[next] != ':');
+    return !key.quoted && line.starts_with(key.text) &&
+           (next == std::string_view::npos || line[next] != ':');
   }
 
   void add_entry(Open& map, const Node& key, Node value) {

@@ -344,6 +344,13 @@ TEST_CASE("no event is lost to a child that retires, a slow helper or a lack of 
   }
 }
 
+TEST_CASE("a helper that outlives the child is not cut off while it prints") {
+  const Sandbox sandbox;
+  sandbox.write("child.sh", "{ for n in $(seq 40); do echo $n; sleep 0.02; done; } &");
+  declare(sandbox, "type: exec, command: [sh, child.sh]");
+  succeed("echo 1 > in; seda run p.yaml && seq 40 | cmp - out");
+}
+
 TEST_CASE("with format json, a child takes and gives the whole record") {
   const Sandbox sandbox;
   sandbox.write("in", "a\nb\n");

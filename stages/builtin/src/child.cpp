@@ -163,13 +163,26 @@ InputWatch::Sight Child::await_reading(Duration patience, const std::stop_token&
 }
 
 // A process that the child has started, as with `> >(tee log)`, may still have output to pass on.
+// One that has gone quiet is taken for a background job that merely inherited the pipe.
 void Child::await_helpers(const std::stop_token& stop) {
-  constexpr Duration patience = 500ms;
+  constexpr Duration longest_silence = 500ms;
+  constexpr auto longest_wait = 30s;
   exit_signal_.reset();
   std::string_view nothing;
-  for (const TimePoint until = after(patience);
+  const TimePoint limit = after(longest_wait);
+  for (TimePoint until = after(longest_silence);
        output_pipe_ && !stop.stop_requested() && Clock::now() < until;) {
-    poll(nothing, patience);
+    const std::size_t before = output_.size();
+    poll(nothing, longest_silence);
+    if (output_.size() > before) {
+      until = after(longest_silence);
+    }
+    if (Clock::now() > limit) {
+      throw std::runtime_error{std::format(
+          "a process that the child started was still printing {} after the child ended; have "
+          "the child wait for it, or send its output elsewhere",
+          longest_wait)};
+    }
   }
 }
 

@@ -28,7 +28,7 @@ ChildKeys::ChildKeys(Hash hash, std::size_t children)
 
 std::size_t ChildKeys::operator()(const Record& record) const {
   std::uint16_t& child = table_->buckets.at(table_->hash(record) % table_->buckets.size());
-  const std::lock_guard lock{table_->mutex};
+  const std::scoped_lock lock{table_->mutex};
   if (child == 0) {
     child = static_cast<std::uint16_t>((table_->turns++ % table_->children) + 1);
   }

@@ -53,7 +53,7 @@ auto despite_shortage(Start start, const std::stop_token& stop) {
 class Children::Membership {
  public:
   explicit Membership(Children& children) : children_{children.weak_from_this()} {
-    const std::lock_guard lock{children.mutex_};
+    const std::scoped_lock lock{children.mutex_};
     ++children.members_;
   }
   Membership(const Membership&) = delete;
@@ -118,7 +118,7 @@ std::string Children::ask(std::string_view line, const std::stop_token& stop, co
                           std::optional<std::size_t> number) {
   Numbered* numbered = nullptr;
   if (number) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     numbered = &numbered_[*number];
   }
   const auto turn =
@@ -136,7 +136,7 @@ std::string Children::ask(std::string_view line, const std::stop_token& stop, co
       back_off(stop);
       throw;
     }
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     out_of_step_ = out_of_step_ || resident->out_of_step();
     if (answer && !stop.stop_requested()) {
       failures_ = 0;
@@ -166,7 +166,7 @@ void Children::see_off(std::vector<std::unique_ptr<Resident>> leaving,
   const TimePoint until = after(time_to_leave);
   for (const auto& resident : leaving) {
     resident->leave(stop, until);
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     out_of_step_ = out_of_step_ || resident->out_of_step();
   }
 }
@@ -189,7 +189,7 @@ void Children::dismiss(const std::stop_token& stop) {
 }
 
 std::size_t Children::losses() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return losses_;
 }
 

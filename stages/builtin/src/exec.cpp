@@ -32,14 +32,14 @@ std::string Exec::input_for(const Record& record) const {
     return record.to_json() + '\n';
   }
   const auto message = record.find("message");
-  if (mode_ == Mode::persistent && !message) {
-    throw PermanentError{"the field 'message' is missing"};
+  if (!message) {
+    return mode_ == Mode::per_event ? "" : throw PermanentError{"the field 'message' is missing"};
   }
   if (mode_ == Mode::persistent && message->text().contains('\n')) {
     throw PermanentError{
         "the message has several lines; a persistent child needs `format: json` for it"};
   }
-  return message ? std::string{message->text()} + '\n' : "";
+  return std::string{message->text()} + '\n';
 }
 
 std::string Exec::print(const Record& record, Emit<Record>& emit,

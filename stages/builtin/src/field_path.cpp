@@ -22,7 +22,7 @@ constexpr std::size_t most_keys = 64;
 // Whether a key ends as in `items[0]`, which is how jq and JSONPath reach into an array.
 bool ends_in_index(std::string_view key) {
   const std::size_t open = key.rfind('[');
-  return open != key.npos && key.ends_with(']') && key.size() > open + 2 &&
+  return open != std::string_view::npos && key.ends_with(']') && key.size() > open + 2 &&
          key.find_first_not_of("-0123456789", open + 1) == key.size() - 1;
 }
 

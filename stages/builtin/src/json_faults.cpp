@@ -114,7 +114,8 @@ Explanation explain_invalid_json(std::string_view text) {
   std::ptrdiff_t depth = 0;
   std::size_t values = 0;  // That have begun outside all brackets.
   char previous = ' ';     // The first character of the token before.
-  for (std::size_t start = 0; (start = text.find_first_not_of(json_space)) != text.npos;) {
+  for (std::size_t start = 0;
+       (start = text.find_first_not_of(json_space)) != std::string_view::npos;) {
     text.remove_prefix(start);
     const char first = text.front();
     const bool closes = first == ']' || first == '}';

@@ -96,7 +96,7 @@ void Keeper::store(std::size_t word, std::string_view text) {
 }
 
 Keeper::Entry::Entry(Keeper& keeper) : keeper_{keeper} {
-  const std::lock_guard lock{keeper_.mutex_};
+  const std::scoped_lock lock{keeper_.mutex_};
   if (!keeper_.free_places_.empty()) {
     place_ = keeper_.free_places_.back();
     keeper_.free_places_.pop_back();
@@ -115,7 +115,7 @@ Keeper::Entry::Entry(Keeper& keeper) : keeper_{keeper} {
 
 Keeper::Entry::~Entry() {
   clear();
-  const std::lock_guard lock{keeper_.mutex_};
+  const std::scoped_lock lock{keeper_.mutex_};
   keeper_.free_places_.push_back(place_);
 }
 

@@ -115,7 +115,7 @@ std::weak_ordering operator<=>(const Number& a, const Number& b) {
   for (std::size_t i = 0; std::is_eq(magnitude) && i < std::max(left.size(), right.size()); ++i) {
     magnitude = left[i] <=> right[i];
   }
-  return a.negative_ ? 0 <=> magnitude : magnitude;
+  return a.negative_ ? 0 <=> magnitude : magnitude;  // NOLINT(modernize-use-nullptr): it reverses.
 }
 
 }  // namespace seda::builtin

@@ -14,9 +14,10 @@ constexpr std::string_view escaped_braces = R"({{"{{"}})";
 }  // namespace
 
 std::string_view Template::first_field_in(std::string_view text) {
-  for (std::size_t open = text.find("{{"); open != text.npos; open = text.find("{{", open + 1)) {
+  for (std::size_t open = text.find("{{"); open != std::string_view::npos;
+       open = text.find("{{", open + 1)) {
     const std::size_t end = text.find_first_of(R"({}"\)", open + 2);
-    if (end != text.npos && end > open + 2 && text.substr(end).starts_with("}}")) {
+    if (end != std::string_view::npos && end > open + 2 && text.substr(end).starts_with("}}")) {
       return text.substr(open, end + 2 - open);
     }
   }
@@ -30,13 +31,13 @@ bool Template::appears_in(std::string_view text) {
 Template::Template(std::string_view text) {
   text = Value::string(text).text();
   std::string plain;  // The text since the last placeholder.
-  for (std::size_t open = text.find("{{"); open != text.npos; open = text.find("{{")) {
+  for (std::size_t open = text.find("{{"); open != std::string_view::npos; open = text.find("{{")) {
     // In `{{{a}}}`, the outer braces are text.
     open = std::min(text.find_first_not_of('{', open), text.size()) - 2;
     plain += text.substr(0, open);
     text.remove_prefix(open);
     const std::size_t close = text.find("}}");
-    if (close == text.npos) {
+    if (close == std::string_view::npos) {
       throw std::invalid_argument{
           R"(the template has a '{{' with no '}}'; for the braces themselves, write {{"{{"}})"};
     }
