@@ -1,6 +1,7 @@
 // The built-in types for NATS JetStream. A build without the library knows them, and refuses them.
 
 #include "builtin_types.hpp"
+#include "text_kinds.hpp"
 
 #ifdef SEDA_WITH_NATS
 #include "seda/nats/in.hpp"
@@ -12,10 +13,10 @@ namespace {
 
 Options with_edge_options(const Options& own) {
   Options options{
-      {"url", kind::text(), "nats://127.0.0.1:4222", "The server, or several with commas."},
-      {"stream", kind::text(), Option::none,
+      {"url", literal_kind(), "nats://127.0.0.1:4222", "The server, or several with commas."},
+      {"stream", literal_kind(), Option::none,
        "It is made if it is missing. By default it is named after the subject."},
-      {"subject", kind::text(), Option::none,
+      {"subject", literal_kind(), Option::none,
        "By default, `nats_out` uses the name of the stream, and `nats_in` takes all that it has."},
       {"max_messages", kind::integer(1), "1000000", "A stream that seda makes is full at so many."},
       {"allow_discard", kind::boolean(), "false",
@@ -25,16 +26,16 @@ Options with_edge_options(const Options& own) {
   options.insert(
       options.end(),
       {
-          {"user", kind::text(), Option::none, "For a server that wants a user and a password."},
-          {"password", kind::text(), Option::none, "Give it as `${VARIABLE}`."},
-          {"token", kind::text(), Option::none, "For a server that wants a token."},
-          {"credentials", kind::text(), Option::none, "A `.creds` file."},
+          {"user", line_kind(), Option::none, "For a server that wants a user and a password."},
+          {"password", line_kind(), Option::none, "Give it as `${VARIABLE}`."},
+          {"token", line_kind(), Option::none, "For a server that wants a token."},
+          {"credentials", literal_kind(), Option::none, "A `.creds` file."},
           {"tls", kind::boolean(), "false",
            "Whether to insist on TLS. A `tls://` URL, `ca` or `certificate` implies it."},
-          {"ca", kind::text(), Option::none, "A PEM file of the authorities to trust."},
-          {"certificate", kind::text(), Option::none,
+          {"ca", literal_kind(), Option::none, "A PEM file of the authorities to trust."},
+          {"certificate", literal_kind(), Option::none,
            "A PEM file, for a server that checks its clients."},
-          {"private_key", kind::text(), Option::none, "The PEM file of its key."},
+          {"private_key", literal_kind(), Option::none, "The PEM file of its key."},
       });
   return options;
 }
@@ -100,7 +101,7 @@ StageType nats_in_type() {
   StageType type = source_type(
       "nats_in", "Emits the records in a NATS JetStream stream, and acknowledges each at the end.",
       with_edge_options({
-          {"consumer", kind::text(), "seda", "Copies that name the same one share the messages."},
+          {"consumer", literal_kind(), "seda", "Copies that name the same one share the messages."},
           {"ack_wait", kind::duration(Zero::refused), "30s",
            "How soon the messages of a dead copy go to another."},
           {"max_deliveries", kind::integer(1, 1'000'000'000), "5",

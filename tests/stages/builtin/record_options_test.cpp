@@ -165,6 +165,7 @@ TEST_CASE("an option that would be misread is refused, with the way out") {
            {"type: fields, keep: [[a, '{{b}}']]", "not filled in here"},
            {"type: fields, set: {greeting: Hello, world}", "'world' has no value"},
            {"type: simulate, key: '{{a}}'", "without its braces"},
+           {"type: nats_out, subject: 'orders.{{region}}'", "not filled in here"},
            {"type: generate, message: 'n{{seq}}'", "not filled in here"},
            {"type: parse, regex: (?<a>.)", "a value with '?' in it needs quotes"},
            {"type: exec, command: [echo, what ? why]", "a value with '?' in it needs quotes"},
