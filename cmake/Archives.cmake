@@ -22,6 +22,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/runtime)
 # Only a program that links the libraries needs these.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS
        libboost-program-options${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev
-       libdw-dev libnats-dev libpcre2-dev libsimdjson-dev libyaml-cpp-dev pkg-config)
+       libdw-dev libnats-dev libpcre2-dev libsimdjson-dev libyaml-cpp-dev libzstd-dev
+       pkg-config zlib1g-dev)
 
 include(CPack)

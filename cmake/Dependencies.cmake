@@ -12,6 +12,7 @@ if(SEDA_BUILD_COMMAND)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(SEDA_PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
   pkg_check_modules(SEDA_DW REQUIRED IMPORTED_TARGET libdw)
+  pkg_check_modules(SEDA_COMPRESSION REQUIRED IMPORTED_TARGET zlib libzstd)
 
   if(TARGET yaml-cpp::yaml-cpp)
     set(SEDA_YAML_TARGET yaml-cpp::yaml-cpp)

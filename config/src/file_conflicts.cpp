@@ -1,6 +1,5 @@
 #include "file_conflicts.hpp"
 
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -29,7 +28,7 @@ class Footprint {
     harmless_ = !written_ || path_.empty() || fs::is_other(path_, ignored);
     add(path_);
     if (!written_ && use.path != "-") {
-      for (const std::string& match : builtin::find_present_inputs({use.path})) {
+      for (const std::string& match : builtin::find_inputs({use.path}).files) {
         add(match);
       }
     }
@@ -40,8 +39,7 @@ class Footprint {
       return false;
     }
     return path_ == other.path_ || (!files_.empty() && other.files_.contains(*files_.begin())) ||
-           (!other.written_ &&
-            ::fnmatch(other.path_.c_str(), path_.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0);
+           (!other.written_ && builtin::pattern_matches(other.path_, path_));
   }
 
  private:

@@ -26,7 +26,8 @@ Read make_read(const Settings& settings) {
                .keep_blank = settings.get<bool>("keep_blank"),
                .max_line = static_cast<std::size_t>(settings.get<std::int64_t>("max_line")),
                .follow = settings.get<bool>("follow"),
-               .checkpoint = settings.find<std::string>("checkpoint")}};
+               .checkpoint = settings.find<std::string>("checkpoint"),
+               .invalid = settings.get<builtin::Invalid>("invalid")}};
 }
 
 }  // namespace
@@ -35,31 +36,32 @@ StageType read_type() {
   const Kind paths{"path or list", schema::one_or_list_of(schema::scalar),
                    [](const Node& node) { return parse_list(node, parse_path); }};
   StageType type = source_type(
-      "read", "Emits `{message: LINE}` for each line of some files.",
+      "read", "Emits `{message: LINE}` for each line of some files, plain, gzip or zstd.",
       {
           {"path", paths, Option::required, "A file, a glob, or `\"-\"` for standard input."},
           {"encoding",
            {"text", schema::scalar, parse_encoding},
            "utf-8",
            "Any name that `iconv` knows. A byte-order mark overrides it."},
+          {"invalid", kind::choice_of<builtin::Invalid>({"fail", "replace"}), "fail",
+           "Whether bytes that are not in the encoding fail their line, or become U+FFFD."},
           {"keep_blank", kind::boolean(), "false",
            "Whether lines with nothing but spaces and tabs become events."},
           {"max_line", kind::size(std::int64_t{1} << 30), "16MiB", "A longer line fails."},
           {"follow", kind::boolean(), "false",
            "Whether to wait for more lines and more files, through rotations."},
           {"checkpoint", path_kind(), Option::none,
-           "A file that notes the last acknowledged line, after which the next run begins."},
+           "A file that notes which lines are done, so that the next run does only the rest."},
       },
       make_read);
   type.files = [](const Settings& settings) {
     std::vector<FileUse> files;
-    for (const std::string& path : settings.get<Paths>("path")) {
-      files.push_back(
-          {path, false, settings.mark("path"), [path, follow = settings.get<bool>("follow")] {
-             if (!follow || !builtin::find_present_inputs({path}).empty()) {
-               builtin::find_inputs({path});
-             }
-           }});
+    const auto& patterns = settings.get<Paths>("path");
+    for (const std::string& path : patterns) {
+      files.push_back({path, false, settings.mark("path")});
+    }
+    if (!settings.get<bool>("follow") && !files.empty()) {
+      files.front().check = [patterns] { builtin::check_inputs(patterns); };
     }
     if (const auto path = settings.find<std::string>("checkpoint")) {
       const Mark mark = settings.mark("checkpoint");
@@ -74,6 +76,13 @@ StageType read_type() {
     const bool from_standard_input = std::ranges::count(settings.get<Paths>("path"), "-") > 0;
     if (from_standard_input && (settings.get<bool>("follow") || settings.given("checkpoint"))) {
       settings.reject("path", "standard input can be neither followed nor resumed");
+    }
+    try {
+      for (const std::string& path : settings.get<Paths>("path")) {
+        builtin::pattern_matches(path, "");
+      }
+    } catch (const std::invalid_argument& error) {
+      settings.reject("path", error.what());
     }
     if (settings.find<std::string>("checkpoint") == "-") {
       settings.reject("checkpoint", "a checkpoint is a file");

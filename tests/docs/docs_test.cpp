@@ -77,4 +77,12 @@ TEST_CASE("the events that a run has saved as failed can be replayed") {
   CHECK(second.out == shell("sha256sum late").out);
 }
 
+TEST_CASE("the example of a checkpoint prints only what is new") {
+  const Sandbox sandbox;
+  sandbox.write("logs/shop/access.log", "a\n");
+  const std::string run = R"(seda run "$SOURCE/examples/resume.yaml";)";
+  CHECK(shell(run + "echo b >>logs/shop/access.log;" + run).out ==
+        "{\"message\":\"a\"}\n{\"message\":\"b\"}\n");
+}
+
 }  // namespace test

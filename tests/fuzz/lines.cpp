@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "stages/builtin/src/line_decoder.hpp"
+#include "stages/builtin/src/files/line_decoder.hpp"
 #include "targets.hpp"
 
 namespace fuzz {
@@ -54,6 +54,7 @@ bool lines(std::string_view input) {
   const std::size_t max_line = 1U + choices[1];
   const auto decode = [&](std::size_t offset, std::size_t block) {
     LineDecoder decoder{encodings.at(choices[0] % encodings.size()), max_line};
+    decoder.allow_hole();
     if (offset > 0) {
       decoder.resume(input.substr(0, offset));
     }

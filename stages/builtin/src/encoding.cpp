@@ -14,6 +14,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::string_view replacement_character = "\xef\xbf\xbd";
+
 struct Mark {
   std::string_view bytes;
   std::string_view encoding;
@@ -37,23 +39,33 @@ std::shared_ptr<void> open_converter(const std::string& to, const std::string& f
   return {converter, ::iconv_close};
 }
 
-bool convert(iconv_t converter, std::string_view in, std::string& out) {
+// Returns false at bytes that it cannot convert. But if given the `unit` of their encoding, it puts
+// U+FFFD for so many of them and goes on.
+bool convert(iconv_t converter, std::string_view in, std::string& out, std::size_t unit = 0) {
   constexpr auto failure = static_cast<std::size_t>(-1);
-  for (out.resize((3 * in.size()) + 16);; out.resize(2 * out.size())) {
-    char* source = const_cast<char*>(in.data());  // iconv only reads it.
-    char* target = out.data();
-    std::size_t unread = in.size();
-    std::size_t room = out.size();
-    ::iconv(converter, nullptr, nullptr, nullptr, nullptr);
-    if (::iconv(converter, &source, &unread, &target, &room) != failure &&
-        ::iconv(converter, nullptr, nullptr, &target, &room) != failure) {
-      out.resize(out.size() - room);
-      return true;
-    }
-    if (errno != E2BIG) {
+  std::array<char, 4096> chunk;
+  char* source = const_cast<char*>(in.data());  // iconv only reads it.
+  std::size_t unread = in.size();
+  out.clear();
+  ::iconv(converter, nullptr, nullptr, nullptr, nullptr);
+  for (bool flushed = false; !flushed;) {
+    char* target = chunk.data();
+    std::size_t room = chunk.size();
+    flushed = unread == 0;  // Without input, iconv gives what it has held back.
+    const bool invalid =
+        ::iconv(converter, flushed ? nullptr : &source, &unread, &target, &room) == failure &&
+        errno != E2BIG;
+    out.append(chunk.data(), target);
+    if (invalid && unit == 0) {
       return false;
     }
+    if (invalid) {
+      out += replacement_character;
+      source += std::min(unit, unread);
+      unread -= std::min(unit, unread);
+    }
   }
+  return true;
 }
 
 }  // namespace
@@ -72,7 +84,7 @@ std::string repair_utf8(std::string_view bytes) {
       ++length;
     }
     const bool valid = length <= longest_character;
-    text += valid ? bytes.substr(0, length) : "\xef\xbf\xbd";
+    text += valid ? bytes.substr(0, length) : replacement_character;
     bytes.remove_prefix(valid ? length : 1);
   }
   return text;
@@ -107,6 +119,19 @@ bool Decoder::could_become_mark(std::string_view bytes) {
   return std::ranges::any_of(marks, [&](const Mark& mark) {
     return bytes.size() < mark.bytes.size() && mark.bytes.starts_with(bytes);
   });
+}
+
+bool Decoder::starts_with_mark(std::string_view bytes) {
+  return std::ranges::any_of(marks,
+                             [&](const Mark& mark) { return bytes.starts_with(mark.bytes); });
+}
+
+std::string_view Decoder::repair(std::string_view bytes) {
+  if (converter_) {
+    convert(converter_.get(), bytes, decoded_, newline_.size());
+    bytes = decoded_;
+  }
+  return decoded_ = repair_utf8(bytes);
 }
 
 std::optional<std::string_view> Decoder::decode(std::string_view bytes) {

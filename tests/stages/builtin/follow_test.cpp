@@ -1,3 +1,4 @@
+#include <csignal>
 #include <format>
 #include <fstream>
 
@@ -57,15 +58,17 @@ TEST_CASE("a followed file is waited for, and so is the rest of a half-written l
   const Sandbox sandbox;
   Reader reader{{.paths = {"*.log"}, .follow = true}};
   wait_until([&] { return contains(reader.log.text(), "waiting for '*.log'"); });
-  append("a.log", "\xef\xbb");
-  append("b.log", "one\r\ntw");
+  std::ofstream a{"a.log"};
+  std::ofstream b{"b.log"};
+  a << "\xef\xbb" << std::flush;
+  b << "one\r\ntw" << std::flush;
   reader.lines.await(1);
-  append("b.log", "o\r");
-  append("a.log",
-         "\xbf"
-         "first\n");
+  b << "o\r" << std::flush;
+  a << "\xbf"
+       "first\n"
+    << std::flush;
   reader.lines.await(2);
-  append("b.log", "\nhalf");
+  b << "\nhalf" << std::flush;
   CHECK(reader.end(3) == Lines{"b.log:1:one", "a.log:1:first", "b.log:2:two"});
 }
 
@@ -88,7 +91,8 @@ TEST_CASE("a followed file that is not in the encoding fails alone, and can be r
 
 TEST_CASE("a followed file whose lines end in CR alone is named in the log") {
   const Sandbox sandbox;
-  append("log", "a\rb\r");
+  std::ofstream writer{"log"};
+  writer << "a\rb\r" << std::flush;
   Reader reader{{.paths = {"log"}, .follow = true}};
   wait_until([&] { return contains(reader.log.text(), "'log' has no line feed yet"); });
   CHECK_CONTAINS(reader.log.text(), "CR alone");
@@ -106,7 +110,10 @@ TEST_CASE("rotation behind a slow sink gives every line once") {
   append("log", "a\nb\nc\nd\n");
   fs::rename("log", "log.1");
   append("log", "e\n");
-  wait_until([] { return lines_in("mark") == 3; });
+  wait_until([] {
+    return contains(read_file("mark"), R"("path":"log.1")") &&
+           contains(read_file("mark"), R"("path":"log")");
+  });
   fs::rename("log", "log.2");
   append("log", "f\n");
   reader.gate.open();
@@ -114,10 +121,100 @@ TEST_CASE("rotation behind a slow sink gives every line once") {
   append("log.1", "late\n");
   reader.lines.await(8);
   sandbox.write("log", "longer than before\n");
-  CHECK(reader.end(9) == Lines{"log:1:wait", "log:2:a", "log:3:b", "log:4:c", "log:5:d", "log:1:e",
-                               "log:1:f", "log:6:late", "log:1:longer than before"});
-  CHECK_CONTAINS(reader.log.text(), "'log' was truncated");
+  Lines lines = reader.end(9);
+  for (std::string& line : lines) {
+    line.erase(0, line.find(':') + 1);  // The path is where the file was at the time.
+  }
+  CHECK(lines == Lines{"1:wait", "2:a", "3:b", "4:c", "5:d", "1:e", "1:f", "6:late",
+                       "1:longer than before"});
   CHECK(read_once(pattern).empty());
+}
+
+TEST_CASE("a followed file gives its last line once its writer has gone") {
+  const Sandbox sandbox;
+  std::ofstream writer{"log"};
+  writer << "first\nlast" << std::flush;
+  Reader reader{{.paths = {"log"}, .follow = true}};
+  reader.lines.await(1);
+  writer.close();
+  CHECK(reader.end(2) == Lines{"log:1:first", "log:2:last"});
+}
+
+TEST_CASE("a followed file is read on after it is deleted or moved to another folder") {
+  const Sandbox sandbox;
+  std::ofstream writer{"log"};
+  writer << "a" << std::endl;
+  Reader reader{{.paths = {"log"}, .follow = true}};
+  reader.lines.await(1);
+  fs::create_directory("old");
+  SUBCASE("deleted") { fs::remove("log"); }
+  SUBCASE("moved") { fs::rename("log", "old/log"); }
+  append("log", "b\n");
+  reader.lines.await(2);
+  writer << "c" << std::endl;
+  CHECK(reader.end(3).back().ends_with("log:2:c"));
+}
+
+TEST_CASE("unread lines of a truncated file come from its copy, or their loss is an error") {
+  const Sandbox sandbox;
+  constexpr std::size_t count = 3000;  // More than a block of the reader.
+  append("log", "wait\n");
+  for (std::size_t line = 1; line < count; ++line) {
+    append("log", std::format("{:99}\n", line));
+  }
+  Read::Options options{.paths = {"log"}};
+  SUBCASE("when following") { options.follow = true; }
+  SUBCASE("in a single run") {}
+  for (const bool is_copied : {true, false}) {
+    Reader reader{options};
+    reader.gate.await_arrivals(1);
+    if (is_copied) {
+      fs::copy_file("log", "log.1");
+    }
+    fs::resize_file("log", 0);
+    reader.gate.open();
+    if (is_copied) {
+      CHECK(reader.end(count).size() == count);
+      fs::rename("log.1", "log");
+    } else {
+      wait_until([&] { return contains(reader.log.text(), "bytes of 'log' are lost"); });
+      CHECK_FALSE(reader.pipeline->stop().ok());
+    }
+  }
+}
+
+TEST_CASE("more files are followed than can be open") {
+  const Sandbox sandbox;
+  sandbox.write("p.yaml", R"(stages:
+    in: {type: read, path: "logs/*", follow: true}
+    out: {type: write, inputs: [in], path: "-"})");
+  constexpr int count = 300;
+  for (int file = 0; file < count; ++file) {
+    sandbox.write(std::format("logs/{}", file), "first\n");
+  }
+  const Script script{"ulimit -n 64; exec seda run -q p.yaml"};
+  wait_until([] { return lines_in("stdout") == count; });
+  for (int file = 0; file < count; ++file) {
+    append(std::format("logs/{}", file), "second\n");
+  }
+  wait_until([] { return lines_in("stdout") == 2L * count; });
+  script.signal(SIGTERM);
+  CHECK(script.wait().status == 0);
+}
+
+TEST_CASE("a read that is stopped before its end says where") {
+  const Sandbox sandbox;
+  append("1", "a\nwait\nb\nc\nd\ne\nf\ng\n");
+  append("2", "h\n");
+  Reader reader{{.paths = {"1", "2"}}};
+  reader.gate.await_arrivals(1);
+  reader.pipeline->request_stop();
+  wait_until([&] { return reader.pipeline->report().stopping; });
+  reader.gate.open();
+  const seda::Report report = reader.pipeline->wait();
+  REQUIRE(report.unread.size() == 1);
+  CHECK(report.unread.front() ==
+        std::format("read: '1' from line {}, and 1 more file", reader.lines.values().size() + 1));
 }
 
 TEST_CASE("a read goes on from its checkpoint, even in a file that has been rotated meanwhile") {
@@ -148,12 +245,14 @@ TEST_CASE("a resumed read loses neither a file that was empty nor a line that wa
   CHECK(read_once("log") == Lines{"log:2:two"});
 }
 
-TEST_CASE("a checkpoint does not pass a line that failed or was abandoned") {
+TEST_CASE("a checkpoint keeps a line that failed or was abandoned for the next run") {
   const Sandbox sandbox;
   SUBCASE("failed") {
     append("log", "a\nbad\nc\n");
     CHECK(read_once("log") == Lines{"log:1:a", "log:3:c"});
-    CHECK(read_once("log") == Lines{"log:3:c"});
+    Reader again{{.paths = {"log"}, .checkpoint = "mark"}};
+    CHECK(again.pipeline->wait().stage("sink").received == 1);
+    CHECK_CONTAINS(again.log.text(), "the next run tries log:2 again");
   }
   SUBCASE("abandoned") {
     append("log", "wait\nb\nc\nd\n");
@@ -204,9 +303,9 @@ TEST_CASE("a checkpoint of version 1 is read, and a damaged one is refused") {
   SUBCASE("as it was stored") { sandbox.write("mark", stored); }
   SUBCASE("with blank lines that an editor added") { sandbox.write("mark", stored + "\n \r\n"); }
   SUBCASE("with a byte-order mark") { sandbox.write("mark", "\xef\xbb\xbf" + stored); }
-  Reader reader{{.paths = {"log"}, .checkpoint = "mark"}};
-  reader.pipeline->wait();
-  CHECK_CONTAINS(reader.log.text(), "what was 'old/log', acknowledged up to line 1");
+  Reader reader{{.paths = {"log", "*/log"}, .follow = true, .checkpoint = "mark"}};
+  wait_until([&] { return contains(reader.log.text(), "what was 'old/log', read up to line 1"); });
+  reader.end(0);
 
   const auto changed = [&](std::string_view from, std::string_view to) {
     return std::string{stored}.replace(stored.find(from), from.size(), to);
@@ -218,8 +317,8 @@ TEST_CASE("a checkpoint of version 1 is read, and a damaged one is refused") {
     CHECK_THROWS_WITH(read_once("log"), doctest::Contains("the checkpoint 'mark' is damaged"));
     CHECK(read_file("mark") == damaged);
   }
-  sandbox.write("mark", changed("\"version\":1", "\"version\":2"));
-  CHECK_THROWS_WITH(read_once("log"), doctest::Contains("has version 2"));
+  sandbox.write("mark", changed("\"version\":1", "\"version\":3"));
+  CHECK_THROWS_WITH(read_once("log"), doctest::Contains("has version 3"));
 }
 
 }  // namespace test

@@ -24,9 +24,38 @@ TEST_CASE("a line in the wrong encoding fails alone, and its bytes are kept") {
   // This is the stored form of a failed event. Every later release must be able to read it.
   CHECK(
       result.failed ==
-      R"({"stage":"s0","reason":"the line is not valid utf-8; set `encoding` to that of the file",)"
-      R"("attempts":1,"origin":{"path":"in","line":2},"event":{"message_base64":"Y2Fm6Q=="}})"
+      R"({"stage":"s0","reason":"the line is not valid utf-8; set `encoding` to that of the file, )"
+      R"(or `invalid: replace`","attempts":1,"origin":{"path":"in","line":2},"event":{"message_base64":"Y2Fm6Q=="}})"
       "\n");
+}
+
+TEST_CASE("with `invalid: replace`, a stray byte costs one character") {
+  const std::string expected = "{\"message\":\"a\ufffdb\"}\n";
+  CHECK(convert("a\xe9"
+                "b\n",
+                {}, "invalid: replace")
+            .out == expected);
+  CHECK(convert("a\x81"
+                "b\n",
+                {}, "invalid: replace, encoding: cp1252")
+            .out == expected);
+  CHECK(convert("\xff\xfe"
+                "a\0\0\xd8"
+                "b\0\n\0"s,
+                {}, "invalid: replace")
+            .out == expected);
+}
+
+TEST_CASE("blank lines are counted") {
+  CHECK(convert("\na\n \t\r\n\n", {}).report.stage("s0").skipped == 3);
+  CHECK(convert("\na\n", {}, "keep_blank: true").report.stage("s0").skipped == 0);
+}
+
+TEST_CASE("the zero bytes that a truncation leaves before a text are no part of it") {
+  for (const std::size_t hole : {2U, 3U, 7U, 300'000U}) {
+    CHECK(convert(std::string(hole, '\0') + "ab\n", {}, "max_line: 100B").out ==
+          "{\"message\":\"ab\"}\n");
+  }
 }
 
 TEST_CASE("a line beyond max_line fails alone") {

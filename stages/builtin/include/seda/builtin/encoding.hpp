@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,9 @@ bool is_utf8(std::string_view bytes);
 
 // For text from outside a record, such as a path: bytes that are not UTF-8 become U+FFFD.
 std::string repair_utf8(std::string_view bytes);
+
+// What becomes of a line with bytes that are not in its encoding.
+enum class Invalid : std::uint8_t { fail, replace };
 
 // Turns text in one encoding into UTF-8, with iconv. Not thread-safe.
 class Decoder {
@@ -24,9 +28,13 @@ class Decoder {
 
   // Whether more bytes are needed to tell if these begin with a byte-order mark.
   static bool could_become_mark(std::string_view bytes);
+  static bool starts_with_mark(std::string_view bytes);
 
   // Nothing if the bytes are not in the encoding. Valid while they are, until the next call.
   std::optional<std::string_view> decode(std::string_view bytes);
+
+  // The same, with U+FFFD for the bytes that are not in the encoding.
+  std::string_view repair(std::string_view bytes);
 
   [[nodiscard]] const std::string& encoding() const { return encoding_; }
 

@@ -31,6 +31,10 @@ class LineSplitter {
 
   // At the end of the stream: a last line that has no line feed.
   std::optional<Line> rest();
+  [[nodiscard]] bool has_rest() const { return end_ > begin_ || overflowed_; }
+
+  // Forgets the unread bytes, so that the next ones start a line.
+  void clear() { rest(); }
 
  private:
   Line take(std::size_t length, std::size_t ending);

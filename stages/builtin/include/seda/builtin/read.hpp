@@ -6,12 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "seda/builtin/encoding.hpp"
 #include "seda/builtin/record.hpp"
 #include "seda/stages/emit.hpp"
 
 namespace seda::builtin {
 
-// A source of one `{message: LINE}` for each line of some files.
+// A source of one `{message: LINE}` for each line of some files, which may be compressed.
 class Read {
  public:
   struct Options {
@@ -23,6 +24,7 @@ class Read {
 
     // The file in which it notes what has been acknowledged. One run at a time can have it.
     std::optional<std::string> checkpoint{};
+    Invalid invalid = Invalid::fail;
   };
 
   // The other files that are written in order to keep a checkpoint.
@@ -32,14 +34,13 @@ class Read {
   // nothing.
   static void check_checkpoint(const std::string& path);
 
-  // Looks for the files now, and throws as find_inputs does, unless it is to follow them.
+  // Looks for the files now, and throws as check_inputs does, unless it is to follow them.
   explicit Read(Options options);
 
   void operator()(SourceEmit<Record>& emit, const std::stop_token& stop) const;
 
  private:
   Options options_;
-  std::vector<std::string> files_;
 };
 
 }  // namespace seda::builtin

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "content.hpp"
+#include "line_decoder.hpp"
+#include "progress.hpp"
+#include "read_context.hpp"
+
+namespace seda::builtin {
+
+// What is needed to read a file for one turn, without the FileTable's lock.
+struct Turn {
+  std::string path;
+  std::shared_ptr<Progress> progress;
+  std::shared_ptr<Descriptor> held;  // If null, the path is opened.
+  FileId id;
+  bool is_stream = false;
+  bool was_closed = false;  // See TrackedFile.
+};
+
+enum class TurnEnd : std::uint8_t {
+  end_of_text,
+  more,            // It has had its share.
+  stopped,         // There was more, or there may have been.
+  moved,           // The text is no longer in this file.
+  awaits_quiet,    // The last line has no line feed, and has only just been written.
+  awaits_writer,   // The last line has no line feed, and a process has the file open for writing.
+  writer_unknown,  // The last line has no line feed, and the kernel does not say if more may come.
+  refused,         // It is not text in the encoding.
+};
+
+// Turns the lines of a file that are not yet done into events. Not thread-safe. It lasts for one
+// turn, so a file that is idle needs no buffer.
+class FileReader {
+ public:
+  // A program that opens its file for each piece of a line has this long for the next piece.
+  static constexpr Duration quiet_before_last_line = std::chrono::seconds{1};
+
+  // Each throws std::runtime_error, naming the file, if that cannot be read.
+  FileReader(const ReadContext& context, const Turn& turn);
+  TurnEnd read(std::size_t most_blocks);
+
+  [[nodiscard]] Position position() const { return at_; }
+
+ private:
+  [[nodiscard]] bool is_in_its_file() const;
+  bool skip_what_is_done();
+  std::optional<TurnEnd> read_block();
+  TurnEnd end_text();
+  [[nodiscard]] std::optional<TurnEnd> reason_to_wait() const;
+  [[nodiscard]] bool has_more() const;
+
+  void take(LineDecoder::Line line, bool has_line_feed);
+  bool is_done(const Progress::Line& line, std::size_t ending);
+  void fail(LineDecoder::Line line, Origin origin, const Receipt& receipt);
+  void publish();
+
+  const ReadContext& context_;
+  const Turn& turn_;
+  Content content_;
+  LineDecoder lines_;
+  const Done done_;                            // At the start of the turn.
+  std::size_t next_gap_ = 0;                   // The first that has not been passed.
+  Position at_;                                // Where the next line starts.
+  std::optional<Progress::Line> unpublished_;  // The last line that the progress has not heard of.
+  bool is_refused_ = false;
+};
+
+}  // namespace seda::builtin

@@ -1,0 +1,383 @@
+#include "file_table.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <format>
+#include <ranges>
+#include <system_error>
+
+#include "rotated_name.hpp"
+#include "seda/builtin/inputs.hpp"
+
+namespace seda::builtin {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration retry_period = 1s;
+// A writer's close is as a rule noticed at once. This is for where it is not.
+constexpr Duration writer_check_period = 10s;
+// The kernel tells of a close a moment before it counts the writer as gone.
+constexpr Duration close_delay = 50ms;
+constexpr std::size_t fewest_gone_remembered = 1000;
+
+std::size_t descriptors_to_spare() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  return std::min<std::size_t>(limit.rlim_cur / 8, 1024);
+}
+
+bool is_asked_for(const std::string& path, const std::vector<std::string>& patterns) {
+  const auto spelled_out = [](const std::string& text) {
+    std::error_code ignored;
+    return std::filesystem::absolute(text, ignored).lexically_normal().string();
+  };
+  return !path.empty() && std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return pattern == path || pattern_matches(pattern, path) ||
+           spelled_out(pattern) == spelled_out(path) ||
+           pattern_matches(spelled_out(pattern), spelled_out(path));
+  });
+}
+
+}  // namespace
+
+FileTable::FileTable(const ReadContext& context, SavedBookmarks saved)
+    : context_{context},
+      most_held_{context.options.follow ? descriptors_to_spare() : 0},
+      rotations_unknown_since_{saved.rotations_unknown_since} {
+  const std::vector<std::string>& patterns = context.options.paths;
+  for (Bookmark& bookmark : saved.bookmarks) {
+    TrackedFile& file =
+        *files_.emplace_back(std::make_shared<TrackedFile>(std::move(bookmark), changed_));
+    file.order = files_.size();
+    Location& location = file.location;
+    if (const auto log = rotations_unknown_since_ ? log_by_suffix(location.path) : std::nullopt;
+        log && is_asked_for(*log, patterns)) {
+      location.log_path = *log;
+    }
+    // One that is not asked for may still turn up among the matches, under another path.
+    file.is_wanted = !file.is_input() || is_asked_for(location.log_path, patterns) ||
+                     is_asked_for(location.link, patterns) || is_asked_for(location.path, patterns);
+    file.misses = file.is_wanted ? file.misses : TrackedFile::misses_until_gone;
+    most_present_ += file.is_gone() ? 0U : 1U;
+  }
+}
+
+FileTable::Surveyed FileTable::survey() {
+  const std::scoped_lock lock{mutex_};
+  SurveyResult result = survey_files(context_, files_, changed_, rotations_unknown_since_);
+  if (result.is_settled) {
+    rotations_unknown_since_.reset();
+  }
+  for (const TrackedPtr& file : result.changed) {
+    take_up(file);
+  }
+  for (const TrackedPtr& file : files_) {
+    report_loss(*file);
+  }
+  for (const std::string& message : result.unreadable) {
+    report_problem(message, true);
+  }
+  for (const std::string& message : result.not_text) {
+    report_problem(message, false);
+  }
+  if (result.is_complete) {
+    forget_oldest_gone();
+  }
+  return {std::move(result.folders), std::move(result.elusive), result.is_settled};
+}
+
+bool FileTable::refresh(const TrackedPtr& file, std::optional<bool> was_closed) try {
+  const std::scoped_lock lock{mutex_};
+  if (!file->status || file->misses > 0) {
+    return false;
+  }
+  file->was_closed = was_closed.value_or(file->was_closed);
+  const auto now = file->held ? status_of(*file->held) : status_of(file->location.path);
+  if (!now || now->id != file->status->id || now->links != file->status->links) {
+    return false;
+  }
+  if (now != file->status) {
+    Content content{file->open(), Content::Access::file, context_.stop};
+    if (status_of(content.file()).id != now->id || !file->is_all_in(content, *now)) {
+      return false;
+    }
+    file->found_in(content, *now);
+    take_up(file);
+  } else if (file->was_closed && file->has_unread()) {
+    TimePoint& due = due_.try_emplace(file, never).first->second;
+    due = std::min(due, after(close_delay));
+  }
+  return !(file->is_only_held && file->was_closed);
+} catch (const std::runtime_error&) {
+  return false;
+}
+
+// For a file that is new, has moved or has been written to.
+void FileTable::take_up(const TrackedPtr& file) {
+  *changed_ = true;
+  if (file->is_input()) {
+    hold(file);
+    if (file->has_unread() && !file->is_refused) {
+      due_[file] = file->not_before;
+    }
+  }
+}
+
+void FileTable::hold(const TrackedPtr& file) {
+  if (most_held_ == 0 || (!file->held && file->location.packed && !file->has_unread())) {
+    return;
+  }
+  std::erase_if(held_, [&](const TrackedPtr& other) { return other == file || !other->held; });
+  if (held_.size() >= most_held_) {
+    // One with unread lines has more to lose than one that is only the latest.
+    const auto idle = std::ranges::find_if(held_, [this](const TrackedPtr& other) {
+      return !other->is_only_held && !other->is_being_read && !due_.contains(other);
+    });
+    if (idle == held_.end()) {
+      return;
+    }
+    (*idle)->held.reset();
+    held_.erase(idle);
+  }
+  try {
+    std::shared_ptr<Descriptor> descriptor = file->open();
+    if (status_of(*descriptor).id == file->location.id) {
+      file->held = std::move(descriptor);
+      held_.push_back(file);
+    }
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): its turn will tell why.
+  }
+}
+
+std::vector<TrackedPtr> FileTable::due() {
+  const std::scoped_lock lock{mutex_};
+  const TimePoint now = Clock::now();
+  std::vector<TrackedPtr> files;
+  for (const auto& [file, time] : due_) {
+    if (time <= now) {
+      files.push_back(file);
+    }
+  }
+  std::ranges::sort(files, {}, &TrackedFile::order);
+  return files;
+}
+
+TimePoint FileTable::next_due() {
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::fold_left(due_ | std::views::values, never, std::ranges::min);
+}
+
+TurnEnd FileTable::read(const TrackedPtr& file, std::size_t most_blocks) {
+  std::unique_lock lock{mutex_};
+  due_.erase(file);
+  if (file->misses > 0) {
+    return TurnEnd::end_of_text;  // It is due again if it is found again.
+  }
+  const Turn turn{file->location.path, file->progress,  file->held,
+                  file->location.id,   file->is_stream, file->was_closed};
+  file->is_being_read = true;
+  lock.unlock();
+
+  const TimePoint start = Clock::now();
+  try {
+    FileReader reader{context_, turn};
+    const TurnEnd end = reader.read(most_blocks);
+    lock.lock();
+    file->is_being_read = false;
+    if (end == TurnEnd::end_of_text && !file->location.size && file->location.id == turn.id) {
+      file->location.size = reader.position().offset;
+      *changed_ = true;
+    }
+    end_turn(file, end, Clock::now() - start);
+    return end;
+  } catch (const std::runtime_error& error) {
+    lock.lock();
+    file->is_being_read = false;
+    const auto* const system_error = dynamic_cast<const std::system_error*>(&error);
+    const bool is_gone = system_error != nullptr && !turn.is_stream &&
+                         system_error->code() == std::errc::no_such_file_or_directory;
+    if (is_gone) {
+      end_turn(file, TurnEnd::moved, {});
+      return TurnEnd::moved;
+    }
+    report_problem(error.what(), system_error != nullptr);
+    if (system_error != nullptr && context_.options.follow) {
+      due_[file] = after(retry_period);
+    }
+    return TurnEnd::end_of_text;
+  }
+}
+
+void FileTable::end_turn(const TrackedPtr& file, TurnEnd end, Duration taken) {
+  const bool follows = context_.options.follow;
+  const auto again = [&](Duration delay) { due_.try_emplace(file, after(delay)); };
+  // Each turn reads an unended line from its start, which must not take much of the time.
+  const bool has_waited = end == TurnEnd::awaits_quiet || end == TurnEnd::awaits_writer ||
+                          end == TurnEnd::writer_unknown;
+  const bool is_long =
+      file->location.size.value_or(0) > file->progress->mark().position.offset + (1 << 20);
+  file->not_before = has_waited && is_long
+                         ? after(std::min<Duration>(10 * taken, writer_check_period))
+                         : TimePoint{};
+  switch (end) {
+    case TurnEnd::end_of_text: break;
+    case TurnEnd::more:
+    case TurnEnd::stopped: again({}); break;
+    case TurnEnd::moved: file->status.reset(); break;  // So that the next survey looks inside it.
+    case TurnEnd::refused: file->is_refused = true; break;
+    case TurnEnd::awaits_quiet: again(FileReader::quiet_before_last_line / 4); break;
+    case TurnEnd::awaits_writer:
+      if (follows) {
+        again(writer_check_period);
+      } else {
+        context_.emit.log(std::format(
+            "the last line of '{}' is still being written, and is left for the next run",
+            file->location.path));
+      }
+      break;
+    case TurnEnd::writer_unknown:
+      report_problem(std::format("the last line of '{}' has no line feed, and waits for one: only "
+                                 "the file's owner can tell whether it is still being written",
+                                 file->location.path),
+                     true);
+      break;
+  }
+  report_loss(*file);
+}
+
+// Only while the file is not being read, since the reader may have more of it in its buffer.
+void FileTable::report_loss(TrackedFile& file) {
+  const bool is_gone = file.is_gone();
+  const std::optional<std::uint64_t> size = file.location.size;
+  if (file.role != Role::input || !file.is_wanted || file.is_being_read ||
+      (!is_gone && file.longest <= size.value_or(file.longest))) {
+    return;
+  }
+  const Position mark = file.progress->mark().position;
+  const std::uint64_t kept = std::max(mark.offset, is_gone ? 0 : size.value_or(0));
+  const std::uint64_t lost =
+      (file.longest - std::min(file.longest, kept)) + (is_gone ? file.progress->owed_bytes() : 0);
+  file.longest = kept;
+  if (lost == 0 && size) {
+    return;
+  }
+  if (is_gone) {
+    file.role = Role::lost;
+    *changed_ = true;
+  }
+  context_.emit.error(
+      std::format("{} of '{}' {} lost: the file was truncated, replaced or removed with lines "
+                  "still to be done, "
+                  "and no copy beside it has them",
+                  size ? std::format("at least {} bytes", lost) : "the rest",
+                  file.location.path.empty() ? file.location.log_path : file.location.path,
+                  size ? "are" : "is"));
+}
+
+// Each once. While following, what may mend itself is no error.
+void FileTable::report_problem(const std::string& message, bool may_mend) {
+  constexpr std::size_t most_remembered = 100'000;
+  if (reported_.size() >= most_remembered) {
+    reported_.clear();
+  }
+  if (!reported_.insert(message).second) {
+    return;
+  }
+  if (may_mend && context_.options.follow) {
+    context_.emit.log(message + "; it is tried again");
+  } else {
+    context_.emit.error(message);
+  }
+}
+
+// As many stay as could have gone at once, in case their folder comes back.
+void FileTable::forget_oldest_gone() {
+  const auto gone = static_cast<std::size_t>(std::ranges::count_if(files_, &TrackedFile::is_gone));
+  most_present_ = std::max(most_present_, files_.size() - gone);
+  std::size_t surplus = gone - std::min(gone, std::max(most_present_, fewest_gone_remembered));
+  std::erase_if(files_, [&](const TrackedPtr& file) {
+    const bool forget = surplus > 0 && file->is_gone() && !file->is_being_read;
+    surplus -= forget ? 1 : 0;
+    return forget;
+  });
+}
+
+std::string FileTable::log_of(const TrackedFile& file) {
+  const std::scoped_lock lock{mutex_};
+  return file.location.log_path;
+}
+
+std::vector<FileTable::Live> FileTable::live_files() {
+  const std::scoped_lock lock{mutex_};
+  std::vector<Live> live;
+  for (const TrackedPtr& file : files_) {
+    if (file->is_input() && file->misses == 0 && !file->location.packed) {
+      live.push_back({file, file->location.path, file->location.id});
+    }
+  }
+  return live;
+}
+
+std::optional<std::string> FileTable::unread() {
+  const std::scoped_lock lock{mutex_};
+  std::ranges::sort(files_, {}, &TrackedFile::order);
+  std::string first;
+  std::size_t count = 0;
+  for (const TrackedPtr& file : files_) {
+    const bool is_there = file->is_input() && file->misses == 0;
+    std::optional<std::uint64_t> line = is_there ? file->progress->first_line_left() : std::nullopt;
+    if (!line && due_.contains(file)) {
+      line = file->progress->mark().position.line + 1;
+    }
+    if (line && count++ == 0) {
+      first = std::format("'{}' from line {}", file->location.path, *line);
+    }
+  }
+  if (count > 1) {
+    first += std::format(", and {} more file{}", count - 1, count == 2 ? "" : "s");
+  }
+  return count > 0 ? std::optional{first} : std::nullopt;
+}
+
+void FileTable::report_setbacks(const TrackedFile& file) {
+  const Progress::Setbacks setbacks = file.progress->take_setbacks();
+  if (setbacks.first_failed_line) {
+    context_.emit.log(std::format("the next run tries {}:{} again, since nothing read its failure",
+                                  file.location.path, *setbacks.first_failed_line));
+  }
+  if (setbacks.too_many_gaps) {
+    context_.emit.log(
+        std::format("'{}' has more than {} gaps, so the next run also repeats good lines between "
+                    "the later ones",
+                    file.location.path, Progress::most_gaps));
+  }
+}
+
+std::optional<std::vector<Bookmark>> FileTable::changed_bookmarks() {
+  if (!changed_->exchange(false)) {
+    return std::nullopt;
+  }
+  const std::scoped_lock lock{mutex_};
+  std::vector<TrackedPtr> in_order = files_;
+  std::ranges::sort(in_order, {}, &TrackedFile::order);
+  std::vector<Bookmark> bookmarks;
+  for (const TrackedPtr& file : in_order) {
+    bookmarks.push_back(file->bookmark());
+    report_setbacks(*file);
+  }
+  return bookmarks;
+}
+
+void FileTable::await_receipts() {
+  std::unique_lock lock{mutex_};
+  const std::vector<TrackedPtr> files = files_;
+  lock.unlock();
+  for (const TrackedPtr& file : files) {
+    file->progress->await_receipts();
+  }
+}
+
+}  // namespace seda::builtin

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "checkpoint_format.hpp"
+#include "file_reader.hpp"
+#include "read_context.hpp"
+#include "survey.hpp"
+#include "tracked_file.hpp"
+
+namespace seda::builtin {
+
+// The files of one `read`, and which of them are due to be read. Thread-safe: one thread reads,
+// while another surveys and a third saves the checkpoint.
+class FileTable {
+ public:
+  struct Surveyed {
+    std::set<std::string> folders;  // Where a change could matter.
+    std::set<std::string> elusive;  // See SurveyResult.
+    bool is_settled = true;         // False if another survey is needed to decide something.
+  };
+
+  // A file that may be written to.
+  struct Live {
+    TrackedPtr file;
+    std::string path;
+    FileId id;
+  };
+
+  FileTable(const ReadContext& context, SavedBookmarks saved);
+
+  // Finds what has changed, and reports what cannot be read or has been lost.
+  Surveyed survey();
+
+  // Looks at one file that has been written to, or closed. False if that takes a survey.
+  bool refresh(const TrackedPtr& file, std::optional<bool> was_closed);
+
+  // The files that are due now, in the order in which to read them.
+  std::vector<TrackedPtr> due();
+  TimePoint next_due();
+
+  // Reads up to so many blocks of a file, on the source's own thread, and reports what goes wrong.
+  TurnEnd read(const TrackedPtr& file, std::size_t most_blocks);
+
+  [[nodiscard]] std::string log_of(const TrackedFile& file);
+  std::vector<Live> live_files();
+  // Where a stop has left input, such as "'a.log' from line 7, and 2 more files".
+  std::optional<std::string> unread();
+
+  // Nothing if they are as they were at the last call.
+  std::optional<std::vector<Bookmark>> changed_bookmarks();
+  void await_receipts();
+
+ private:
+  // These need the lock.
+  void take_up(const TrackedPtr& file);
+  void hold(const TrackedPtr& file);
+  void end_turn(const TrackedPtr& file, TurnEnd end, Duration taken);
+  void report_loss(TrackedFile& file);
+  void report_problem(const std::string& message, bool may_mend);
+  void report_setbacks(const TrackedFile& file);
+  void forget_oldest_gone();
+
+  const ReadContext& context_;
+  const ChangeFlag changed_ = std::make_shared<std::atomic<bool>>(true);
+  const std::size_t most_held_;
+
+  std::mutex mutex_;
+  std::vector<TrackedPtr> files_;
+  std::map<TrackedPtr, TimePoint> due_;
+  std::list<TrackedPtr> held_;  // The one that has been idle for longest is first.
+  std::set<std::string> reported_;
+  std::size_t most_present_ = 0;
+  std::optional<std::uint64_t> rotations_unknown_since_;
+};
+
+}  // namespace seda::builtin

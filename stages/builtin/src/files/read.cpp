@@ -1,0 +1,129 @@
+#include "seda/builtin/read.hpp"
+
+#include <algorithm>
+#include <format>
+#include <limits>
+#include <stdexcept>
+
+#include "checkpoint.hpp"
+#include "chore.hpp"
+#include "file_table.hpp"
+#include "follower.hpp"
+#include "seda/builtin/inputs.hpp"
+#include "seda/stages/detail/joined.hpp"
+
+namespace seda::builtin {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Surveys until a rotation that is under way has ended. A longer one, such as a compression, leaves
+// every line in a file that is known.
+void survey_until_settled(const ReadContext& context, FileTable& files) {
+  constexpr int most_surveys = 5;
+  FileTable::Surveyed last = files.survey();
+  for (int surveys = 1; !last.is_settled && surveys < most_surveys; ++surveys) {
+    scheduler::sleep_until(after(5ms), context.stop);
+    last = files.survey();
+  }
+  for (const std::string& path : context.options.follow ? std::set<std::string>{} : last.elusive) {
+    context.emit.error(std::format("cannot read '{}': it is replaced as it is opened", path));
+  }
+}
+
+void read_to_the_end(const ReadContext& context, FileTable& files) {
+  for (auto due = files.due(); !due.empty() && !context.stop.stop_requested(); due = files.due()) {
+    for (auto file = due.begin(); file != due.end() && !context.stop.stop_requested(); ++file) {
+      if (files.read(*file, std::numeric_limits<std::size_t>::max()) == TurnEnd::moved) {
+        survey_until_settled(context, files);
+        break;
+      }
+    }
+  }
+}
+
+void follow(const ReadContext& context, FileTable& files, const std::stop_source& end) {
+  if (find_inputs(context.options.paths).files.empty()) {
+    context.emit.log(std::format("waiting for '{}'", joined(context.options.paths, "' or '")));
+  }
+  Follower follower{context, files};
+  Chore watcher{"seda-follow", Follower::watch_period, [&] { follower.watch(); }, end};
+  try {
+    follower.run();
+  } catch (...) {
+    end.request_stop();  // For the watcher.
+    throw;
+  }
+  watcher.end();
+}
+
+// Runs `read` while the checkpoint is kept up to date, and then waits for its lines.
+void with_checkpoint(const Checkpoint& checkpoint, const ReadContext& context, FileTable& files,
+                     const std::stop_source& end, const std::function<void()>& read) {
+  constexpr Duration period = 100ms;
+  TimePoint not_before;  // A large checkpoint takes no more than about a fifth of the time.
+  const auto save = [&] {
+    const TimePoint start = Clock::now();
+    if (const auto bookmarks = files.changed_bookmarks()) {
+      checkpoint.save(*bookmarks);
+      not_before = after(std::min<Duration>(4 * (Clock::now() - start), 2s));
+    }
+  };
+  save();
+  Chore saver{"seda-checkpoint", period, [&] { Clock::now() >= not_before ? save() : void(); },
+              end};
+  context.emit.resumable();
+  read();
+  context.emit.close();
+  files.await_receipts();
+  saver.end();
+  save();
+}
+
+}  // namespace
+
+std::vector<std::string> Read::files_beside(const std::string& checkpoint) {
+  return {Checkpoint::draft_of(checkpoint), Checkpoint::lock_of(checkpoint)};
+}
+
+void Read::check_checkpoint(const std::string& path) { Checkpoint::check(path); }
+
+Read::Read(Options options) : options_{std::move(options)} {
+  const Decoder known{options_.encoding};
+  if ((options_.follow || options_.checkpoint) && std::ranges::count(options_.paths, "-") > 0) {
+    throw std::invalid_argument{"standard input can be neither followed nor resumed"};
+  }
+  if (options_.checkpoint) {
+    check_checkpoint(*options_.checkpoint);
+  }
+  if (options_.follow) {
+    find_inputs(options_.paths);  // For what is wrong with the globs themselves.
+  } else {
+    check_inputs(options_.paths);
+  }
+}
+
+void Read::operator()(SourceEmit<Record>& emit, const std::stop_token& stop) const {
+  const std::stop_source end;  // At a stop, or if a chore fails.
+  const std::stop_callback on_stop{stop, [&] { end.request_stop(); }};
+  const ReadContext context{options_, emit, end.get_token()};
+  const std::optional<Checkpoint> checkpoint{options_.checkpoint};
+  FileTable files{context, checkpoint ? checkpoint->load() : SavedBookmarks{}};
+  survey_until_settled(context, files);
+  if (end.stop_requested()) {  // The survey may have been cut short.
+    if (!options_.follow) {
+      emit.unread(std::format("all of '{}'", joined(options_.paths, "' and '")));
+    }
+    return;
+  }
+
+  const auto read = [&] {
+    options_.follow ? follow(context, files, end) : read_to_the_end(context, files);
+  };
+  checkpoint ? with_checkpoint(*checkpoint, context, files, end, read) : read();
+  if (const auto unread = options_.follow ? std::nullopt : files.unread()) {
+    emit.unread(*unread);
+  }
+}
+
+}  // namespace seda::builtin

@@ -1,0 +1,48 @@
+#pragma once
+
+// Tells, by its content, which known text a file holds.
+
+#include <map>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "sightings.hpp"
+
+namespace seda::builtin {
+
+// Looks for texts that are no longer where they were. Not thread-safe.
+class Recogniser {
+ public:
+  struct Match {
+    TrackedFile* file;
+    Content content;
+  };
+
+  Recogniser(const std::vector<TrackedFile*>& sought, Sightings& sightings, std::stop_token stop);
+
+  // The sought text that the file holds; of several, the one that has been read furthest. Each text
+  // is found once. Throws std::runtime_error if the file cannot be read.
+  std::optional<Match> recognise(const Sighting& sighting);
+
+ private:
+  struct Sought {
+    TrackedFile* file;  // Null once it has been found.
+    TextMark mark;
+    bool was_truncated;  // Its file is still there, with something else in it.
+  };
+
+  std::vector<Sought*> candidates_for(const Sighting& sighting, const Content& content);
+  static Sought* furthest_in(const std::vector<Sought*>& candidates, Content& content);
+  static Sought* with_shorter_copy(const std::vector<Sought*>& candidates, const Sighting& sighting,
+                                   const TextMark& end);
+
+  std::vector<Sought> sought_;
+  std::map<std::string, Sought*> by_path_;
+  std::stop_token stop_;
+};
+
+// Whether the name of the sighting shows it to come from the same log as the text.
+bool is_kin(const Sighting& sighting, const Location& location);
+
+}  // namespace seda::builtin

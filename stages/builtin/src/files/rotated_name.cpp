@@ -1,0 +1,57 @@
+#include "rotated_name.hpp"
+
+#include "folder.hpp"
+
+namespace seda::builtin {
+namespace {
+
+bool is_stamp_separator(char c) { return c == '.' || c == '-' || c == '_'; }
+bool is_stamp_digit(char c) { return c >= '0' && c <= '9'; }
+
+// `path` without the number or date at its end, and the separator before that.
+std::optional<std::string> without_stamp(std::string_view path) {
+  if (path.empty() || !is_stamp_digit(path.back())) {
+    return std::nullopt;
+  }
+  std::size_t at = path.find_last_not_of("0123456789.-_:T") + 1;
+  for (at = std::max(at, folder_of(path).size() + 1); at + 1 < path.size(); ++at) {
+    if (is_stamp_separator(path[at]) && is_stamp_digit(path[at + 1])) {
+      return std::string{path.substr(0, at)};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view without_compression(std::string_view path) {
+  for (const std::string_view ending : {".gz", ".zst"}) {
+    if (path.ends_with(ending)) {
+      return path.substr(0, path.size() - ending.size());
+    }
+  }
+  return path;
+}
+
+std::optional<std::string> log_by_suffix(std::string_view path) {
+  return without_stamp(without_compression(path));
+}
+
+std::optional<std::string> log_by_infix(std::string_view path) {
+  path = without_compression(path);
+  const std::size_t dot = path.rfind('.');
+  if (dot == std::string_view::npos || dot < folder_of(path).size()) {
+    return std::nullopt;
+  }
+  return without_stamp(path.substr(0, dot)).transform([&](std::string stem) {
+    return stem.append(path.substr(dot));
+  });
+}
+
+bool is_named_after(std::string_view path, std::string_view original) {
+  return path.size() > original.size() && path.starts_with(original) &&
+         std::string_view{".-_~"}.contains(path[original.size()]) &&
+         folder_of(path) == folder_of(original);
+}
+
+}  // namespace seda::builtin

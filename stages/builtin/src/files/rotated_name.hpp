@@ -1,0 +1,25 @@
+#pragma once
+
+// What the names of two files in one folder say about how they are related.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace seda::builtin {
+
+// Without a last ".gz" or ".zst".
+std::string_view without_compression(std::string_view path);
+
+// The log of which `path` looks like a rotation, by a number or a date after the whole name:
+// "app.log" for "app.log.1", "app.log-20270105" and "app.log.2.gz".
+std::optional<std::string> log_by_suffix(std::string_view path);
+
+// The same by a number or a date before the extension, as in "app-2027-01-05.log.gz". This is
+// weaker, since "worker-2.log" is seldom a rotation of "worker.log".
+std::optional<std::string> log_by_infix(std::string_view path);
+
+// Whether `path` is `original` and then a mark of punctuation, such as "app.log.old" or "app.log~".
+bool is_named_after(std::string_view path, std::string_view original);
+
+}  // namespace seda::builtin

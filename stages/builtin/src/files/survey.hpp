@@ -1,0 +1,34 @@
+#pragma once
+
+// Matches the texts that a `read` knows with the files that are there now.
+//
+// A file is known by its content. So one rule serves a rename, a copy and truncation, a compression
+// and a replacement: a text that is no longer in its file is looked for in the files that hold no
+// known text, and what then remains of those is new.
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "read_context.hpp"
+#include "tracked_file.hpp"
+
+namespace seda::builtin {
+
+struct SurveyResult {
+  std::vector<TrackedPtr> changed;   // Those that are new, have moved or have been written to.
+  std::set<std::string> unreadable;  // A message for each. These may mend themselves.
+  std::set<std::string> not_text;    // A message for each.
+  std::set<std::string> elusive;     // Paths that led to another file each time they were used.
+  std::set<std::string> folders;     // Where a change could matter.
+  bool is_complete = false;          // It found matches, and nothing stood in its way.
+  bool is_settled = true;            // False if another survey is needed to decide something.
+};
+
+// Updates `files`, and adds to them. See SavedBookmarks for `rotations_unknown_since`.
+SurveyResult survey_files(const ReadContext& context, std::vector<TrackedPtr>& files,
+                          const ChangeFlag& changed,
+                          std::optional<std::uint64_t> rotations_unknown_since);
+
+}  // namespace seda::builtin
