@@ -127,9 +127,20 @@ std::string Link::describe(std::string_view action, std::string_view cause) cons
                      without_secrets(std::string{cause}, edge_));
 }
 
+// The library lends a buffer that its own thread may be overwriting with the next complaint. Each
+// call waits for such a write to end, so two copies that agree are whole.
 std::string Link::complaint() const {
-  const char* text = nullptr;
-  return natsConnection_GetLastError(connection(), &text) == NATS_NOT_PERMITTED ? text : "";
+  for (std::string copy;;) {
+    const char* text = nullptr;
+    if (natsConnection_GetLastError(connection(), &text) != NATS_NOT_PERMITTED) {
+      return "";
+    }
+    std::string again = text;
+    if (again == copy) {
+      return again;
+    }
+    copy = std::move(again);
+  }
 }
 
 bool Link::is_up() const {

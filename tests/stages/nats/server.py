@@ -15,6 +15,9 @@ from running import SEDA, wait_for
 
 NUMBERS = itertools.count()
 
+# Else ThreadSanitizer would add a second to each of the many short runs.
+os.environ["TSAN_OPTIONS"] = os.environ.get("TSAN_OPTIONS", "") + " atexit_sleep_ms=0"
+
 
 class Server:
     def __init__(self, stack, *flags):
