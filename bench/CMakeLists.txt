@@ -3,12 +3,13 @@ find_package(Taskflow CONFIG QUIET)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp peers/*.cpp)
 if(NOT Taskflow_FOUND)
-  message(STATUS "Taskflow was not found, so the benchmarks run without it")
+  message(NOTICE "Taskflow was not found, so the benchmarks run without it")
   list(FILTER sources EXCLUDE REGEX "taskflow.cpp$")
 endif()
 
 find_program(SEDA_NATS_SERVER nats-server PATHS /usr/sbin ${PROJECT_SOURCE_DIR}/build/tools/usr/sbin)
 if(NOT SEDA_WITH_NATS OR NOT SEDA_NATS_SERVER)
+  message(NOTICE "NATS or nats-server is missing, so the benchmarks leave out remote edges")
   list(FILTER sources EXCLUDE REGEX "remote.cpp$")
 endif()
 

@@ -3,10 +3,13 @@
 Usage: archives_test.py SEDA CPACK CPACK_CONFIG
 """
 
+import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+import running
 from running import SEDA, folder
 
 
@@ -14,7 +17,22 @@ def output(*command, **options):
     return subprocess.check_output(command, encoding="utf-8", **options)
 
 
+def check_runtime(prefix):
+    """The command must not depend on the compiler's C++ runtime, nor on the system's."""
+    loaded = re.findall(r"(\S+) => (\S+)", output("ldd", prefix / "bin/seda"))
+    runtime = [Path(path) for name, path in loaded if name.startswith(("libstdc++", "libgcc_s"))]
+    assert len(runtime) == 2 and all(path.is_relative_to(prefix) for path in runtime), loaded
+
+
+def check_stacks(prefix):
+    running.SEDA = prefix / "bin/seda"
+    with running.pipeline(running.STARVED) as address:
+        running.wait_for(lambda: "seda::builtin::Simulate" in running.get(address, "/stacks"))
+
+
 def check_installed(prefix):
+    check_runtime(prefix)
+    check_stacks(prefix)
     printed = output(
         prefix / "bin/seda", "run", "--quiet", "examples/access_log.yaml", cwd=prefix / "share/seda"
     )
@@ -37,5 +55,6 @@ with folder() as place:
         (deb,) = place.glob("*.deb")
         depends = output("dpkg-deb", "--field", deb, "Depends")
         assert all(name in depends for name in ["libc6 (>=", "libpcre2", "libyaml-cpp"]), depends
+        assert "libstdc++" not in depends, depends
         output("dpkg-deb", "--extract", deb, place / "root")
         check_installed(place / "root/usr")
