@@ -52,6 +52,22 @@ TEST_CASE("a file whose name only looks like a rotation is not read") {
                  ">w-2027-01-05.log; echo c >w.log; go w.log") == "a |b c |");
 }
 
+TEST_CASE("a log is found in a folder of old ones, and after it has been unpacked") {
+  CHECK(lines_of("add a; go; add b; mkdir old; mv log old/log.1; add c; go") == "a |b c |");
+  CHECK(lines_of(
+            "seq 99 >log; go >/dev/null; add b; mkdir old; gzip <log >old/log.1.gz; : >log; go") ==
+        "b |");
+  CHECK(lines_of("echo a | gzip >x.gz; go 'x*'; gunzip -k x.gz; go 'x*'; rm x.gz; go 'x*'") ==
+        "a |||");
+}
+
+TEST_CASE("a rotation to a compression that is not read fails the run, once") {
+  const Outcome outcome =
+      scenario("add a; go; add b; mv log log.1; : >log.1.xz; rm log.1; add c; go; go");
+  CHECK(outcome.out == "a |c |1|");
+  CHECK_CONTAINS(outcome.err, "'log' had after line 1 are unread");
+}
+
 TEST_CASE("a rotation that is under way repeats nothing") {
   CHECK(lines_of("add a b; go 'log*'; cp log log.1; add c; go 'log*'; : >log; add d; go 'log*'") ==
         "a b |c |d |");

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <format>
 #include <limits>
+#include <utility>
 
 namespace seda::builtin {
 namespace {
@@ -35,7 +36,7 @@ std::shared_ptr<Descriptor> open_input(const std::string& path) {
 Content::Content(std::shared_ptr<Descriptor> file, Access access, std::stop_token stop)
     : file_{std::move(file)}, access_{access}, stop_{std::move(stop)} {
   if (access_ == Access::file) {
-    head_ = file_->read_at(0, remembered);
+    read_head();
   } else {
     while (Decompressor::could_become_magic(stored_) && refill()) {
     }
@@ -46,20 +47,36 @@ Content::Content(std::shared_ptr<Descriptor> file, Access access, std::stop_toke
     throw bad_data(*file_, error);
   }
   if (decompressor_ && access_ == Access::file) {
-    // The head is unpacked ahead of time, so that it is there as it is for a plain file.
-    head_.resize(remembered);
-    std::size_t length = 0;
-    for (std::size_t count = 1; count > 0 && length < remembered; length += count) {
-      try {
-        count = read_text(std::span{head_}.subspan(length));
-      } catch (const std::runtime_error&) {
-        count = 0;  // read() meets the same damage, after it has given the text before it.
-      }
-    }
-    head_.resize(length);
-    decompressor_ = Decompressor::for_data(file_->read_at(0, remembered));
-    stored_offset_ = unused_ = 0;
+    unpack_head();
   }
+}
+
+// It tries again if a write or a truncation comes between the two calls, so that they agree.
+void Content::read_head() {
+  constexpr int most_tries = 10;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    head_ = file_->read_at(0, remembered);
+    status_ = status_of(*file_);
+    if (head_.size() == std::min(status_.size, remembered)) {
+      return;
+    }
+  }
+}
+
+// Ahead of time, so that the head is there as it is for a plain file.
+void Content::unpack_head() {
+  const std::string packed = std::exchange(head_, std::string(remembered, '\0'));
+  std::size_t length = 0;
+  for (std::size_t count = 1; count > 0 && length < remembered; length += count) {
+    try {
+      count = read_text(std::span{head_}.subspan(length));
+    } catch (const std::runtime_error&) {
+      count = 0;  // read() meets the same damage, after it has given the text before it.
+    }
+  }
+  head_.resize(length);
+  decompressor_ = Decompressor::for_data(packed);
+  stored_offset_ = unused_ = 0;
 }
 
 std::size_t Content::read_stored(std::span<char> space) {
@@ -148,8 +165,7 @@ std::optional<Fingerprint> Content::packed() const {
   if (!decompressor_) {
     return std::nullopt;
   }
-  const std::uint64_t size = status_of(*file_).size;
-  return Fingerprint{size, Fingerprint::of(bytes_before(*file_, size)).crc32};
+  return Fingerprint{status_.size, Fingerprint::of(bytes_before(*file_, status_.size)).crc32};
 }
 
 }  // namespace seda::builtin

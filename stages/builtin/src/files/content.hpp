@@ -31,6 +31,9 @@ class Content {
   // After a stop, the text seems to end where it is.
   Content(std::shared_ptr<Descriptor> file, Access access, std::stop_token stop);
 
+  // The same file, from its start.
+  [[nodiscard]] Content reopen() const { return {file_, access_, stop_}; }
+
   // Returns how many bytes came, or 0 at the end.
   std::size_t read(std::span<char> space);
 
@@ -56,9 +59,12 @@ class Content {
   // See Location::packed.
   [[nodiscard]] std::optional<Fingerprint> packed() const;
   [[nodiscard]] const Descriptor& file() const { return *file_; }
-  [[nodiscard]] const std::shared_ptr<Descriptor>& shared_file() const { return file_; }
+  // When the head was read.
+  [[nodiscard]] const FileStatus& status() const { return status_; }
 
  private:
+  void read_head();
+  void unpack_head();
   std::size_t read_stored(std::span<char> space);
   std::size_t read_text(std::span<char> space);
   bool refill();
@@ -72,6 +78,7 @@ class Content {
   std::size_t unused_ = 0;
   std::uint64_t stored_offset_ = 0;
 
+  FileStatus status_;
   std::string head_;
   std::string tail_;
   std::uint64_t offset_ = 0;

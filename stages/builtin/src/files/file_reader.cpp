@@ -52,10 +52,8 @@ bool FileReader::is_in_its_file() const {
   if (turn_.is_stream) {
     return true;
   }
-  return status_of(content_.file()).id == turn_.id &&
-         (content_.is_compressed() ||
-          Content{content_.shared_file(), Content::Access::file, context_.stop}.reaches(
-              done_.mark));
+  return content_.status().id == turn_.id &&
+         (content_.is_compressed() || content_.reopen().reaches(done_.mark));
 }
 
 // Goes forward to the next line that is not done, unless that has been read already. False if the

@@ -1,12 +1,11 @@
 #include "file_table.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <format>
 #include <ranges>
 #include <system_error>
+#include <utility>
 
 #include "rotated_name.hpp"
 #include "seda/builtin/inputs.hpp"
@@ -23,12 +22,6 @@ constexpr Duration writer_check_period = 10s;
 constexpr Duration close_delay = 50ms;
 constexpr std::size_t fewest_gone_remembered = 1000;
 
-std::size_t descriptors_to_spare() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  return std::min<std::size_t>(limit.rlim_cur / 8, 1024);
-}
-
 bool is_asked_for(const std::string& path, const std::vector<std::string>& patterns) {
   const auto spelled_out = [](const std::string& text) {
     std::error_code ignored;
@@ -44,9 +37,7 @@ bool is_asked_for(const std::string& path, const std::vector<std::string>& patte
 }  // namespace
 
 FileTable::FileTable(const ReadContext& context, SavedBookmarks saved)
-    : context_{context},
-      most_held_{context.options.follow ? descriptors_to_spare() : 0},
-      rotations_unknown_since_{saved.rotations_unknown_since} {
+    : context_{context}, rotations_unknown_since_{saved.rotations_unknown_since} {
   const std::vector<std::string>& patterns = context.options.paths;
   for (Bookmark& bookmark : saved.bookmarks) {
     TrackedFile& file =
@@ -65,28 +56,26 @@ FileTable::FileTable(const ReadContext& context, SavedBookmarks saved)
   }
 }
 
-FileTable::Surveyed FileTable::survey() {
+SurveyResult FileTable::survey() {
   const std::scoped_lock lock{mutex_};
   SurveyResult result = survey_files(context_, files_, changed_, rotations_unknown_since_);
   if (result.is_settled) {
     rotations_unknown_since_.reset();
   }
-  for (const TrackedPtr& file : result.changed) {
-    take_up(file);
-  }
   for (const TrackedPtr& file : files_) {
+    take_up(file);
     report_loss(*file);
   }
   for (const std::string& message : result.unreadable) {
-    report_problem(message, true);
+    news_.problem(message, true);
   }
   for (const std::string& message : result.not_text) {
-    report_problem(message, false);
+    news_.problem(message, false);
   }
   if (result.is_complete) {
     forget_oldest_gone();
   }
-  return {std::move(result.folders), std::move(result.elusive), result.is_settled};
+  return result;
 }
 
 bool FileTable::refresh(const TrackedPtr& file, std::optional<bool> was_closed) try {
@@ -101,10 +90,10 @@ bool FileTable::refresh(const TrackedPtr& file, std::optional<bool> was_closed) 
   }
   if (now != file->status) {
     Content content{file->open(), Content::Access::file, context_.stop};
-    if (status_of(content.file()).id != now->id || !file->is_all_in(content, *now)) {
+    if (content.status().id != now->id || !file->is_all_in(content)) {
       return false;
     }
-    file->found_in(content, *now);
+    file->found_in(content);
     take_up(file);
   } else if (file->was_closed && file->has_unread()) {
     TimePoint& due = due_.try_emplace(file, never).first->second;
@@ -115,40 +104,26 @@ bool FileTable::refresh(const TrackedPtr& file, std::optional<bool> was_closed) 
   return false;
 }
 
-// For a file that is new, has moved or has been written to.
+// Acts on a file that is new, has moved or has been written to.
 void FileTable::take_up(const TrackedPtr& file) {
+  if (!std::exchange(file->has_changed, false)) {
+    return;
+  }
   *changed_ = true;
-  if (file->is_input()) {
-    hold(file);
-    if (file->has_unread() && !file->is_refused) {
-      due_[file] = file->not_before;
-    }
+  const bool has_unread = file->is_input() && file->has_unread() && !file->is_refused;
+  if (has_unread) {
+    due_[file] = file->not_before;
+  }
+  if (context_.options.follow && file->is_input() && (has_unread || !file->location.packed)) {
+    held_.hold(file);
   }
 }
 
-void FileTable::hold(const TrackedPtr& file) {
-  if (most_held_ == 0 || (!file->held && file->location.packed && !file->has_unread())) {
-    return;
-  }
-  std::erase_if(held_, [&](const TrackedPtr& other) { return other == file || !other->held; });
-  if (held_.size() >= most_held_) {
-    // One with unread lines has more to lose than one that is only the latest.
-    const auto idle = std::ranges::find_if(held_, [this](const TrackedPtr& other) {
-      return !other->is_only_held && !other->is_being_read && !due_.contains(other);
-    });
-    if (idle == held_.end()) {
-      return;
-    }
-    (*idle)->held.reset();
-    held_.erase(idle);
-  }
-  try {
-    std::shared_ptr<Descriptor> descriptor = file->open();
-    if (status_of(*descriptor).id == file->location.id) {
-      file->held = std::move(descriptor);
-      held_.push_back(file);
-    }
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): its turn will tell why.
+void FileTable::report_loss(TrackedFile& file) {
+  const Role role = file.role;
+  news_.loss(file);
+  if (file.role != role) {
+    *changed_ = true;
   }
 }
 
@@ -203,7 +178,7 @@ TurnEnd FileTable::read(const TrackedPtr& file, std::size_t most_blocks) {
       end_turn(file, TurnEnd::moved, {});
       return TurnEnd::moved;
     }
-    report_problem(error.what(), system_error != nullptr);
+    news_.problem(error.what(), system_error != nullptr);
     if (system_error != nullptr && context_.options.follow) {
       due_[file] = after(retry_period);
     }
@@ -232,65 +207,12 @@ void FileTable::end_turn(const TrackedPtr& file, TurnEnd end, Duration taken) {
     case TurnEnd::awaits_writer:
       if (follows) {
         again(writer_check_period);
-      } else {
-        context_.emit.log(std::format(
-            "the last line of '{}' is still being written, and is left for the next run",
-            file->location.path));
       }
       break;
-    case TurnEnd::writer_unknown:
-      report_problem(std::format("the last line of '{}' has no line feed, and waits for one: only "
-                                 "the file's owner can tell whether it is still being written",
-                                 file->location.path),
-                     true);
-      break;
+    case TurnEnd::writer_unknown: break;
   }
+  news_.waiting(*file, end);
   report_loss(*file);
-}
-
-// Only while the file is not being read, since the reader may have more of it in its buffer.
-void FileTable::report_loss(TrackedFile& file) {
-  const bool is_gone = file.is_gone();
-  const std::optional<std::uint64_t> size = file.location.size;
-  if (file.role != Role::input || !file.is_wanted || file.is_being_read ||
-      (!is_gone && file.longest <= size.value_or(file.longest))) {
-    return;
-  }
-  const Position mark = file.progress->mark().position;
-  const std::uint64_t kept = std::max(mark.offset, is_gone ? 0 : size.value_or(0));
-  const std::uint64_t lost =
-      (file.longest - std::min(file.longest, kept)) + (is_gone ? file.progress->owed_bytes() : 0);
-  file.longest = kept;
-  if (lost == 0 && size) {
-    return;
-  }
-  if (is_gone) {
-    file.role = Role::lost;
-    *changed_ = true;
-  }
-  context_.emit.error(
-      std::format("{} of '{}' {} lost: the file was truncated, replaced or removed with lines "
-                  "still to be done, "
-                  "and no copy beside it has them",
-                  size ? std::format("at least {} bytes", lost) : "the rest",
-                  file.location.path.empty() ? file.location.log_path : file.location.path,
-                  size ? "are" : "is"));
-}
-
-// Each once. While following, what may mend itself is no error.
-void FileTable::report_problem(const std::string& message, bool may_mend) {
-  constexpr std::size_t most_remembered = 100'000;
-  if (reported_.size() >= most_remembered) {
-    reported_.clear();
-  }
-  if (!reported_.insert(message).second) {
-    return;
-  }
-  if (may_mend && context_.options.follow) {
-    context_.emit.log(message + "; it is tried again");
-  } else {
-    context_.emit.error(message);
-  }
 }
 
 // As many stay as could have gone at once, in case their folder comes back.
@@ -342,20 +264,6 @@ std::optional<std::string> FileTable::unread() {
   return count > 0 ? std::optional{first} : std::nullopt;
 }
 
-void FileTable::report_setbacks(const TrackedFile& file) {
-  const Progress::Setbacks setbacks = file.progress->take_setbacks();
-  if (setbacks.first_failed_line) {
-    context_.emit.log(std::format("the next run tries {}:{} again, since nothing read its failure",
-                                  file.location.path, *setbacks.first_failed_line));
-  }
-  if (setbacks.too_many_gaps) {
-    context_.emit.log(
-        std::format("'{}' has more than {} gaps, so the next run also repeats good lines between "
-                    "the later ones",
-                    file.location.path, Progress::most_gaps));
-  }
-}
-
 std::optional<std::vector<Bookmark>> FileTable::changed_bookmarks() {
   if (!changed_->exchange(false)) {
     return std::nullopt;
@@ -366,7 +274,7 @@ std::optional<std::vector<Bookmark>> FileTable::changed_bookmarks() {
   std::vector<Bookmark> bookmarks;
   for (const TrackedPtr& file : in_order) {
     bookmarks.push_back(file->bookmark());
-    report_setbacks(*file);
+    news_.setbacks(*file);
   }
   return bookmarks;
 }

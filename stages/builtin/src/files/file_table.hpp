@@ -1,6 +1,5 @@
 #pragma once
 
-#include <list>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -9,7 +8,9 @@
 #include <vector>
 
 #include "checkpoint_format.hpp"
+#include "file_news.hpp"
 #include "file_reader.hpp"
+#include "held_files.hpp"
 #include "read_context.hpp"
 #include "survey.hpp"
 #include "tracked_file.hpp"
@@ -20,12 +21,6 @@ namespace seda::builtin {
 // while another surveys and a third saves the checkpoint.
 class FileTable {
  public:
-  struct Surveyed {
-    std::set<std::string> folders;  // Where a change could matter.
-    std::set<std::string> elusive;  // See SurveyResult.
-    bool is_settled = true;         // False if another survey is needed to decide something.
-  };
-
   // A file that may be written to.
   struct Live {
     TrackedPtr file;
@@ -36,7 +31,7 @@ class FileTable {
   FileTable(const ReadContext& context, SavedBookmarks saved);
 
   // Finds what has changed, and reports what cannot be read or has been lost.
-  Surveyed survey();
+  SurveyResult survey();
 
   // Looks at one file that has been written to, or closed. False if that takes a survey.
   bool refresh(const TrackedPtr& file, std::optional<bool> was_closed);
@@ -60,22 +55,18 @@ class FileTable {
  private:
   // These need the lock.
   void take_up(const TrackedPtr& file);
-  void hold(const TrackedPtr& file);
   void end_turn(const TrackedPtr& file, TurnEnd end, Duration taken);
   void report_loss(TrackedFile& file);
-  void report_problem(const std::string& message, bool may_mend);
-  void report_setbacks(const TrackedFile& file);
   void forget_oldest_gone();
 
   const ReadContext& context_;
   const ChangeFlag changed_ = std::make_shared<std::atomic<bool>>(true);
-  const std::size_t most_held_;
 
   std::mutex mutex_;
   std::vector<TrackedPtr> files_;
   std::map<TrackedPtr, TimePoint> due_;
-  std::list<TrackedPtr> held_;  // The one that has been idle for longest is first.
-  std::set<std::string> reported_;
+  HeldFiles held_;
+  FileNews news_{context_};
   std::size_t most_present_ = 0;
   std::optional<std::uint64_t> rotations_unknown_since_;
 };

@@ -30,7 +30,7 @@ std::expected<std::optional<FolderEntry>, std::string> find_entry(const std::str
   const bool is_link = S_ISLNK(status.st_mode);
   const bool is_folder =
       (!is_link || ::stat(path.c_str(), &status) == 0) && S_ISDIR(status.st_mode);
-  return FolderEntry{path.substr(folder_of(path).size()), is_folder, is_link};
+  return FolderEntry{std::string{name_in_folder(path)}, is_folder, is_link};
 }
 
 // std::filesystem would parse the path of each entry, which takes longer than all the rest.

@@ -21,6 +21,10 @@ inline std::string_view folder_of(std::string_view path) {
   return path.substr(0, path.rfind('/') + 1);
 }
 
+inline std::string_view name_in_folder(std::string_view path) {
+  return path.substr(folder_of(path).size());
+}
+
 // `folder` is spelled as by folder_of().
 std::expected<std::vector<FolderEntry>, std::string> list_folder(const std::string& folder);
 

@@ -40,7 +40,7 @@ void Follower::watch() {
 void Follower::survey() {
   needs_survey_ = false;
   const Duration start = cpu_time_of_this_thread();
-  const FileTable::Surveyed surveyed = files_.survey();
+  const SurveyResult surveyed = files_.survey();
   take(watcher_.watch(files_.live_files(), surveyed.folders));
   const Duration cost = cpu_time_of_this_thread() - start;
 

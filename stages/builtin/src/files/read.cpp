@@ -21,13 +21,14 @@ using namespace std::chrono_literals;
 // every line in a file that is known.
 void survey_until_settled(const ReadContext& context, FileTable& files) {
   constexpr int most_surveys = 5;
-  FileTable::Surveyed last = files.survey();
+  SurveyResult last = files.survey();
   for (int surveys = 1; !last.is_settled && surveys < most_surveys; ++surveys) {
     scheduler::sleep_until(after(5ms), context.stop);
     last = files.survey();
   }
-  for (const std::string& path : context.options.follow ? std::set<std::string>{} : last.elusive) {
-    context.emit.error(std::format("cannot read '{}': it is replaced as it is opened", path));
+  if (!context.options.follow) {
+    std::ranges::for_each(last.moving,
+                          [&](const std::string& message) { context.emit.error(message); });
   }
 }
 

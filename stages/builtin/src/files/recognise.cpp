@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "folder.hpp"
 #include "rotated_name.hpp"
 
 namespace seda::builtin {
@@ -17,7 +18,7 @@ bool could_hold(const Sighting& sighting, const Content& content, const TrackedF
   const Location& location = file.location;
   const bool is_telling = std::max(mark.head.bytes, mark.position.offset) >= telling_bytes;
   if (!file.is_input()) {
-    return (is_telling || !file.is_gone()) && is_kin(sighting, location);
+    return (is_telling || !file.is_gone()) && sighting.is_kin_of(location);
   }
   if (sighting.path == location.path) {
     return is_telling || !file.is_gone();
@@ -26,8 +27,9 @@ bool could_hold(const Sighting& sighting, const Content& content, const TrackedF
   if (file.is_only_held || sighting.path == location.log_path || sighting.path == location.link) {
     return false;
   }
-  if (!is_kin(sighting, location)) {
-    return sighting.is_match && is_telling;
+  if (!sighting.is_kin_of(location)) {
+    return is_telling && (sighting.is_match || log_by_suffix(name_in_folder(sighting.path)) ==
+                                                   name_in_folder(location.log_path));
   }
   // A neighbour that is being written could be this pipeline's own output.
   return (is_telling || !file.is_gone()) && (sighting.is_match || log_by_suffix(sighting.path) ||
@@ -35,15 +37,6 @@ bool could_hold(const Sighting& sighting, const Content& content, const TrackedF
 }
 
 }  // namespace
-
-bool is_kin(const Sighting& sighting, const Location& location) {
-  const std::string& path = sighting.path;
-  const std::optional<std::string> log = log_by_suffix(path);
-  const bool is_compressed = without_compression(path) != path;
-  return is_named_after(path, location.log_path) || is_named_after(path, location.path) ||
-         log_by_infix(path) == location.log_path ||
-         (log && is_compressed && log == log_by_suffix(location.path));
-}
 
 Recogniser::Recogniser(const std::vector<TrackedFile*>& sought, Sightings& sightings,
                        std::stop_token stop)
@@ -108,29 +101,27 @@ Recogniser::Sought* Recogniser::with_shorter_copy(const std::vector<Sought*>& ca
                                location.size == end.position.offset;
     return candidate->file->is_input() && candidate->was_truncated &&
            end.position.offset < candidate->mark.position.offset &&
-           (is_known_copy || is_kin(sighting, location)) && sighting.path != location.log_path;
+           (is_known_copy || sighting.is_kin_of(location)) && sighting.path != location.log_path;
   });
   return found == candidates.end() ? nullptr : *found;
 }
 
 std::optional<Recogniser::Match> Recogniser::recognise(const Sighting& sighting) {
-  const std::shared_ptr<Descriptor> file = open_input(sighting.path);
-  const auto open = [&] { return Content{file, Content::Access::file, stop_}; };
-  const auto found = [](Sought& sought, Content& content) {
-    return Match{std::exchange(sought.file, nullptr), std::move(content)};
+  Content content = sighting.open(stop_);
+  const auto found = [](Sought& sought, Content& text) {
+    return Match{std::exchange(sought.file, nullptr), std::move(text)};
   };
 
   // The usual case comes first, so that a whole folder can be replaced in linear time.
   if (const auto same = by_path_.find(sighting.path);
       same != by_path_.end() && same->second->file != nullptr && !log_by_suffix(sighting.path)) {
     Sought& sought = *same->second;
-    if (Content content = open(); sought.mark.head.bytes > 0 &&
-                                  could_hold(sighting, content, *sought.file, sought.mark) &&
-                                  content.reaches(sought.mark)) {
-      return found(sought, content);
+    if (Content again = content.reopen(); sought.mark.head.bytes > 0 &&
+                                          could_hold(sighting, again, *sought.file, sought.mark) &&
+                                          again.reaches(sought.mark)) {
+      return found(sought, again);
     }
   }
-  Content content = open();
   const std::vector<Sought*> candidates = candidates_for(sighting, content);
   if (candidates.empty()) {
     return std::nullopt;

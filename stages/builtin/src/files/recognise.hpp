@@ -42,7 +42,4 @@ class Recogniser {
   std::stop_token stop_;
 };
 
-// Whether the name of the sighting shows it to come from the same log as the text.
-bool is_kin(const Sighting& sighting, const Location& location);
-
 }  // namespace seda::builtin

@@ -1,5 +1,7 @@
 #include "rotated_name.hpp"
 
+#include <algorithm>
+
 #include "folder.hpp"
 
 namespace seda::builtin {
@@ -16,7 +18,10 @@ std::optional<std::string> without_stamp(std::string_view path) {
   std::size_t at = path.find_last_not_of("0123456789.-_:T") + 1;
   for (at = std::max(at, folder_of(path).size() + 1); at + 1 < path.size(); ++at) {
     if (is_stamp_separator(path[at]) && is_stamp_digit(path[at + 1])) {
-      return std::string{path.substr(0, at)};
+      const std::string_view stamp = path.substr(at + 1);
+      const bool is_port_or_process =
+          (stamp.size() == 4 || stamp.size() == 5) && std::ranges::all_of(stamp, is_stamp_digit);
+      return is_port_or_process ? std::nullopt : std::optional{std::string{path.substr(0, at)}};
     }
   }
   return std::nullopt;
@@ -25,7 +30,7 @@ std::optional<std::string> without_stamp(std::string_view path) {
 }  // namespace
 
 std::string_view without_compression(std::string_view path) {
-  for (const std::string_view ending : {".gz", ".zst"}) {
+  for (const std::string_view ending : compressed_endings) {
     if (path.ends_with(ending)) {
       return path.substr(0, path.size() - ending.size());
     }
@@ -48,10 +53,28 @@ std::optional<std::string> log_by_infix(std::string_view path) {
   });
 }
 
+bool is_unreadable_rotation(std::string_view path, std::string_view log) {
+  constexpr auto endings = std::to_array<std::string_view>({".xz", ".bz2", ".lz4", ".zip"});
+  return std::ranges::any_of(endings, [&](std::string_view ending) {
+    return path.ends_with(ending) &&
+           without_stamp(path.substr(0, path.size() - ending.size())) == log;
+  });
+}
+
 bool is_named_after(std::string_view path, std::string_view original) {
   return path.size() > original.size() && path.starts_with(original) &&
          std::string_view{".-_~"}.contains(path[original.size()]) &&
          folder_of(path) == folder_of(original);
+}
+
+std::vector<std::string> names_before(std::string_view path) {
+  std::vector<std::string> names;
+  for (std::size_t length = path.size(); length > folder_of(path).size(); --length) {
+    if (is_named_after(path, path.substr(0, length))) {
+      names.emplace_back(path.substr(0, length));
+    }
+  }
+  return names;
 }
 
 }  // namespace seda::builtin

@@ -2,13 +2,16 @@
 
 // What the names of two files in one folder say about how they are related.
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace seda::builtin {
 
-// Without a last ".gz" or ".zst".
+inline constexpr std::array<std::string_view, 2> compressed_endings{".gz", ".zst"};
+
 std::string_view without_compression(std::string_view path);
 
 // The log of which `path` looks like a rotation, by a number or a date after the whole name:
@@ -19,7 +22,13 @@ std::optional<std::string> log_by_suffix(std::string_view path);
 // weaker, since "worker-2.log" is seldom a rotation of "worker.log".
 std::optional<std::string> log_by_infix(std::string_view path);
 
+// Whether `path` is a rotation of `log` in a compression that is not read, such as "app.log.1.xz".
+bool is_unreadable_rotation(std::string_view path, std::string_view log);
+
 // Whether `path` is `original` and then a mark of punctuation, such as "app.log.old" or "app.log~".
 bool is_named_after(std::string_view path, std::string_view original);
+
+// All that `path` is named after, the longest first.
+std::vector<std::string> names_before(std::string_view path);
 
 }  // namespace seda::builtin

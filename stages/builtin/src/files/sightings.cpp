@@ -8,15 +8,6 @@
 
 namespace seda::builtin {
 
-std::string target_of(const std::string& path) {
-  std::error_code error;
-  if (!std::filesystem::is_symlink(path, error)) {
-    return path;
-  }
-  const std::string target = std::filesystem::canonical(path, error);
-  return error ? path : target;
-}
-
 Sightings::Sightings(const std::vector<std::string>& patterns, bool links_are_files)
     : links_are_files_{links_are_files} {
   Inputs inputs = find_inputs(patterns);
@@ -58,14 +49,10 @@ Sighting* Sightings::add(const std::string& path, bool is_match) {
   return place->second = known;
 }
 
-std::optional<std::vector<std::string>> Sightings::unseen_in(const std::string& folder) {
+std::vector<std::string> Sightings::unseen_in(const std::string& folder) {
   folders.insert(folder);
-  const auto entries = list_folder(folder);
-  if (!entries) {
-    return std::nullopt;
-  }
   std::vector<std::string> paths;
-  for (const FolderEntry& entry : *entries) {
+  for (const FolderEntry& entry : list_folder(folder).value_or(std::vector<FolderEntry>{})) {
     if (std::string path = folder + entry.name; !entry.is_folder && !by_path_.contains(path)) {
       paths.push_back(std::move(path));
     }

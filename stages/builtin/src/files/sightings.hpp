@@ -7,17 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "tracked_file.hpp"
+#include "sighting.hpp"
 
 namespace seda::builtin {
-
-// A file that a survey has come upon.
-struct Sighting {
-  std::string path;
-  FileStatus status;
-  bool is_match = false;         // The paths of the `read` lead to it. Else it is only a neighbour.
-  TrackedFile* owner = nullptr;  // The known text that it holds.
-};
 
 // The files that one survey has come upon, each once. A sighting stays where it is in memory.
 class Sightings {
@@ -31,16 +23,8 @@ class Sightings {
   // Whether nothing could be seen at `path` because of an error.
   [[nodiscard]] bool is_hidden(const std::string& path) const { return hidden_.contains(path); }
 
-  // Looks at each file of the folder whose path is `wanted`. False if the folder cannot be listed.
-  bool look_in(const std::string& folder, const auto& wanted) {
-    const std::optional<std::vector<std::string>> paths = unseen_in(folder);
-    for (const std::string& path : paths.value_or(std::vector<std::string>{})) {
-      if (wanted(path)) {
-        look(path);
-      }
-    }
-    return paths.has_value();
-  }
+  // The paths of the files in a folder that have not been looked at.
+  std::vector<std::string> unseen_in(const std::string& folder);
 
   // Those that have no owner, the matches first and in their order.
   [[nodiscard]] std::vector<Sighting*> unowned();
@@ -52,7 +36,6 @@ class Sightings {
 
  private:
   Sighting* add(const std::string& path, bool is_match);
-  std::optional<std::vector<std::string>> unseen_in(const std::string& folder);
 
   const bool links_are_files_;
   std::deque<Sighting> all_;
@@ -60,8 +43,5 @@ class Sightings {
   std::map<std::pair<std::uint64_t, std::uint64_t>, Sighting*> by_inode_;
   std::set<std::string> hidden_;
 };
-
-// Where `path` leads if it is a link, and else `path`.
-std::string target_of(const std::string& path);
 
 }  // namespace seda::builtin

@@ -26,9 +26,8 @@ class Survey {
       : context_{context},
         files_{files},
         changed_{std::move(changed)},
-        sightings_{context.options.paths, !context.continues()} {
-    known_.rotations_new_since = rotations_unknown_since;
-  }
+        sightings_{context.options.paths, !context.continues()},
+        newcomers_{context, sightings_, files, rotations_unknown_since} {}
 
   SurveyResult run() && {
     std::vector<TrackedFile*> inputs;
@@ -50,43 +49,17 @@ class Survey {
     if (!context_.stop.stop_requested()) {
       std::ranges::for_each(inputs, [this](TrackedFile* file) { miss(*file); });
       std::ranges::for_each(others, [this](TrackedFile* file) { miss(*file); });
-      add_newcomers();
+      std::erase_if(files_,
+                    [this](const TrackedPtr& file) { return outdated_.contains(file.get()); });
+      files_.append_range(newcomers_.adopt(changed_, result_));
     }
-    return finish();
+    result_.unreadable.merge(sightings_.problems);
+    result_.folders = std::move(sightings_.folders);
+    result_.is_complete = sightings_.has_matches() && result_.unreadable.empty();
+    return std::move(result_);
   }
 
  private:
-  Content open(std::shared_ptr<Descriptor> file) const {
-    return {std::move(file), Content::Access::file, context_.stop};
-  }
-
-  void note_problem(const Sighting& sighting, const std::runtime_error& error) {
-    const bool is_system_error = dynamic_cast<const std::system_error*>(&error) != nullptr;
-    if (is_system_error && !status_of(sighting.path) && context_.continues()) {
-      result_.is_settled = false;  // It has just been renamed.
-    } else {
-      (is_system_error ? result_.unreadable : result_.not_text).insert(error.what());
-    }
-  }
-
-  void claim(Sighting& sighting, TrackedFile& file, Content& content) {
-    Location& location = file.location;
-    if (sighting.is_match && !file.is_wanted) {
-      location.log_path = target_of(sighting.path);
-      location.link = location.log_path == sighting.path ? "" : sighting.path;
-    }
-    if (!file.status || file.status->id != sighting.status.id) {
-      file.held.reset();
-      file.was_closed = false;
-    }
-    location.path = sighting.path;
-    file.found_in(content, sighting.status);
-    file.is_wanted = true;
-    file.is_only_held = false;
-    sighting.owner = &file;
-    touched_.insert(&file);
-  }
-
   // For a file that has the text's id. One that cannot be opened keeps the benefit of the doubt.
   bool claim_by_id(Sighting& sighting, TrackedFile& file) {
     const bool is_now_asked_for = file.role == Role::older && sighting.is_match;
@@ -101,13 +74,14 @@ class Survey {
       return true;
     }
     try {
-      if (Content content = open(open_input(sighting.path));
-          file.is_all_in(content, sighting.status)) {
-        claim(sighting, file, content);
+      if (Content content = sighting.open(context_.stop); file.is_all_in(content)) {
+        sighting.assign(file, content);
       }
+    } catch (const FileMoved&) {
+      return false;
     } catch (const std::runtime_error& error) {
       if (file.is_input()) {
-        note_problem(sighting, error);
+        result_.note(error);
       }
       sighting.owner = &file;
     }
@@ -135,7 +109,6 @@ class Survey {
     std::map<std::string, bool> folders;  // True for all its files.
     for (const TrackedPtr& file : files_) {
       if (file->is_input() && file->is_wanted && context_.continues()) {
-        known_.logs.insert(file->location.log_path);
         folders.try_emplace(std::string{folder_of(file->location.log_path)});
       }
     }
@@ -150,34 +123,57 @@ class Survey {
       }
     }
     for (const auto& [folder, all_files] : folders) {
-      sightings_.look_in(folder, [&](const std::string& path) {
-        return all_files || newcomers_.rotated_from(path);
-      });
+      for (const std::string& path : sightings_.unseen_in(folder)) {
+        if (all_files || newcomers_.rotated_from(path)) {
+          sightings_.look(path);
+        }
+      }
     }
     for (TrackedFile* file : sought) {
       look_through_descriptor(*file);
+      look_one_folder_down(*file);
+    }
+  }
+
+  // For a log that is rotated into a folder of old ones.
+  void look_one_folder_down(const TrackedFile& file) {
+    const std::string& log = file.location.log_path;
+    if (file.is_gone() || file.location.path != log || sightings_.look(log) == nullptr) {
+      return;
+    }
+    const std::string folder{folder_of(log)};
+    for (const FolderEntry& inner : list_folder(folder).value_or(std::vector<FolderEntry>{})) {
+      for (const std::string& path : inner.is_folder
+                                         ? sightings_.unseen_in(folder + inner.name + '/')
+                                         : std::vector<std::string>{}) {
+        if (log_by_suffix(name_in_folder(path)) == name_in_folder(log)) {
+          sightings_.look(path);
+        }
+      }
     }
   }
 
   // A file that is held can be found in any folder, and can be read on after it has been deleted.
-  void look_through_descriptor(TrackedFile& file) {
+  void look_through_descriptor(TrackedFile& file) try {
     file.is_only_held = false;
     if (!file.held) {
       return;
     }
-    const FileStatus status = status_of(*file.held);
+    Content content{file.held, Content::Access::file, context_.stop};
+    const FileStatus& status = content.status();
     if (status.links > 0) {
       sightings_.look(target_of(path_through_proc(*file.held)));
-    } else if (Content content = open(file.held); file.is_all_in(content, status)) {
+    } else if (file.is_all_in(content)) {
       if (file.status != status) {
-        file.found_in(content, status);
-        touched_.insert(&file);
+        file.found_in(content);
       }
       const Writer writer = writer_of(*file.held);
       file.is_only_held =
           (file.has_unread() && !file.is_refused) || file.is_being_read || writer == Writer::some ||
           (writer == Writer::unknown && !file.was_closed && status.age() < patience_with_deleted);
     }
+  } catch (const std::runtime_error& error) {
+    result_.note(error);
   }
 
   // Takes those that it finds out of `sought`.
@@ -212,10 +208,10 @@ class Survey {
     Recogniser recogniser{sought, sightings_, context_.stop};
     for (Sighting* sighting : unowned) {
       try {
-        const bool is_candidate = sighting->status.is_regular && sighting->status.size > 0;
-        auto match = is_candidate ? recogniser.recognise(*sighting) : std::nullopt;
+        auto match = sighting->status.is_regular ? recogniser.recognise(*sighting) : std::nullopt;
         if (match && !(match->file->role == Role::older && sighting->is_match)) {
-          claim(*sighting, *match->file, match->content);
+          announce(*sighting, *match->file);
+          sighting->assign(*match->file, match->content);
           found.insert(match->file);
         }
       } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
@@ -225,20 +221,26 @@ class Survey {
     std::erase_if(sought, was_found);
   }
 
+  // Only its content ties the two, so the user hears of it.
+  void announce(const Sighting& sighting, const TrackedFile& file) const {
+    const Location& location = file.location;
+    if (sighting.path != location.path && !sighting.is_kin_of(location)) {
+      context_.emit.log(std::format("'{}' has the lines of what was '{}', and is read from line {}",
+                                    sighting.path, location.log_path,
+                                    file.progress->mark().position.line + 1));
+    }
+  }
+
   // An empty text is in any file, so an inode alone is not enough for it.
   static bool may_claim_by_id(const Sighting& sighting, const TrackedFile& file) {
     const Location& location = file.location;
     return (sighting.is_match || file.is_wanted) &&
            (file.progress->mark().head.bytes > 0 || location.id.born != 0 ||
-            sighting.path == location.path || is_kin(sighting, location));
+            sighting.path == location.path || sighting.is_kin_of(location));
   }
 
   void miss(TrackedFile& file) {
-    if (file.is_only_held) {
-      known_.only_held.push_back(&file);
-      return;
-    }
-    if (file.is_gone()) {
+    if (file.is_only_held || file.is_gone()) {
       return;
     }
     *changed_ = true;
@@ -253,137 +255,60 @@ class Survey {
     if (!file.is_gone()) {
       return;
     }
-    const std::uint64_t lines = file.progress->mark().position.line;
-    if (file.is_input() && lines > 0 && location.path == location.log_path &&
+    if (file.is_input() && location.path == location.log_path &&
         (successor != nullptr || !file.status)) {
-      context_.emit.log(
-          std::format("what was '{}', read up to line {}, has been replaced, truncated or removed",
-                      location.path, lines));
+      report_replaced(file);
     }
     if (successor != nullptr) {  // If the same lines are written there again, they are new.
       location.path.clear();
       location.id = {};
     }
     if (is_outdated) {
-      spent_.insert(&file);
+      outdated_.insert(&file);
     }
   }
 
-  void add_newcomers() {
-    for (const TrackedPtr& file : files_) {
-      if (file->is_input() && file->location.path != file->location.log_path &&
-          log_by_infix(file->location.path) == file->location.log_path) {
-        known_.logs_by_infix.insert(file->location.log_path);
+  // For a log that has gone from under its name, and has not turned up under another.
+  void report_replaced(const TrackedFile& file) {
+    const std::string& log = file.location.log_path;
+    const std::uint64_t lines = file.progress->mark().position.line;
+    for (const FolderEntry& entry :
+         list_folder(std::string{folder_of(log)}).value_or(std::vector<FolderEntry>{})) {
+      if (!file.status && is_unreadable_rotation(entry.name, name_in_folder(log))) {
+        context_.emit.error(
+            std::format("any lines that '{}' had after line {} are unread: it is rotated to files "
+                        "such as '{}', and only gzip and zstd are read",
+                        log, lines, entry.name));
+        return;
       }
     }
-    std::vector<Sighting*> unowned = sightings_.unowned();
-    std::erase_if(unowned, [&](const Sighting* sighting) {
-      return !sighting->is_match &&
-             !(context_.continues() && newcomers_.rotated_from(sighting->path));
-    });
-    // A compressed file is judged after the file that it may be a copy of, but keeps its place.
-    std::vector<TrackedPtr> added(unowned.size());
-    for (const bool compressed : {false, true}) {
-      for (auto&& [sighting, file] : std::views::zip(unowned, added)) {
-        if ((without_compression(sighting->path) != sighting->path) == compressed &&
-            !context_.stop.stop_requested()) {
-          file = add(*sighting);
-        }
-      }
+    if (lines > 0) {
+      context_.emit.log(
+          std::format("what was '{}', read up to line {}, has been replaced, truncated or removed",
+                      log, lines));
     }
-    std::erase(added, nullptr);
-    put_in_order(added);
-    files_.append_range(added);
-  }
-
-  TrackedPtr add(Sighting& sighting) try {
-    TrackedPtr file;
-    if (!context_.continues() && !(sighting.status.is_regular && sighting.status.has_blocks)) {
-      file = std::make_shared<TrackedFile>(Bookmark{{sighting.path, sighting.path}}, changed_);
-      file->is_stream = true;
-      sighting.owner = file.get();
-      touched_.insert(file.get());
-    } else if (!sighting.status.is_regular) {
-      throw std::runtime_error{std::format(
-          "'{}' is not a regular file, so it can be neither followed nor resumed", sighting.path)};
-    } else {
-      Content content = open(open_input(sighting.path));
-      if (status_of(content.file()).id != sighting.status.id) {
-        result_.is_settled = false;
-        result_.elusive.insert(sighting.path);
-        return nullptr;
-      }
-      std::optional<Bookmark> bookmark = newcomers_.judge(sighting, content);
-      if (!bookmark || context_.stop.stop_requested()) {
-        result_.is_settled = false;
-        return nullptr;
-      }
-      file = std::make_shared<TrackedFile>(std::move(*bookmark), changed_);
-      claim(sighting, *file, content);
-    }
-    known_.added.insert(file.get());
-    return file;
-  } catch (const std::runtime_error& error) {
-    if (sighting.is_match || known_.logs.contains(log_by_suffix(sighting.path).value_or(""))) {
-      note_problem(sighting, error);
-    }
-    return nullptr;
-  }
-
-  // New files come last. But the rotations of a known log come before the file that has its name,
-  // the oldest first.
-  void put_in_order(std::vector<TrackedPtr>& added) {
-    const auto rest = std::ranges::stable_partition(added, [&](const TrackedPtr& file) {
-      const Location& location = file->location;
-      return location.path != location.log_path && location.link.empty() &&
-             known_.logs.contains(location.log_path);
-    });
-    const std::ranges::subrange rotations{added.begin(), rest.begin()};
-    std::ranges::stable_sort(rotations, {}, [](const TrackedPtr& file) {
-      return file->status.value_or(FileStatus{}).modified;
-    });
-    std::uint64_t order = 0;
-    for (const TrackedPtr& file : files_) {
-      order = std::max(order, file->order);
-    }
-    std::unordered_set<std::string> rotated;
-    for (const TrackedPtr& file : rotations) {
-      file->order = ++order;
-      rotated.insert(file->location.log_path);
-    }
-    for (const TrackedPtr& file : files_) {
-      file->order = rotated.contains(file->location.path) ? ++order : file->order;
-    }
-    for (const TrackedPtr& file : rest) {
-      file->order = ++order;
-    }
-  }
-
-  SurveyResult finish() {
-    std::erase_if(files_, [this](const TrackedPtr& file) { return spent_.contains(file.get()); });
-    for (const TrackedPtr& file : files_) {
-      if (touched_.contains(file.get())) {
-        result_.changed.push_back(file);
-      }
-    }
-    result_.unreadable.merge(sightings_.problems);
-    result_.folders = std::move(sightings_.folders);
-    result_.is_complete = sightings_.has_matches() && result_.unreadable.empty();
-    return std::move(result_);
   }
 
   const ReadContext& context_;
   std::vector<TrackedPtr>& files_;
   const ChangeFlag changed_;
   Sightings sightings_;
-  Newcomers::Known known_;
-  Newcomers newcomers_{context_, sightings_, known_};
-  std::unordered_set<const TrackedFile*> touched_;
-  std::unordered_set<const TrackedFile*> spent_;  // To be forgotten.
+  Newcomers newcomers_;
+  std::unordered_set<const TrackedFile*> outdated_;  // To be forgotten.
   SurveyResult result_;
 };
 
 }  // namespace
+
+void SurveyResult::note(const std::runtime_error& error) {
+  if (dynamic_cast<const FileMoved*>(&error) != nullptr) {
+    is_settled = false;
+    moving.insert(error.what());
+  } else {
+    (dynamic_cast<const std::system_error*>(&error) != nullptr ? unreadable : not_text)
+        .insert(error.what());
+  }
+}
 
 SurveyResult survey_files(const ReadContext& context, std::vector<TrackedPtr>& files,
                           const ChangeFlag& changed,

@@ -8,6 +8,7 @@
 
 #include <optional>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -17,13 +18,15 @@
 namespace seda::builtin {
 
 struct SurveyResult {
-  std::vector<TrackedPtr> changed;   // Those that are new, have moved or have been written to.
-  std::set<std::string> unreadable;  // A message for each. These may mend themselves.
-  std::set<std::string> not_text;    // A message for each.
-  std::set<std::string> elusive;     // Paths that led to another file each time they were used.
-  std::set<std::string> folders;     // Where a change could matter.
-  bool is_complete = false;          // It found matches, and nothing stood in its way.
-  bool is_settled = true;            // False if another survey is needed to decide something.
+  // Puts the message in the right one of the three sets.
+  void note(const std::runtime_error& error);
+
+  std::set<std::string> unreadable;  // These may mend themselves.
+  std::set<std::string> not_text;
+  std::set<std::string> moving;   // These matter only if they outlast a few surveys.
+  std::set<std::string> folders;  // Where a change could matter.
+  bool is_complete = false;       // It found matches, and nothing stood in its way.
+  bool is_settled = true;         // False if another survey is needed to decide something.
 };
 
 // Updates `files`, and adds to them. See SavedBookmarks for `rotations_unknown_since`.

@@ -37,22 +37,24 @@ std::shared_ptr<Descriptor> TrackedFile::open() const {
   return held ? held : open_input(location.path);
 }
 
-bool TrackedFile::is_all_in(Content& content, const FileStatus& now) const {
+bool TrackedFile::is_all_in(Content& content) const {
   const TextMark mark = progress->mark();
   if (location.packed && content.packed() == location.packed) {
     return mark.head.starts(content.head());
   }
-  const bool has_shrunk = !content.is_compressed() && now.size < location.size.value_or(0);
+  const bool has_shrunk =
+      !content.is_compressed() && content.status().size < location.size.value_or(0);
   return !has_shrunk && content.reaches(mark);
 }
 
-void TrackedFile::found_in(Content& content, const FileStatus& now) {
+void TrackedFile::found_in(Content& content) {
   const TextMark mark = progress->mark();
   if (mark.tail.bytes == 0 && mark.position.offset > 0 &&
       content.offset() == mark.position.offset) {
     complete_old_mark(*progress, content);
   }
   progress->extend_head(content.head());
+  const FileStatus& now = content.status();
   const std::optional<Fingerprint> packed = content.packed();
   if (!packed) {
     location.size = now.size;
@@ -64,6 +66,7 @@ void TrackedFile::found_in(Content& content, const FileStatus& now) {
   longest = std::max(longest, location.size.value_or(0));
   status = now;
   misses = 0;
+  has_changed = true;
   role = role == Role::lost ? Role::input : role;
 }
 

@@ -27,10 +27,10 @@ struct TrackedFile {
   [[nodiscard]] std::shared_ptr<Descriptor> open() const;
 
   // Whether `content`, which has not been read from, is this text with nothing taken off its end.
-  [[nodiscard]] bool is_all_in(Content& content, const FileStatus& now) const;
+  [[nodiscard]] bool is_all_in(Content& content) const;
 
   // Notes that the text is in `content`, which has not been read past the mark.
-  void found_in(Content& content, const FileStatus& now);
+  void found_in(Content& content);
 
   Location location;
   Role role;
@@ -48,6 +48,8 @@ struct TrackedFile {
 
   bool is_wanted = true;   // False if it is from a run with other paths.
   bool is_stream = false;  // It can be read only once, as a pipe can.
+  bool has_changed =
+      false;  // It is new, has moved or has grown, and the FileTable has yet to act on it.
   bool is_being_read = false;
   bool was_closed = false;  // By a writer, with no write since.
   bool is_refused = false;  // It is not text in the encoding.

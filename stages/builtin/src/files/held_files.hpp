@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <list>
+
+#include "tracked_file.hpp"
+
+namespace seda::builtin {
+
+// Keeps the most recently written files open, within a share of the process's descriptors, so that
+// they can be read to their ends if they are deleted. Not thread-safe.
+class HeldFiles {
+ public:
+  HeldFiles();
+
+  // It gives up if all that are held have more to lose, or if the file has just moved.
+  void hold(const TrackedPtr& file);
+
+ private:
+  bool make_room();
+
+  std::size_t most_;
+  std::list<TrackedPtr> files_;  // The one that has been idle for longest is first.
+};
+
+}  // namespace seda::builtin
