@@ -90,6 +90,19 @@ def json(seda: str, folder: Path) -> None:
         show("seda / jq", ratio, "x", ">= 8", ratio >= 8)
 
 
+def gzip(seda: str, folder: Path) -> None:
+    samples.write_access_log(folder / "input", 1_000_000)
+    show("1,000,000 lines", (folder / "input").stat().st_size / 1e6, "MB")
+    subprocess.run(["gzip", "input"], cwd=folder, check=True)
+    show("compressed", (folder / "input.gz").stat().st_size / 1e6, "MB")
+    run = [seda, "run", "--quiet", str(HERE / "gzip.yaml")]
+    piped, ours = race({
+        "zcat piped into seda": ["sh", "-c", 'zcat input.gz | INPUT=- "$@"', "sh", *run],
+        "seda": ["env", "INPUT=input.gz", *run]}, folder)
+    ratio = piped.seconds / ours.seconds
+    show("seda / zcat piped into seda", ratio, "x", ">= 1.2", ratio >= 1.2)
+
+
 def against_xargs(seda: str, folder: Path, program: str, sizes: list[int],
                   others: dict[str, list[str]]) -> tuple[float, list[float]]:
     """Runs a program for each line of the input. Returns seda's speed over that of xargs at its
@@ -141,8 +154,8 @@ def http(seda: str, folder: Path) -> None:
 
 
 WORKLOADS: dict[str, Callable[[str, Path], None]] = {
-    "logs": logs, "json": json, "spawn": spawn, "commands": commands, "startup": startup,
-    "http": http}
+    "logs": logs, "json": json, "gzip": gzip, "spawn": spawn, "commands": commands,
+    "startup": startup, "http": http}
 
 
 def main(arguments: list[str]) -> None:

@@ -1,0 +1,3 @@
+stages:
+  lines: {type: read, path: "${INPUT}"}
+  out: {type: write, inputs: [lines], path: "-", format: text}
