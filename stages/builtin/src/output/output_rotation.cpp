@@ -3,11 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <format>
 #include <optional>
 
+#include "../files/content.hpp"
 #include "output_files.hpp"
 
 namespace seda::builtin {
@@ -26,8 +27,7 @@ constexpr std::chrono::seconds time_to_finish_compressing{2};
 // The kernel knows the name of an open file through renames, and its last name after a deletion.
 std::optional<std::string> compressed_copy_of(const Descriptor& file) {
   std::error_code error;
-  std::string name =
-      std::filesystem::read_symlink(std::format("/proc/self/fd/{}", file.number()), error);
+  std::string name = std::filesystem::read_symlink(path_through_proc(file), error);
   if (constexpr std::string_view suffix = " (deleted)"; name.ends_with(suffix)) {
     name.resize(name.size() - suffix.size());
   }
@@ -37,6 +37,24 @@ std::optional<std::string> compressed_copy_of(const Descriptor& file) {
     }
   }
   return std::nullopt;
+}
+
+// How many bytes of `lines` the copy has at `offset`, in whole lines.
+std::size_t bytes_in_copy(const std::string& copy, std::uint64_t offset,
+                          std::string_view lines) try {
+  Content content{open_input(copy), Content::Access::file, {}};
+  std::string found(lines.size(), '\0');
+  std::size_t length = 0;
+  for (bool more = content.skip_to(offset); more && length < found.size();) {
+    const std::size_t count = content.read(std::span{found}.subspan(length));
+    length += count;
+    more = count > 0;
+  }
+  found.resize(length);
+  const std::string_view common{lines.begin(), std::ranges::mismatch(lines, found).in1};
+  return common.rfind('\n') + 1;
+} catch (const std::runtime_error&) {
+  return 0;  // In doubt, a line is repeated rather than lost.
 }
 
 }  // namespace
@@ -59,7 +77,12 @@ std::size_t bytes_that_survive_rotation(const Descriptor& file, std::string_view
   if (compressed_copy_of(file)) {
     poll_for(time_to_finish_compressing, [&] { return file.is_deleted(); });
   }
-  return file.is_deleted() ? 0 : lines.size();
+  if (!file.is_deleted()) {
+    return lines.size();
+  }
+  const auto end = static_cast<std::uint64_t>(::lseek(file.number(), 0, SEEK_CUR));
+  const std::optional<std::string> copy = compressed_copy_of(file);
+  return copy ? bytes_in_copy(*copy, end - lines.size(), lines) : 0;
 }
 
 }  // namespace seda::builtin
