@@ -30,6 +30,16 @@ bool shares_screen_with_events(const config::PipelineFile& file) {
          (S_ISFIFO(output.st_mode) || ::isatty(STDOUT_FILENO) == 1);
 }
 
+std::string what_is_left(const Report& report) {
+  if (std::ranges::all_of(report.stages, [](const StageReport& stage) {
+        return stage.resumable || !stage.inputs.empty();
+      })) {
+    return "finishing what has begun, and leaving the rest to the next run";
+  }
+  const std::uint64_t held = report.total(&StageReport::held);
+  return std::format("{} {} left to finish", held, held == 1 ? "event is" : "events are");
+}
+
 class Attendant {
  public:
   Attendant(const config::PipelineFile& file, const RunOptions& options,
@@ -104,15 +114,15 @@ class Attendant {
 
   void on_signal(int signal) {
     if (signal == SIGHUP) {
-      if (const std::string outcome = reload(); !console_.is_stalled()) {
-        console_.tell(outcome);
-      }
+      console_.tell(reload());
     } else if (std::exchange(signalled_, true)) {
       pipeline_.abandon(last_grace);
     } else {
       pipeline_.request_stop();
-      if (!options_.quiet && console_.is_interactive()) {
-        console_.tell("draining; a second signal ends the wait");
+      if (const Report report = pipeline_.report();
+          console_.is_interactive() || (!options_.quiet && report.total(&StageReport::held) > 0)) {
+        console_.tell(std::format("stopping: {}; a second {} ends the wait", what_is_left(report),
+                                  signal == SIGINT ? "Ctrl-C" : "signal"));
       }
     }
   }

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <cstdio>
-#include <mutex>
+#include <memory>
 #include <string>
 #include <string_view>
+
+#include "screen.hpp"
+#include "seda/stages/detail/log_thread.hpp"
 
 namespace seda::cli {
 
@@ -13,32 +15,25 @@ void print(std::string_view text);
 // Writes lines to standard error, with other control characters spelled out.
 void complain(std::string_view text);
 
-// A standard stream, with a table of progress that stays below the messages. Thread-safe.
+// Standard error during a run. Only flush() waits for it. Thread-safe.
 class Console {
  public:
-  explicit Console(std::FILE* stream = stderr) : stream_{stream} {}
+  Console();
 
-  // Whether a table can be redrawn in place there.
-  [[nodiscard]] bool is_interactive() const;
+  // See Screen.
+  [[nodiscard]] bool is_interactive() const { return screen_->is_interactive(); }
+  void print(std::string text);
+  void show_progress(std::string table);
 
-  // Whether a write would wait, as on a pipe that nobody reads.
-  [[nodiscard]] bool is_stalled() const;
-
-  // `text` is whole lines, with no control characters but their ends.
-  void print(std::string_view text);
-
-  // The same for a message in seda's own name, which needs no line end.
+  // Prints a message in seda's own name, which needs no line end.
   void tell(std::string_view message);
 
-  // Replaces the table. An empty one removes it.
-  void show_progress(std::string_view table);
+  // Waits until all is written, or the stream is still full after `patience`.
+  void flush(Duration patience);
 
  private:
-  void redraw(std::string_view above, std::string table);
-
-  std::FILE* const stream_;
-  std::mutex mutex_;
-  std::string table_;
+  std::shared_ptr<Screen> screen_;  // The thread may outlive the console.
+  detail::LogThread thread_;
 };
 
 }  // namespace seda::cli

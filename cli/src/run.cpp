@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <format>
 #include <memory>
+#include <system_error>
 
 #include "attendant.hpp"
 #include "exit_status.hpp"
@@ -15,6 +16,10 @@
 
 namespace seda::cli {
 namespace {
+
+// How long the command waits for a reader of standard error to take its last lines.
+constexpr Duration patience_after_the_end = std::chrono::seconds{1};
+constexpr Duration patience_after_a_stop = std::chrono::milliseconds{200};
 
 void check_own_output(const config::PipelineFile& file, std::string_view flag,
                       const std::string& path) {
@@ -61,21 +66,16 @@ Report report_of_failed_start(const config::PipelineFile& file, const std::excep
   return report;
 }
 
-bool wants_summary(const Report& report, const RunOptions& options, const Console& console) {
-  // A stop that ran out of time must not then wait for a reader of its summary.
-  const bool hurried = report.total(&StageReport::abandoned) > 0 && console.is_stalled();
-  return !options.quiet && !hurried && !(report.output_closed && report.ok());
-}
-
-Report run_and_summarise(const config::PipelineFile& file, const RunOptions& options) {
-  const auto console = std::make_shared<Console>();
+Report run_and_summarise(const config::PipelineFile& file, const RunOptions& options,
+                         const std::shared_ptr<Console>& console) {
   try {
     Report report = attend(file, options, console, open_monitor(file, options, *console));
-    if (wants_summary(report, options, *console)) {
+    if (!options.quiet && !(report.output_closed && report.ok())) {
       console->print(report_table(report));
     }
     return report;
   } catch (const config::ConfigError&) {
+    console->flush(patience_after_the_end);
     throw;
   } catch (const std::runtime_error& error) {
     console->print(printable(error.what(), "\n") + '\n');
@@ -83,12 +83,20 @@ Report run_and_summarise(const config::PipelineFile& file, const RunOptions& opt
   }
 }
 
-void save_report(const Report& report, const std::string& path) {
+// False if it has failed. A reader that has left is no failure.
+bool save_report(const Report& report, const std::string& path, Console& console) try {
   const std::string json = monitor::status_json(report);
   std::string_view unwritten = json;
   auto file = builtin::Descriptor::open(path, O_WRONLY | O_CREAT | O_TRUNC);
   file.write(unwritten);
   file.close();
+  return true;
+} catch (const std::system_error& error) {
+  if (error.code() == std::errc::broken_pipe) {
+    return true;
+  }
+  console.tell(printable(error.what()));
+  return false;
 }
 
 int exit_status_of(const Report& report) {
@@ -105,11 +113,11 @@ int exit_status_of(const Report& report) {
 
 int run(const config::PipelineFile& file, const RunOptions& options) {
   check_own_outputs(file, options);
-  const Report report = run_and_summarise(file, options);
-  if (options.report_path) {
-    save_report(report, *options.report_path);
-  }
-  return exit_status_of(report);
+  const auto console = std::make_shared<Console>();
+  const Report report = run_and_summarise(file, options, console);
+  const bool saved = !options.report_path || save_report(report, *options.report_path, *console);
+  console->flush(report.stopping ? patience_after_a_stop : patience_after_the_end);
+  return saved ? exit_status_of(report) : exit_failure;
 }
 
 }  // namespace seda::cli

@@ -1,10 +1,13 @@
 #include "top.hpp"
 
+#include <unistd.h>
+
 #include <charconv>
 #include <format>
 #include <thread>
 
 #include "console.hpp"
+#include "screen.hpp"
 #include "seda/builtin/record.hpp"
 #include "seda/monitor/client.hpp"
 #include "seda/stages/text.hpp"
@@ -92,16 +95,16 @@ std::string current_table(const monitor::Address& address) try {
 }  // namespace
 
 void top(const monitor::Address& address) {
-  Console screen{stdout};
+  Screen screen{STDOUT_FILENO};
   if (!screen.is_interactive()) {
     print(current_table(address));
     return;
   }
-  screen.show_progress(current_table(address));
+  screen.show_table(current_table(address));
   try {
     while (true) {
       std::this_thread::sleep_for(std::chrono::seconds{1});
-      screen.show_progress(current_table(address));
+      screen.show_table(current_table(address));
     }
   } catch (const std::runtime_error& error) {
     print(std::format("The pipeline has gone: {}\n", printable(error.what())));

@@ -33,6 +33,12 @@ Streams build_split(Site site, const std::vector<std::string>& outputs, const Ha
   return streams;
 }
 
+// For a type whose handler does nothing but emit.
+inline StageType pure(StageType type) {
+  type.pure = true;
+  return type;
+}
+
 // Leaving such a type's output unread would lose events for no reason.
 inline StageType needing_a_reader(StageType type) {
   type.may_end_pipeline = false;

@@ -206,6 +206,7 @@ Graph PipelineFile::build() const {
               discipline_of(*stage.type, stage.settings),
               stage_options_of(*stage.type, stage.settings),
               stage.has_reader};
+    site.options.pure = stage.type->pure;
     for (const InputName& input : stage.inputs) {
       site.upstream.merge(streams.at(input.stage).at(input.output));
     }

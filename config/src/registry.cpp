@@ -20,10 +20,11 @@ StageType detail::new_type(std::string name, std::string summary, Options option
 }
 
 Registry::Registry() {
-  for (const auto make :
-       {read_type, generate_type, parse_type, filter_type, route_type, fields_type, exec_type,
-        simulate_type, write_type, discard_type, nats_in_type, nats_out_type}) {
-    types_.push_back(std::make_shared<StageType>(make()));
+  for (const StageType& type :
+       {read_type(), generate_type(), pure(parse_type()), pure(filter_type()), pure(route_type()),
+        pure(fields_type()), exec_type(), simulate_type(), write_type(), pure(discard_type()),
+        nats_in_type(), nats_out_type()}) {
+    types_.push_back(std::make_shared<StageType>(type));
   }
 }
 

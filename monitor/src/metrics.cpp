@@ -91,6 +91,7 @@ void add_events(Exposition& out) {
   out.family("events_rejected_total", "counter", "Those that the queue turned away.", &S::rejected);
   out.family("events_dropped_total", "counter", "Events dropped or cancelled.", &S::dropped);
   out.family("events_abandoned_total", "counter", "Events abandoned at a stop.", &S::abandoned);
+  out.family("events_deferred_total", "counter", "Events left for the next run.", &S::deferred);
   out.family("events_emitted_total", "counter", "Events that it sent on.", &S::emitted);
   out.family("events_skipped_total", "counter", "Input that it passed over on purpose.",
              &S::skipped);

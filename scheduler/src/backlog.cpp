@@ -19,7 +19,7 @@ void set(std::atomic<T>& variable, T value) {
 void Backlog::publish() {
   const std::int64_t available = selector_->available();
   set(unavailable_, arrivals_.taken() - available);
-  set(has_deferred_, !postponed_.empty() || selector_->size() > available);
+  set(has_delayed_, !postponed_.empty() || selector_->size() > available);
   set(blocked_, selector_->blocked() || (in_turn_ && !postponed_.empty()));
 }
 
@@ -39,6 +39,8 @@ bool Backlog::claim(Claim& claim, Wish wish) {
   }
   set(batch_due_, never);
   claim.made_ = Clock::now();
+  // Other workers may have handled what came after an event that was given back.
+  claim.defers_ = deferring_ && (in_turn_ || !has_returned());
   Run run = select(claim, {.most = wish.most, .brief = !batching_ && wish.most > brief_run});
   if (run.empty()) {
     return false;
@@ -78,8 +80,22 @@ void Backlog::hurry() {
   ripen();
 }
 
+void Backlog::begin_deferring() {
+  const std::lock_guard lock{mutex_};
+  deferring_ = true;
+}
+
+TimePoint Backlog::waiting_since() {
+  const std::lock_guard lock{mutex_};
+  if (!postponed_.empty()) {
+    return {};
+  }
+  const Run* oldest = selector_->size() > 0 ? selector_->oldest() : arrivals_.peek(1);
+  return oldest != nullptr ? oldest->accepted() : never;
+}
+
 Run Backlog::select(Claim& claim, const Selector::Request& request) {
-  const bool returned = selector_->keeps_sequence() && selector_->size() > 0;
+  const bool returned = has_returned();
   Run run = selector_->select(arrivals_, claim.holding_, request);
   if (!run.empty() && !returned && run.attempts() == 0) {
     waits_.add(claim.made_ - run.accepted(), run.size());
@@ -88,7 +104,8 @@ Run Backlog::select(Claim& claim, const Selector::Request& request) {
 }
 
 void Backlog::open(Claim& claim, Run run) {
-  claim.blocked_before_ = claim.blocked(claim.made_);
+  claim.clock_ = clock_;
+  claim.time_off_before_ = claim.time_off(claim.made_);
   claim.place_ = claims_.size();
   claims_.push_back(&claim);
   claim.backlog_ = this;
@@ -258,7 +275,11 @@ std::optional<std::int64_t> Backlog::oldest_returned() {
 
 Run Backlog::evict(std::int64_t most, Outcome outcome) {
   const Change change{*this};
-  return count_out(selector_->size() > 0 ? selector_->evict(most) : arrivals_.take(most), outcome);
+  return count_out(take_oldest(most), outcome);
+}
+
+Run Backlog::take_oldest(std::int64_t most) {
+  return selector_->size() > 0 ? selector_->evict(most) : arrivals_.take(most);
 }
 
 Run Backlog::drop_oldest(std::int64_t most) {
@@ -269,7 +290,9 @@ Run Backlog::drop_oldest(std::int64_t most) {
 
 Run Backlog::count_out(Run run, Outcome outcome) {
   vacate(run.amount());
-  tally_.add(outcome, run.size());
+  const std::int64_t deferred = deferring_ && outcome == Outcome::abandoned ? run.defer() : 0;
+  tally_.add(Outcome::deferred, deferred);
+  tally_.add(outcome, run.size() - deferred);
   run.set_fate(outcome);
   return run;
 }
@@ -286,6 +309,22 @@ void Backlog::write_off() {
     tally_.add(Outcome::abandoned, claim->owned_ - claim->accounted_);
     claim->accounted_ = claim->owned_;
   }
+  const Amount waiting = occupancy();
+  vacate(waiting);
+  tally_.add(Outcome::abandoned, waiting.events);
+  written_off_ += waiting.events;
+}
+
+std::int64_t Backlog::written_off() {
+  const std::lock_guard lock{mutex_};
+  return written_off_;
+}
+
+Run Backlog::take_written_off() {
+  const Change change{*this};
+  Run run = written_off_ > 0 ? take_oldest(written_off_) : Run{};
+  written_off_ -= run.size();
+  return run;
 }
 
 Amount Backlog::occupancy() const {
@@ -295,7 +334,7 @@ Amount Backlog::occupancy() const {
 
 bool Backlog::drained() {
   const std::lock_guard lock{mutex_};
-  return unclaimed() == 0 && claims_.empty() && !has_deferred();
+  return unclaimed() == 0 && claims_.empty() && !has_delayed();
 }
 
 Backlog::Progress Backlog::progress() {

@@ -87,6 +87,11 @@ TrailPtr& Outbox::next_trail() {
   return chunk_->trails()[filled - chunk_begin_];
 }
 
+void Outbox::interrupt() {
+  const std::lock_guard lock{intake_.mutex_};  // So that a publish never sees the change halfway.
+  held_ = true;
+}
+
 void Outbox::release() {
   if (held_.exchange(false)) {
     released_.notify();

@@ -186,7 +186,7 @@ void Queue::tend(TimePoint now) {
       backlog_.take_back(now - stall_age)) {
     dispatch_.sizer().reset();
   }
-  if (backlog_.has_deferred()) {
+  if (backlog_.has_delayed()) {
     backlog_.resume(now);
   }
   if (batched_ && (intake_.has_sleepers() || batch_due() <= now)) {
@@ -203,9 +203,11 @@ void Queue::freeze() {
 }
 
 void Queue::sweep(Outcome outcome, std::int64_t most, const std::function<void(Run)>& receiver) {
+  constexpr Duration longest_sweep = std::chrono::milliseconds{2};
   {
     const std::lock_guard sweeping{sweeping_};
     intake_.collect_all();
+    const TimePoint until = after(longest_sweep);
     // Senders refill the queue meanwhile, so the sweep is held to what was there at its start.
     for (std::int64_t left = std::min(most, occupancy().events); left > 0;) {
       Run run = backlog_.evict(left, outcome);
@@ -214,6 +216,9 @@ void Queue::sweep(Outcome outcome, std::int64_t most, const std::function<void(R
       }
       left -= run.size();
       receiver(std::move(run));
+      if (Clock::now() >= until) {
+        break;
+      }
     }
     intake_.collect_all();
   }
@@ -227,6 +232,11 @@ void Queue::write_off() {
   sweep(Outcome::abandoned, occupancy().events, [](const Run&) {});
   backlog_.write_off();
   note_idle();
+}
+
+void Queue::discard_written_off() {
+  while (!backlog_.take_written_off().empty()) {
+  }
 }
 
 Queue::Status Queue::status() {

@@ -83,6 +83,14 @@ void Run::destroy_events() {
   }
 }
 
+std::int64_t Run::defer() {
+  TrailPtr* const trails = empty() ? nullptr : chunk_->trails();
+  return trails == nullptr
+             ? 0
+             : std::count_if(trails + begin_, trails + end_,
+                             [](const TrailPtr& trail) { return trail && trail->defer(); });
+}
+
 Amount Run::amount_of_first(std::int64_t count) const {
   const Extent* before = count > 0 ? extents() : nullptr;
   return {count, before != nullptr ? before[count].end - before->end : 0};

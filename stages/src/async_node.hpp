@@ -28,6 +28,7 @@ class AsyncNode final : public QueueNode {
   [[nodiscard]] Pulse pulse() const override;
   Sample sample(TimePoint now, Duration interval) override;
   std::size_t resize(std::size_t workers) override;
+  void overtake_slow_events() override { courier_->overtake_slow_events(); }
   void give_up_order() override;
 
  private:

@@ -1,6 +1,7 @@
 #include "seda/stages/detail/batch_run.hpp"
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 namespace seda::detail {
@@ -14,7 +15,13 @@ bool awaits_storage(const TrailPtr& trail) { return trail && Tracker::of(trail)-
 // The trail of what is made from a whole batch.
 class Bundle final : public Tracker {
  public:
-  explicit Bundle(std::vector<TrailPtr> trails) : trails_{std::move(trails)} {}
+  // `whole` says that each event of the batch had one of the trails.
+  Bundle(std::vector<TrailPtr> trails, bool whole) : trails_{std::move(trails)}, whole_{whole} {}
+
+  [[nodiscard]] bool comes_again() const override {
+    return whole_ && std::ranges::all_of(
+                         trails_, [](const TrailPtr& trail) { return of(trail)->comes_again(); });
+  }
 
   [[nodiscard]] bool awaits_storage() const override {
     return std::ranges::any_of(trails_, detail::awaits_storage);
@@ -34,24 +41,27 @@ class Bundle final : public Tracker {
 
  private:
   const std::vector<TrailPtr> trails_;
+  const bool whole_;
 };
 
-const Tracker* tracker_of(const Slot& slot) {
+Tracker* tracker_of(const Slot& slot) {
   return slot.trail != nullptr ? Tracker::of(*slot.trail) : nullptr;
 }
 
 // What the handler gets to see: the events that are still wanted, or copies of them.
 class Showing {
  public:
-  Showing(std::span<const Slot> claimed, const EventType* copier) : slots_{claimed} {
+  Showing(std::span<const Slot> claimed, Referee& referee, const EventType* copier)
+      : slots_{claimed} {
     if (copier == nullptr && std::ranges::none_of(claimed, tracker_of)) {
       return;
     }
-    for (const Slot& slot : claimed) {
-      const Tracker* tracker = tracker_of(slot);
-      left_out_.push_back(tracker != nullptr && tracker->lapse());
-      if (!left_out_.back()) {
-        chosen_.push_back(slot);
+    for (std::size_t place = 0; place < claimed.size(); ++place) {
+      Tracker* const tracker = tracker_of(claimed[place]);
+      if (auto mishap = tracker != nullptr ? referee.screen(*tracker) : std::nullopt) {
+        left_out_.emplace(place, std::move(*mishap));
+      } else {
+        chosen_.push_back(claimed[place]);
       }
     }
     slots_ = chosen_;
@@ -74,17 +84,19 @@ class Showing {
         trails.push_back(*slot.trail);
       }
     }
-    return trails.empty() ? nullptr : std::make_shared<Bundle>(std::move(trails));
+    const bool whole = trails.size() == chosen_.size();
+    return trails.empty() ? nullptr : std::make_shared<Bundle>(std::move(trails), whole);
   }
 
-  [[nodiscard]] bool leaves_out(std::size_t place) const {
-    return !left_out_.empty() && left_out_[place];
+  // Null unless the event at that place in the claim is left out.
+  [[nodiscard]] const Mishap* why_left_out(std::size_t place) const {
+    return left_out_.empty() || !left_out_.contains(place) ? nullptr : &left_out_.at(place);
   }
 
  private:
   std::span<const Slot> slots_;
   const EventType* copier_ = nullptr;
-  std::vector<bool> left_out_;
+  std::map<std::size_t, Mishap> left_out_;
   std::vector<Slot> chosen_;
   std::vector<scheduler::Run> copies_;
 };
@@ -97,8 +109,8 @@ void end_events(Lane& lane, const EventType& type, const Showing& showing, Batch
     const auto place = static_cast<std::size_t>(claim.current());
     const Slot& slot = claim.batch()[place];
     const Emitter::InHand in_hand{lane.emitter(), slot.take_trail()};
-    if (showing.leaves_out(place)) {
-      lane.fail(slot.event, Mishap{.begun = false});
+    if (const Mishap* mishap = showing.why_left_out(place)) {
+      lane.fail(slot.event, *mishap);
     } else {
       const auto own = batch.reasons.find(index);
       if (common.timed_out ||
@@ -119,7 +131,7 @@ void end_events(Lane& lane, const EventType& type, const Showing& showing, Batch
 bool run_batch(Lane& lane, const EventType& type, bool guarded,
                const std::function<void(BatchState&)>& call) {
   const std::span<const Slot> claimed = lane.claim().batch();
-  Showing showing{claimed, guarded && type.copy_to != nullptr ? &type : nullptr};
+  Showing showing{claimed, lane.referee(), guarded && type.copy_to != nullptr ? &type : nullptr};
   const Emitter::InHand in_hand{lane.emitter(), showing.bundle()};
   BatchState batch{
       .slots = {}, .lane = &lane, .awaits_storage = awaits_storage(lane.emitter().trail())};

@@ -47,7 +47,7 @@ bool Conclusion::call(QueueNode& node, Report& report) {
   });
   const TimePoint earliest_end = after(least_patience);
   while (!result->returned) {
-    const TimePoint end = std::max(earliest_end, shutdown_.deadline());
+    const TimePoint end = std::max(earliest_end, after(shutdown_.time_left()));
     if (Clock::now() >= end) {
       return false;
     }

@@ -44,6 +44,10 @@ void Courier::receive() {
 
 // Sends what the flight has made, unless that must wait for its turn.
 void Courier::offer(Flight& flight) {
+  if (overtaken_.contains(flight.sequence())) {
+    waiting_.insert(flight.sequence());
+    return;
+  }
   if (const auto place = by_age_.find(flight.sequence()); place != by_age_.end()) {
     if (!flight.landed() || !flight.comes_again()) {
       waiting_.insert(flight.sequence());
@@ -59,8 +63,25 @@ void Courier::send(Flight& flight) {
   sent_.push_back(&flight);
 }
 
+// Those are the flights inside the handler that hold up one with something to send.
+void Courier::set_slow_flights_aside() {
+  const auto last = waiting_.empty() ? by_age_.begin() : by_age_.lower_bound(*waiting_.rbegin());
+  for (auto place = by_age_.begin(); place != last;) {
+    const auto next = std::next(place);
+    if (place->second != nullptr && !waiting_.contains(place->first)) {
+      overtaken_.insert(by_age_.extract(place));
+    }
+    place = next;
+  }
+}
+
 void Courier::send_in_turn() {
   const bool in_order = ordered_;
+  if (!in_order) {
+    by_age_.merge(overtaken_);
+  } else if (overtaking_.load() && overtaking_.exchange(false)) {
+    set_slow_flights_aside();
+  }
   for (auto place = by_age_.begin(); place != by_age_.end();) {
     Flight* const flight = place->second;
     if (waiting_.erase(place->first) > 0) {
@@ -174,6 +195,13 @@ void Courier::set_window(std::size_t flights) {
 void Courier::note_sweep() {
   swept_ = true;
   mailbox_.wakeup().notify();
+}
+
+void Courier::overtake_slow_events() {
+  if (ordered_ && out_of_turn_ > 0) {
+    overtaking_ = true;
+    mailbox_.wakeup().notify();
+  }
 }
 
 void Courier::give_up_order() {

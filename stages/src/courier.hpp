@@ -39,7 +39,8 @@ class Courier final : Referee {
   [[nodiscard]] std::size_t window() const { return window_.load(); }
   [[nodiscard]] Load load() const { return {airborne_.load(), out_of_turn_.load()}; }
   [[nodiscard]] Duration blocked(TimePoint now) const { return blocked_.total(now); }
-  void note_sweep();  // No postponed event will come back.
+  void note_sweep();            // No postponed event will come back.
+  void overtake_slow_events();  // See Reorder::overtake.
   void give_up_order();
   void dismiss();
 
@@ -50,6 +51,7 @@ class Courier final : Referee {
   void receive();
   void offer(Flight& flight);
   void send(Flight& flight);
+  void set_slow_flights_aside();
   void send_in_turn();
   void settle();
   Duration launch();
@@ -72,15 +74,17 @@ class Courier final : Referee {
   std::atomic<std::size_t> out_of_turn_{0};
   std::atomic<bool> ordered_;
   std::atomic<bool> swept_{false};
+  std::atomic<bool> overtaking_{false};
 
   // The courier's own.
   std::deque<Flight> flights_;
   std::vector<std::vector<Flight*>> spares_;  // By loop.
   std::size_t next_loop_ = 0;
   std::vector<Mailbox::News> news_;
-  std::vector<Flight*> sent_;               // Since the last flush.
-  std::map<std::int64_t, Flight*> by_age_;  // If it is ordered. Null for a postponed event.
-  std::set<std::int64_t> waiting_;  // Those of them that have something to send, or have landed.
+  std::vector<Flight*> sent_;                  // Since the last flush.
+  std::map<std::int64_t, Flight*> by_age_;     // If it is ordered. Null for a postponed event.
+  std::map<std::int64_t, Flight*> overtaken_;  // They send nothing until order is given up.
+  std::set<std::int64_t> waiting_;  // Those of either that have something to send, or have landed.
 };
 
 }  // namespace seda::detail

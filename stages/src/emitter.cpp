@@ -64,6 +64,8 @@ void Emitter::flush() { std::ranges::for_each(outboxes_, &Outbox::flush); }
 
 void Emitter::hold() { std::ranges::for_each(outboxes_, &Outbox::hold); }
 
+void Emitter::interrupt() { std::ranges::for_each(outboxes_, &Outbox::interrupt); }
+
 void Emitter::release() { std::ranges::for_each(outboxes_, &Outbox::release); }
 
 void Emitter::set_pace(scheduler::Pace pace) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <format>
+#include <ranges>
 
 #include "seda/scheduler/thread.hpp"
 #include "seda/scheduler/time_slice.hpp"
@@ -12,6 +13,9 @@ namespace seda::detail {
 namespace {
 
 thread_local const Host* engine_of_this_thread = nullptr;
+
+// Discarding more would keep a stop from ending in time.
+constexpr std::size_t most_remains_before_the_report = 10'000;
 
 int checked_signal(int signal) {
   if (signal != 0 && (signal < SIGRTMIN || signal > SIGRTMAX)) {
@@ -28,13 +32,13 @@ Engine::Engine(Blueprint& blueprint, PipelineOptions options)
     : shutdown_timeout_{options.shutdown_timeout},
       max_threads_{options.max_threads},
       stack_signal_{checked_signal(options.stack_signal)},
-      journal_{std::move(options.log)},
+      journal_{std::move(options.log), [this] { enter_thread(); }},
       topology_{blueprint, *this},
       findings_{topology_.nodes().size()},
       oversight_{topology_, findings_, options,
-                 [this](std::string_view line) { log_aside({std::string{line}}, {}); }},
-      shutdown_{topology_, errands_},
-      supervisor_{topology_, oversight_, shutdown_} {
+                 [this](std::string_view line) { journal_.log(line); }},
+      shutdown_{topology_, errands_, clock_},
+      supervisor_{topology_, oversight_, shutdown_, clock_} {
   check_thread_budget(least_threads(), max_threads_);
 }
 
@@ -50,7 +54,7 @@ void Engine::start() {
         short_slices_ = scheduler::may_choose_time_slice() &&
                         scheduler::use_time_slice(scheduler::TimeSlice::brief);
       },
-      [this] { log_unlogged(); }, [this] { conclude(); });
+      [this] { conclude(); });
   // Inputs open first, since a source may send to one.
   for (const auto& node : topology_.nodes()) {
     node->open();
@@ -64,6 +68,7 @@ void Engine::join() {
   supervisor_.join();
   errands_.join();
   join_stages();
+  journal_.join();
 }
 
 // A stuck stage comes last, so that it does not keep the others' threads from being freed.
@@ -93,7 +98,7 @@ bool Engine::feeds_only_closed_outputs(const Node& node) const {
 bool Engine::owns_this_thread() const { return engine_of_this_thread == this; }
 
 void Engine::request_stop(Duration drain, Duration timeout) {
-  shutdown_.request(after(drain), after(timeout));
+  shutdown_.request(drain, timeout);
   supervisor_.on_change();
   conclusion_.on_new_deadline();
   for (const auto& node : topology_.nodes()) {
@@ -109,51 +114,44 @@ void Engine::on_output_closed() {
 }
 
 void Engine::conclude() {
-  constexpr Duration patience_with_the_log = std::chrono::milliseconds{200};
-  for (const auto& node : topology_.nodes()) {
-    node->end_requests();
+  constexpr Duration least_wait_for_the_log = std::chrono::milliseconds{200};
+  constexpr Duration longest_wait_for_the_log = std::chrono::seconds{1};
+  const bool few_remains = count_remains() <= most_remains_before_the_report;
+  if (few_remains) {
+    std::ranges::for_each(topology_.nodes(), &Node::discard_remains);
   }
   Report report = compile_report(true);
   const bool concluded = conclusion_.run(report);
   cut_short_ = !concluded || shutdown_.written_off() ||
                std::ranges::any_of(topology_.nodes(), &Node::has_stragglers);
-  log_aside(losses(report), patience_with_the_log);
+  for (const std::string& line : losses(report)) {
+    journal_.log(line);
+  }
   if (!cut_short_) {
     join_stages();
     for (StageReport& stage : report.stages) {
       stage.threads = 0;
     }
   }
+  if (!journal_.flush(
+          std::clamp(shutdown_.time_left(), least_wait_for_the_log, longest_wait_for_the_log))) {
+    cut_short_ = true;
+  }
+  publish(std::move(report));
+  if (!few_remains) {
+    std::ranges::for_each(topology_.nodes(), &Node::discard_remains);
+  }
+}
+
+std::size_t Engine::count_remains() {
+  return std::ranges::fold_left(topology_.nodes() | std::views::transform(&Node::count_remains),
+                                std::size_t{0}, std::plus{});
+}
+
+void Engine::publish(Report report) {
   const std::lock_guard lock{mutex_};
   final_report_ = std::move(report);
   ended_.notify_all();
-}
-
-void Engine::log_soon(std::string line) {
-  const std::lock_guard lock{mutex_};
-  unlogged_.push_back(std::move(line));
-  supervisor_.on_change();
-}
-
-void Engine::log_unlogged() {
-  std::unique_lock lock{mutex_};
-  std::vector<std::string> lines = std::exchange(unlogged_, {});
-  lock.unlock();
-  log_aside(std::move(lines), {});
-}
-
-// The sink is the user's code, and may block.
-void Engine::log_aside(std::vector<std::string> lines, Duration patience) {
-  if (!lines.empty()) {
-    errands_.run(
-        [this, lines = std::move(lines)] {
-          enter_thread();
-          for (const std::string& line : lines) {
-            journal_.log(line);
-          }
-        },
-        patience);
-  }
 }
 
 std::vector<std::string> Engine::losses(const Report& report) const {

@@ -43,7 +43,6 @@ class Engine final : Host {
   void note_monitor() { oversight_.leave_stuck_stages_unreported(); }
   std::vector<std::vector<scheduler::Activity>> activities();
   [[nodiscard]] int stack_signal() const { return stack_signal_; }
-  void log_soon(std::string line);
 
   // Whether the caller is one of this pipeline's threads, and so cannot wait for its end.
   [[nodiscard]] bool owns_this_thread() const;
@@ -57,6 +56,7 @@ class Engine final : Host {
     return topology_.queues_after(node);
   }
   [[nodiscard]] bool feeds_only_closed_outputs(const Node& node) const override;
+  [[nodiscard]] const scheduler::RunningClock& clock() const override { return clock_; }
   void enter_thread() override;
   void on_activity() override { supervisor_.on_activity(); }
   void on_finished() override { supervisor_.on_change(); }
@@ -64,13 +64,14 @@ class Engine final : Host {
   void on_output_closed() override;
 
   void conclude();
-  void log_unlogged();
-  void log_aside(std::vector<std::string> lines, Duration patience);
+  [[nodiscard]] std::size_t count_remains();
+  void publish(Report report);
   [[nodiscard]] std::vector<std::string> losses(const Report& report) const;
   void join_stages();
   [[nodiscard]] std::size_t least_threads() const;
   Report compile_report(bool ended);
 
+  scheduler::RunningClock clock_;
   std::atomic<Duration> shutdown_timeout_;
   const std::size_t max_threads_;
   const int stack_signal_;
@@ -93,7 +94,6 @@ class Engine final : Host {
   std::mutex mutex_;
   scheduler::Condition ended_;
   std::optional<Report> final_report_;
-  std::vector<std::string> unlogged_;
 };
 
 }  // namespace seda::detail

@@ -48,7 +48,11 @@ void Faults::report_fatal(std::string_view what) {
 void Faults::report(Emitter& emitter, Outcome outcome, Fault fault, void* event) noexcept {
   try {
     fault.stage = stage_;
-    const bool heard = emitter.trail() && Tracker::of(emitter.trail())->fail(fault, emitter);
+    Tracker* const tracker = Tracker::of(emitter.trail());
+    const bool heard = tracker != nullptr && tracker->fail(fault, emitter);
+    if (fault.cause == Cause::stopped && tracker != nullptr && tracker->comes_again()) {
+      return;  // In `failed` as well, it would be handled twice.
+    }
     if (emitter.failed().has_readers()) {
       type_.send_failed(emitter, std::move(fault), event);
     } else if (outcome == Outcome::failed && !heard) {

@@ -40,10 +40,10 @@ bool Flight::take_off(Emitter& emitter) {
   const scheduler::Slot slot = claim_.current_slot();
   event_ = slot.event;
   trail_ = slot.take_trail();
-  const Tracker* tracker = Tracker::of(trail_);
-  if (tracker != nullptr && tracker->lapse()) {
+  Tracker* const tracker = Tracker::of(trail_);
+  if (auto mishap = tracker != nullptr ? judge_.screen(*tracker) : std::nullopt) {
     claim_.set_cost({});
-    fail(emitter, event_, {.begun = false});
+    fail(emitter, event_, std::move(*mishap));
     return false;
   }
   landed_ = false;

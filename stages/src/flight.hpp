@@ -80,6 +80,7 @@ class Flight final : Listener {
 
   void on_emit(Delivery& delivery) override { mailbox_.post({this, &delivery, false}); }
   void on_end(Delivery* result, Mishap mishap) override;
+  [[nodiscard]] const scheduler::RunningClock& clock() const override { return place_.clock; }
   void fail(Emitter& emitter, void* event, Mishap mishap);
 
   Workplace& place_;

@@ -4,6 +4,7 @@
 
 #include "journal.hpp"
 #include "seda/scheduler/queue.hpp"
+#include "seda/scheduler/running_clock.hpp"
 
 namespace seda::detail {
 
@@ -16,6 +17,9 @@ class Host {
   static const Host* of_this_thread();
 
   virtual Journal& journal() = 0;
+
+  // For time limits, which a pause of the process must not use up.
+  [[nodiscard]] virtual const scheduler::RunningClock& clock() const = 0;
   [[nodiscard]] virtual Duration shutdown_timeout() const = 0;
 
   // Those of every stage that the events of `node` can reach.

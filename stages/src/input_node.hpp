@@ -21,7 +21,8 @@ class InputNode final : public Node {
 
   void write_off() override { door_->close(); }
 
-  void end_requests() override { door_->desk().shut(); }
+  [[nodiscard]] std::size_t count_remains() override { return door_->desk().size(); }
+  void discard_remains() override { door_->desk().shut(); }
 
   // The door calls finish() under its lock, so this waits for a close() on another thread.
   void join() override {

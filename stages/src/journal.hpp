@@ -1,10 +1,13 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "seda/stages/detail/log_thread.hpp"
 #include "seda/stages/options.hpp"
 #include "seda/stages/text.hpp"
 
@@ -13,19 +16,28 @@ namespace seda::detail {
 // A pipeline's log, and the errors for its report. Thread-safe.
 class Journal {
  public:
-  explicit Journal(LogSink sink) : sink_{std::move(sink)} {}
+  // An empty `sink` means standard error. `enter_thread` is called before each call of any other.
+  Journal(LogSink sink, std::function<void()> enter_thread);
 
+  // Does not wait for the sink.
   void log(std::string_view message) noexcept;
+
+  // See LogThread.
+  bool flush(Duration patience) { return thread_.flush(patience); }
+
+  // Waits for a sink of the user's, which may refer to what the user is about to destroy.
+  void join();
 
   // Also logs it.
   void add_error(const std::string& message);
   [[nodiscard]] std::vector<std::string> errors();
 
  private:
-  std::mutex sink_mutex_;
-  const LogSink sink_;
+  const bool has_own_sink_;
+  const std::shared_ptr<const LogSink> sink_;
+  LogThread thread_;
 
-  std::mutex errors_mutex_;  // Apart from the sink's, so that a sink may ask for a report.
+  std::mutex errors_mutex_;
   std::vector<std::string> errors_;
 };
 

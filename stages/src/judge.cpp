@@ -1,6 +1,7 @@
 #include "judge.hpp"
 
 #include <format>
+#include <utility>
 
 #include "seda/stages/detail/backoff.hpp"
 #include "seda/stages/text.hpp"
@@ -24,6 +25,7 @@ std::int64_t Judge::claim_past_bars() {
 std::int64_t Judge::begin(Gate::Ruling ruling) {
   ruling_ = ruling;
   timeout_ = place_.timeout.load(std::memory_order_relaxed);
+  defers_ = claim_.defers();
   judged_ = 0;
   postponed_.clear();
   return ruling == Gate::Ruling::nothing ? 0 : claim_.size();
@@ -61,6 +63,31 @@ void Judge::refuse_all(Emitter& emitter, const Fault& fault) {
   }
 }
 
+std::optional<Mishap> Judge::screen(Tracker& tracker) {
+  if (tracker.lapse()) {
+    return Mishap{.begun = false};
+  }
+  if (!may_begin(tracker)) {
+    return Mishap{.begun = false, .deferred = true};
+  }
+  return std::nullopt;
+}
+
+bool Judge::may_begin(Tracker& tracker) {
+  if (defers_ && tracker.defer()) {
+    return false;
+  }
+  if ((place_.options.pure && !place_.batched) || tracker.begin_work()) {
+    return true;
+  }
+  // Another branch has deferred it. Later events follow, or the next run would deliver this one
+  // after them.
+  if (!std::exchange(defers_, true)) {
+    place_.queue.begin_deferring();
+  }
+  return false;
+}
+
 void Judge::fail(Emitter& emitter, void* event, Mishap mishap, bool has_emitted) noexcept {
   const Finding finding = examine(emitter, mishap);
   if (place_.gate) {
@@ -78,8 +105,8 @@ void Judge::fail(Emitter& emitter, void* event, Mishap mishap, bool has_emitted)
     }
   }
   if (const bool recorded = claim_.record(finding.outcome);
-      !recorded || finding.outcome == Outcome::dropped) {
-    const bool cancelled = recorded && finding.lapsed;
+      !recorded || finding.outcome == Outcome::dropped || mishap.deferred) {
+    const bool cancelled = recorded && finding.lapsed && !mishap.deferred;
     place_.cancelled += cancelled ? 1 : 0;
     if (emitter.trail()) {
       emitter.trail()->lose(cancelled ? Outcome::dropped : Outcome::abandoned);
@@ -96,6 +123,10 @@ void Judge::fail(Emitter& emitter, void* event, Mishap mishap, bool has_emitted)
 }
 
 Judge::Finding Judge::examine(const Emitter& emitter, const Mishap& mishap) {
+  if (mishap.deferred) {
+    place_.pacer.refund();
+    return {Outcome::deferred, Cause::stopped, false, true};
+  }
   Finding finding;
   if (mishap.timed_out) {
     ++place_.timed_out;

@@ -24,6 +24,9 @@ class Judge {
   [[nodiscard]] std::optional<Fault> refusal() const;
   void refuse_all(Emitter& emitter, const Fault& fault);
 
+  // See Referee::screen.
+  std::optional<Mishap> screen(Tracker& tracker);
+
   // Ends the claim's current event, whose trail the emitter has. See Referee::fail.
   void fail(Emitter& emitter, void* event, Mishap mishap, bool has_emitted) noexcept;
 
@@ -40,10 +43,11 @@ class Judge {
     scheduler::Outcome outcome = scheduler::Outcome::failed;
     Cause cause = Cause::error;
     bool transient = true;  // Another attempt might succeed.
-    bool lapsed = false;
+    bool lapsed = false;    // It was not wanted, which says nothing of the handler.
   };
 
   std::int64_t begin(Gate::Ruling ruling);
+  bool may_begin(Tracker& tracker);
   Finding examine(const Emitter& emitter, const Mishap& mishap);
   void tell_gate(Gate& gate, const Finding& finding, const Mishap& mishap);
   [[nodiscard]] bool may_retry(const Mishap& mishap, unsigned attempts) const;
@@ -54,7 +58,8 @@ class Judge {
   scheduler::Claim& claim_;
   Gate::Ruling ruling_ = Gate::Ruling::nothing;
   Duration timeout_ = no_timeout;  // The stage's, when the claim was made.
-  std::int64_t judged_ = 0;        // The events of this claim that the gate has heard of.
+  bool defers_ = false;
+  std::int64_t judged_ = 0;  // The events of this claim that the gate has heard of.
   std::vector<std::int64_t> postponed_;
   TimePoint retry_at_;
 };

@@ -42,9 +42,13 @@ class Node {
   // A stop has begun. It ends a source or an input.
   virtual void end_input() {}
 
-  // Each comes after the last step of a stop, or once every stage has finished. The first does not
-  // wait.
-  virtual void end_requests() {}
+  // See SourceEmit::resumable.
+  [[nodiscard]] virtual bool is_resumable() const { return false; }
+
+  // These come after the last step of a stop, or once every stage has finished. The remains are the
+  // events and requests that have been counted but not yet destroyed or failed.
+  [[nodiscard]] virtual std::size_t count_remains() { return 0; }
+  virtual void discard_remains() {}
   virtual void join() {}
 
   // Whether every event has come and none is left to sweep.

@@ -60,6 +60,15 @@ bool Oversight::tick(TimePoint now, Duration interval, bool draining) {
   return active;
 }
 
+void Oversight::pass_over(TimePoint now, Duration interval) {
+  take_pulses(now, interval);
+  for (Watch& watch : watches_) {
+    if (!watch.idle) {
+      watch.node->sample(now, std::exchange(watch.unsampled, {}));
+    }
+  }
+}
+
 void Oversight::last_tick(TimePoint now, Duration interval, bool draining) {
   take_pulses(now, interval);
   std::vector<std::size_t> stages;

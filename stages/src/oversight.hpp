@@ -24,6 +24,9 @@ class Oversight {
   // False if every stage with workers was idle.
   bool tick(TimePoint now, Duration interval, bool draining);
 
+  // In place of a tick: draws no conclusion from the time since each stage's last sample.
+  void pass_over(TimePoint now, Duration interval);
+
   // Samples every stage, whoever's turn it is.
   void last_tick(TimePoint now, Duration interval, bool draining);
 

@@ -16,6 +16,9 @@ class Pacer {
   [[nodiscard]] double rate() const { return per_second_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool active() const { return rate() != no_rate_limit; }
 
+  // For an event that was claimed but not begun. It may be called from within admit().
+  void refund() { refunds_.fetch_add(1, std::memory_order_relaxed); }
+
   // Calls `claim(most)`, which returns how many events it took, unless it is too soon.
   // Returns how long to wait in that case. A claim of more than `most` puts off the next.
   template <class Claim>
@@ -26,6 +29,7 @@ class Pacer {
     const std::lock_guard lock{mutex_};
     const double elapsed = to_seconds(std::max(now, counted_) - counted_);
     counted_ = std::max(now, counted_);
+    credit_ += static_cast<double>(refunds_.exchange(0, std::memory_order_relaxed));
     credit_ = std::min(credit_ + (elapsed * per_second), 1 + (seconds_made_good * per_second));
     if (credit_ < 1) {
       return from_seconds(std::min((1 - credit_) / per_second, 1.0)) + Duration{1};
@@ -36,6 +40,7 @@ class Pacer {
 
  private:
   std::atomic<double> per_second_{no_rate_limit};
+  std::atomic<std::int64_t> refunds_{0};
   std::mutex mutex_;
   TimePoint counted_ = Clock::now();
   double credit_ = 1;

@@ -25,8 +25,8 @@ QueueOptions queue_options_of(const StageOptions& options) {
 }
 
 Backlog::Setup backlog_setup_of(const Discipline& discipline, const HandlerTraits& handler,
-                                const StageOptions& options) {
-  Backlog::Setup setup{.in_turn = discipline.has_one_worker() && !discipline.rank};
+                                const StageOptions& options, const scheduler::RunningClock& clock) {
+  Backlog::Setup setup{.in_turn = discipline.has_one_worker() && !discipline.rank, .clock = &clock};
   if (discipline.key) {
     setup.selector = scheduler::by_key(discipline.key, handler.batched);
   } else if (discipline.rank) {
@@ -56,10 +56,11 @@ QueueNode::QueueNode(StagePlan& plan, Host& host)
           .layout = plan.event_type.layout,
           .edges = static_cast<int>(plan.inputs.size()),
           .limits_admission = options_.latency_target.has_value(),
-          .backlog = backlog_setup_of(discipline_, handler_->traits(), options_),
+          .backlog = backlog_setup_of(discipline_, handler_->traits(), options_, host.clock()),
           .rejecter = [this](Run run) { reject(std::move(run)); },
       })},
-      place_{discipline_, options_, handler_->traits().batched, outputs(), *queue_, faults_},
+      place_{discipline_, options_,    handler_->traits().batched, outputs(), *queue_,
+             faults_,     host.clock()},
       weight_{options_.weight},
       unflushed_{handler_->traits().has_flush || handler_->traits().per_worker} {
   place_.pacer.set_rate(options_.rate.value_or(no_rate_limit));
@@ -134,8 +135,7 @@ void QueueNode::sweep(Outcome outcome) {
                     .reason = outcome == Outcome::abandoned ? "abandoned: the stop ran out of time"
                                                             : "a later stage has failed for good",
                     .cause = Cause::stopped};
-  constexpr std::int64_t most_passed_on =
-      4096;  // So that the supervisor soon sees the clock again.
+  constexpr std::int64_t most_passed_on = 4096;  // They wait in memory for the readers of `failed`.
   queue_->sweep(outcome, to_failed ? most_passed_on : QueueOptions::capacity_limit, [&](Run run) {
     run.set_fate(Outcome::abandoned);  // To a sender, that is what a stop does.
     if (to_failed) {
@@ -143,6 +143,12 @@ void QueueNode::sweep(Outcome outcome) {
     }
     on_swept(run);
   });
+}
+
+bool QueueNode::has_event_older_than(Duration age) {
+  const TimePoint since = queue_->waiting_since();
+  return (since != never && Clock::now() - since - age >= options_.batch.wait) ||
+         queue_->status().oldest_claim >= age;
 }
 
 bool QueueNode::swept_clean() {
@@ -178,9 +184,9 @@ void QueueNode::look_after(TimePoint now) {
   }
 }
 
-bool QueueNode::awaits_keys() const { return discipline_.key && queue_->is_deferring(); }
+bool QueueNode::awaits_keys() const { return discipline_.key && queue_->all_are_delayed(); }
 
-bool QueueNode::awaits_retries() const { return !discipline_.key && queue_->is_deferring(); }
+bool QueueNode::awaits_retries() const { return !discipline_.key && queue_->all_are_delayed(); }
 
 Sample QueueNode::sample_queue(Duration interval) {
   woken_ = false;
@@ -206,6 +212,7 @@ StageReport QueueNode::report() {
   report.failed = status.tally.failed;
   report.dropped = status.tally.dropped;
   report.abandoned = status.tally.abandoned;
+  report.deferred = status.tally.deferred;
   report.held = status.received - status.tally.total();
   report.queued = static_cast<std::uint64_t>(status.waiting.events);
   report.emitted = emitted();

@@ -48,11 +48,19 @@ class QueueNode : public Node {
   // Fires the handlers' stop token, and so runs their callbacks.
   void interrupt() const { place_.stop.request_stop(); }
 
-  // The steps of a stop, for the supervisor only, once the queue is frozen.
+  // Whether an event has been in the handler, or waiting for it, for that long.
+  [[nodiscard]] bool has_event_older_than(Duration age);
+
+  // The steps of a stop, for the supervisor only, once the queue is frozen. See Cutoff.
+  virtual void overtake_slow_events() = 0;
   virtual void give_up_order() = 0;
   void sweep(scheduler::Outcome outcome);
   [[nodiscard]] bool swept_clean() override;
   void write_off() override;
+  [[nodiscard]] std::size_t count_remains() override {
+    return static_cast<std::size_t>(queue_->written_off());
+  }
+  void discard_remains() override { queue_->discard_written_off(); }
 
  protected:
   QueueNode(StagePlan& plan, Host& host);

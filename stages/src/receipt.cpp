@@ -19,6 +19,19 @@ void ReceiptTracker::lose(scheduler::Outcome outcome) noexcept {
   }
 }
 
+bool ReceiptTracker::begin_work() noexcept {
+  return leave(State::untouched, State::begun) != State::deferred;
+}
+
+bool ReceiptTracker::defer() noexcept {
+  return leave(State::untouched, State::deferred) == State::deferred;
+}
+
+ReceiptTracker::State ReceiptTracker::leave(State from, State to) {
+  State state = state_.load();
+  return state == from && state_.compare_exchange_strong(state, to) ? to : state;
+}
+
 void ReceiptTracker::worsen(Fate fate, std::string reason) {
   const std::lock_guard lock{mutex_};
   if (fate > fate_) {

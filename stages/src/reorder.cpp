@@ -1,6 +1,7 @@
 #include "reorder.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace seda::detail {
@@ -12,11 +13,16 @@ void Reorder::begin(Turn& turn, std::int64_t first) {
   if (!may_emit(first)) {
     turn.emitter_.hold();
     running_.insert_or_assign(first, &turn);
+  } else {
+    leader_ = &turn;
   }
 }
 
 void Reorder::end(Turn& turn, std::int64_t first, std::int64_t count, bool may_wait) {
   Lock lock{mutex_};
+  if (leader_ == &turn) {
+    leader_ = nullptr;
+  }
   if (count == 0) {
     // Another worker may have begun the next attempt already.
     if (const auto found = running_.find(first);
@@ -27,7 +33,9 @@ void Reorder::end(Turn& turn, std::int64_t first, std::int64_t count, bool may_w
     return;
   }
   if (may_wait) {
+    turn.finished_ = count;
     await_window(turn, first, lock);
+    turn.finished_ = 0;
   }
   running_.erase(first);
   if (!may_emit(first)) {
@@ -42,18 +50,21 @@ bool Reorder::skip(std::int64_t first, std::int64_t count) {
   if (!dissolved_) {
     deposits_.emplace(first, Deposit{.end = first + count, .amount = {}, .events = {}});
   }
-  return !dissolved_ && first == head_;
+  return !dissolved_ && may_emit(first);
 }
 
 void Reorder::pass_over_skipped(Turn& turn) {
   Lock lock{mutex_};
+  if (overtaken_) {
+    return;
+  }
   if (const auto skipped = deposits_.extract(head_)) {
     pass_head(turn, skipped.mapped().end, lock);
   }
 }
 
 void Reorder::await_window(Turn& turn, std::int64_t first, Lock& lock) {
-  while (!may_emit(first) && !(deposited_ + Amount{1, 1}).fits_in(window_)) {
+  while (!may_emit(first) && !overtaken_ && !(deposited_ + Amount{1, 1}).fits_in(window_)) {
     crowded_ = true;
     lock.unlock();
     const scheduler::Stopwatch::Lap waiting{turn.blocked_};
@@ -76,12 +87,14 @@ void Reorder::deposit(Turn& turn, std::int64_t first, std::int64_t count) {
 
 // The head moves only after a flush, so no other worker can take itself for the head and overtake.
 void Reorder::pass_head(Turn& turn, std::int64_t end, Lock& lock) {
+  ++passing_;
   while (true) {
     lock.unlock();
     turn.emitter_.flush();
     lock.lock();
     auto next = deposits_.extract(end);
     if (next.empty()) {
+      --passing_;
       head_ = end;
       if (const auto runner = running_.find(head_); runner != running_.end()) {
         runner->second->emitter_.release();
@@ -106,13 +119,51 @@ bool Reorder::is_head(std::int64_t first) {
   return first == head_;
 }
 
-void Reorder::dissolve(Emitter& heir) {
+bool Reorder::holds_results() const {
+  const auto has_events = [](const Deposit& deposit) {
+    return !std::ranges::all_of(deposit.events, std::ranges::empty);
+  };
+  return std::ranges::any_of(std::views::values(deposits_), has_events) ||
+         std::ranges::any_of(std::views::values(running_),
+                             [](const Turn* turn) { return turn->finished_ > 0; });
+}
+
+void Reorder::overtake(Emitter& heir, const std::function<void()>& before) {
   const std::lock_guard lock{mutex_};
-  dissolved_ = true;
+  const auto runner = running_.find(head_);
+  Turn* const head = runner != running_.end() ? runner->second : leader_;
+  // A head that has only to get its events into the next queue is not slow, and keeps its place.
+  const bool head_is_sending =
+      passing_ > 0 || (head != nullptr && (head->finished_ > 0 || !head->emitter_.empty()));
+  if (overtaken_ || dissolved_ || head_is_sending || !holds_results()) {
+    return;
+  }
+  before();
+  overtaken_ = true;
+  if (head != nullptr) {
+    head->emitter_.interrupt();
+    running_.insert_or_assign(head_, head);
+  }
+  for (const auto& [first, turn] : running_) {
+    if (turn->finished_ > 0) {  // Its thread leaves its emitter alone until it has this lock again.
+      deposit(*turn, first, turn->finished_);
+      turn->wakeup_.notify();
+    }
+  }
+  send_deposits(heir);
+}
+
+void Reorder::send_deposits(Emitter& heir) {
   for (auto& [first, deposit] : std::exchange(deposits_, {})) {
     heir.add_events(std::move(deposit.events));
   }
   heir.flush();
+}
+
+void Reorder::dissolve(Emitter& heir) {
+  const std::lock_guard lock{mutex_};
+  dissolved_ = true;
+  send_deposits(heir);
   for (const auto& [first, turn] : running_) {
     turn->emitter_.release();
     turn->wakeup_.notify();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -28,6 +29,7 @@ class Reorder {
     Emitter& emitter_;
     scheduler::Stopwatch& blocked_;
     scheduler::Wakeup wakeup_;
+    std::int64_t finished_ = 0;  // The events of its run, while it waits for the window.
   };
 
   explicit Reorder(scheduler::Amount window) : window_{window} {}
@@ -45,6 +47,11 @@ class Reorder {
 
   [[nodiscard]] bool is_head(std::int64_t first);
 
+  // For a stop that has run out of time. Sends the finished runs through `heir`, in order, past
+  // those that have not ended. What those emit from now on is held until dissolve(), so that
+  // nothing arrives out of order. It calls `before` first, unless it finds nothing to send yet.
+  void overtake(Emitter& heir, const std::function<void()>& before);
+
   // Gives up on order, for a stop that has run out of time. What was left here goes to `heir`.
   void dissolve(Emitter& heir);
 
@@ -57,19 +64,26 @@ class Reorder {
     Emitter::Parcel events;
   };
 
-  [[nodiscard]] bool may_emit(std::int64_t first) const { return first == head_ || dissolved_; }
+  [[nodiscard]] bool may_emit(std::int64_t first) const {
+    return (first == head_ && !overtaken_) || dissolved_;
+  }
   void await_window(Turn& turn, std::int64_t first, Lock& lock);
   void deposit(Turn& turn, std::int64_t first, std::int64_t count);
+  [[nodiscard]] bool holds_results() const;
+  void send_deposits(Emitter& heir);
   void pass_head(Turn& turn, std::int64_t end, Lock& lock);
 
   const scheduler::Amount window_;
 
   std::mutex mutex_;
   std::int64_t head_ = 0;
+  Turn* leader_ = nullptr;                 // That of a run that began as the head, until it ends.
+  int passing_ = 0;                        // Workers that are sending deposits on.
   std::map<std::int64_t, Turn*> running_;  // Those that have begun behind the head.
   std::map<std::int64_t, Deposit> deposits_;
   scheduler::Amount deposited_;
   bool crowded_ = false;  // A worker waits for the window.
+  bool overtaken_ = false;
   bool dissolved_ = false;
 };
 

@@ -2,7 +2,9 @@
 
 #include <format>
 #include <stdexcept>
+#include <utility>
 
+#include "errands.hpp"
 #include "seda/stages/report.hpp"
 
 namespace seda::detail {
@@ -46,9 +48,21 @@ class Schedule::Source final : public Handler {
   explicit Source(std::shared_ptr<Schedule> schedule) : schedule_{std::move(schedule)} {}
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
-  ~Source() override { schedule_->shut(); }
+  ~Source() override {
+    errands_.join();
+    schedule_->cancel_the_rest();
+    schedule_->discard();
+  }
 
-  void run(Lane& lane) override { schedule_->run(lane); }
+  void run(Lane& lane) override {
+    constexpr std::size_t most_discarded_here = 10'000;  // More would hold up the stop.
+    schedule_->run(lane);
+    if (schedule_->cancel_the_rest() <= most_discarded_here) {
+      schedule_->discard();
+    } else {
+      errands_.run([this] { schedule_->discard(); });
+    }
+  }
 
   void annotate(StageReport& report) const override {
     report.skipped = report.ticks_skipped = schedule_->skipped_;
@@ -57,6 +71,7 @@ class Schedule::Source final : public Handler {
 
  private:
   std::shared_ptr<Schedule> schedule_;
+  Errands errands_{"seda-timers"};
 };
 
 std::unique_ptr<Handler> Schedule::source_of(std::shared_ptr<Schedule> schedule) {
@@ -75,11 +90,11 @@ bool Schedule::add(const std::shared_ptr<Appointment>& appointment) {
 }
 
 bool Schedule::cancel(const std::shared_ptr<Appointment>& appointment) {
-  if (!appointment->end(Appointment::State::cancelled)) {
+  const std::lock_guard lock{mutex_};
+  if (shut_ || !appointment->end(Appointment::State::cancelled)) {
     return false;
   }
   if (appointment->repeats()) {
-    const std::lock_guard lock{mutex_};
     periodic_.erase(appointment);
   }
   ++cancelled_;  // First, since the stream may end with the removal.
@@ -90,6 +105,9 @@ bool Schedule::cancel(const std::shared_ptr<Appointment>& appointment) {
 void Schedule::close() {
   std::set<std::shared_ptr<Appointment>> periodic;
   const std::lock_guard lock{mutex_};
+  if (stopping_) {
+    return;
+  }
   clock_.close();
   periodic.swap(periodic_);
   for (const auto& appointment : periodic) {
@@ -98,16 +116,34 @@ void Schedule::close() {
   }
 }
 
-void Schedule::shut() {
-  close();
-  for (const scheduler::AlarmPtr& alarm : clock_.shut()) {
-    cancelled_ += static_cast<Appointment&>(*alarm).end(Appointment::State::cancelled) ? 1 : 0;
+// The three steps of a stop. Only the last takes a time that grows with the number of timers.
+void Schedule::begin_stop() {
+  const std::lock_guard lock{mutex_};
+  stopping_ = true;
+  clock_.close();
+}
+
+// Returns how many timers are left to discard. Periodic ones end without counting as cancelled.
+std::size_t Schedule::cancel_the_rest() {
+  begin_stop();
+  const std::lock_guard lock{mutex_};
+  const std::size_t left = clock_.size();
+  if (!std::exchange(shut_, true)) {
+    cancelled_ += left - periodic_.size();
   }
+  return left;
+}
+
+void Schedule::discard() {
+  std::set<std::shared_ptr<Appointment>> periodic;  // Destroyed after the lock is released.
+  clock_.shut();
+  const std::lock_guard lock{mutex_};
+  periodic.swap(periodic_);
 }
 
 void Schedule::run(Lane& lane) {
   const std::stop_token& stop = lane.stop_token();
-  const std::stop_callback on_stop{stop, [this] { close(); }};
+  const std::stop_callback on_stop{stop, [this] { begin_stop(); }};
   for (bool last = false; !last;) {
     last = stop.stop_requested();
     const std::vector<scheduler::AlarmPtr> due = clock_.wait(stop);
@@ -116,7 +152,6 @@ void Schedule::run(Lane& lane) {
       fire(std::static_pointer_cast<Appointment>(alarm), lane.emitter().port(0));
     }
   }
-  shut();
 }
 
 void Schedule::fire(const std::shared_ptr<Appointment>& appointment, Port& port) {
@@ -128,6 +163,11 @@ void Schedule::fire(const std::shared_ptr<Appointment>& appointment, Port& port)
 }
 
 void Schedule::tick(const std::shared_ptr<Appointment>& appointment, Port& port) {
+  if (const std::lock_guard lock{mutex_}; stopping_) {
+    periodic_.erase(appointment);
+    appointment->end(Appointment::State::ended);
+    return;
+  }
   const bool overlaps = !appointment->last_tick_.expired();
   if (!overlaps && appointment->state_ == Appointment::State::pending) {
     const scheduler::TrailPtr trail = std::make_shared<Tick>(appointment);
@@ -138,8 +178,9 @@ void Schedule::tick(const std::shared_ptr<Appointment>& appointment, Port& port)
   appointment->skipped_ += skipped;
   skipped_ += skipped;
   const std::lock_guard lock{mutex_};
-  if (periodic_.contains(appointment)) {
-    clock_.add(appointment, appointment->beat_.due);
+  if (periodic_.contains(appointment) && !clock_.add(appointment, appointment->beat_.due)) {
+    periodic_.erase(appointment);
+    appointment->end(Appointment::State::ended);
   }
 }
 

@@ -1,9 +1,9 @@
 #include "shutdown.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <ranges>
+#include <set>
 #include <utility>
 
 namespace seda::detail {
@@ -15,7 +15,9 @@ constexpr Duration sweep_period = std::chrono::milliseconds{1};
 
 }  // namespace
 
-void Shutdown::request(TimePoint drain_until, TimePoint deadline) {
+void Shutdown::request(Duration drain, Duration timeout) {
+  const TimePoint drain_until = clock_.after(drain);
+  const TimePoint deadline = clock_.after(timeout);
   const std::lock_guard lock{mutex_};
   requested_ = true;
   deadline_ = std::min(deadline_, deadline);
@@ -27,9 +29,9 @@ bool Shutdown::requested() {
   return requested_;
 }
 
-TimePoint Shutdown::deadline() {
+Duration Shutdown::time_left() {
   const std::lock_guard lock{mutex_};
-  return deadline_;
+  return deadline_ - clock_.now();
 }
 
 TimePoint Shutdown::advance(TimePoint now) {
@@ -42,23 +44,38 @@ TimePoint Shutdown::advance(TimePoint now) {
   if (!requested || ended()) {
     return never;
   }
-  if (now < drain_until) {
+  const TimePoint running = clock_.at(now);
+  if (running < drain_until) {
+    defer_in_slow_stages();
     const bool emptying = empty_useless_stages();
-    return close_idle_executors() || emptying ? now + sweep_period : drain_until;
+    return close_idle_executors() || emptying ? now + sweep_period : after(drain_until - running);
   }
   close_executors();
-  if (now >= deadline || all_finished()) {
-    write_off();
+  if (running >= deadline || all_finished()) {
+    written_off_ = true;
+    cutoff_.write_off();
     return never;
   }
   overdue_ = true;
-  abandon(now, drain_until, deadline);
-  return std::min(now + sweep_period, deadline);
+  cutoff_.advance(now, deadline - drain_until, deadline - running);
+  return now + std::min(sweep_period, deadline - running);
 }
 
 bool Shutdown::all_finished() const {
   return std::ranges::all_of(topology_.nodes(),
                              [](const auto& node) { return node->finished() && !node->running(); });
+}
+
+void Shutdown::defer_in_slow_stages() {
+  constexpr Duration slow = std::chrono::milliseconds{100};
+  if (!topology_.has_resumable_source()) {
+    return;
+  }
+  for (QueueNode* node : topology_.workers()) {
+    if (node->has_event_older_than(slow)) {
+      node->queue()->begin_deferring();
+    }
+  }
 }
 
 // Their events end as those of the broken stage do: dropped or failed. True if any is broken.
@@ -109,64 +126,6 @@ bool Shutdown::close_idle_executors() {
 
 void Shutdown::close_executors() {
   std::ranges::for_each(topology_.task_inputs(), &InputNode::close);
-}
-
-void Shutdown::abandon(TimePoint now, TimePoint drain_until, TimePoint deadline) {
-  const double left = to_seconds(deadline - now) / to_seconds(deadline - drain_until);
-  // Whether no more than `share` of a stage's time is left. Each `failed` output on the way to it
-  // puts that time into the last quarter of the time before.
-  const auto is_due = [&](const Node& node, double share) {
-    const int depth = topology_.failure_depth(node);
-    return (depth == 0 || depth < topology_.deepest_failure()) &&
-           left <= share * std::pow(0.25, depth);
-  };
-  // Readers come first: events that are let out of order must not reach a handler.
-  for (QueueNode* node : std::views::reverse(topology_.workers())) {
-    if (is_due(*node, 1)) {
-      node->queue()->freeze();
-      if (std::ranges::all_of(topology_.readers(*node),
-                              [&](Node* reader) { return is_due(*reader, 1); })) {
-        node->give_up_order();
-      }
-      interrupt(*node, node->running());
-      node->sweep(Outcome::abandoned);
-    }
-  }
-  topology_.tend(now);
-  for (const auto& node : topology_.nodes()) {
-    if (is_due(*node, 0.5) && node->swept_clean()) {
-      node->finish();
-    }
-  }
-}
-
-void Shutdown::interrupt(QueueNode& node, bool at_work) {
-  if (!interrupted_.insert(&node).second) {
-    return;
-  }
-  if (at_work || node.report().workers_stuck > 0) {
-    errands_.run([&node] { node.interrupt(); });
-  } else {
-    node.interrupt();  // No handler is there to have registered a callback.
-  }
-}
-
-void Shutdown::write_off() {
-  written_off_ = true;
-  for (QueueNode* node : topology_.workers()) {
-    node->queue()->freeze();
-  }
-  for (const auto& node : topology_.nodes()) {
-    if (node->running()) {
-      stuck_.push_back(node.get());
-    }
-  }
-  for (const auto& node : topology_.nodes()) {
-    node->write_off();
-  }
-  for (QueueNode* node : topology_.workers()) {
-    interrupt(*node, std::ranges::count(stuck_, node) > 0);  // running() no longer tells.
-  }
 }
 
 }  // namespace seda::detail

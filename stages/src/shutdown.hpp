@@ -2,34 +2,32 @@
 
 #include <mutex>
 #include <optional>
-#include <set>
 #include <vector>
 
-#include "errands.hpp"
+#include "cutoff.hpp"
 #include "topology.hpp"
 
 namespace seda::detail {
 
-// Ends a pipeline by a deadline. request() is thread-safe; the rest is the supervisor's.
+// Ends a pipeline by a deadline. The first three functions are thread-safe; the rest are the
+// supervisor's.
 //
-// 1. Sources and inputs end, and each stage finishes once those before it have. Most stops
-//    end here. Stages that feed only a broken one are emptied, or they would work on for nobody.
-//    Executors close last, since any stage may post to them.
-// 2. When the time to drain is over, the stages that serve no `failed` output freeze, and their
-//    waiting events are swept to `failed`. Without the sweeps, blocked senders would never end.
-// 3. Halfway through the remaining time, those stages count as finished even if a handler is stuck.
-//    Without that, the readers of `failed` would never get their last call to flush.
-// 4. If those readers have readers of `failed` in turn, 2 and 3 repeat in the last quarter.
-// 5. At the deadline, or once nothing runs, whatever is left is written off, upstream first,
-//    so that what one stage lets go of is still counted by the next.
+// 1. Sources and inputs end, and each stage finishes once those before it have. Most stops end
+// here.
+//    - A slow stage defers the events that a source will send again, so that the stop need not wait
+//      for them. A quick one drains, which spares the next run the work.
+//    - Stages that feed only a broken one are emptied, or they would work on for nobody.
+//    - Executors close last, since any stage may post to them.
+// 2. When the time to drain is over, the Cutoff takes its steps.
 class Shutdown {
  public:
-  Shutdown(Topology& topology, Errands& errands) : topology_{topology}, errands_{errands} {}
+  Shutdown(Topology& topology, Errands& errands, const scheduler::RunningClock& clock)
+      : topology_{topology}, clock_{clock}, cutoff_{topology, errands} {}
 
-  // Each moment can only come forward.
-  void request(TimePoint drain_until, TimePoint deadline);
+  // Each time counts from now. A later call can only shorten them.
+  void request(Duration drain, Duration timeout);
   [[nodiscard]] bool requested();
-  [[nodiscard]] TimePoint deadline();
+  [[nodiscard]] Duration time_left();  // Very long if there is no stop.
 
   // Takes the steps that are due, and returns when to call again.
   TimePoint advance(TimePoint now);
@@ -39,28 +37,25 @@ class Shutdown {
   [[nodiscard]] bool written_off() const { return written_off_; }
 
   // The stages whose code had not finished at the deadline.
-  [[nodiscard]] const std::vector<const Node*>& stuck() const { return stuck_; }
+  [[nodiscard]] const std::vector<const Node*>& stuck() const { return cutoff_.stuck(); }
 
  private:
   [[nodiscard]] bool all_finished() const;
+  void defer_in_slow_stages();
   bool empty_useless_stages();
   bool close_idle_executors();
   void close_executors();
-  void abandon(TimePoint now, TimePoint drain_until, TimePoint deadline);
-  void interrupt(QueueNode& node, bool at_work);
-  void write_off();
 
   Topology& topology_;
-  Errands& errands_;
+  const scheduler::RunningClock& clock_;
+  Cutoff cutoff_;
   std::optional<std::uint64_t> received_when_idle_;  // By the executors, at the last look.
   bool overdue_ = false;
   bool written_off_ = false;
-  std::set<const Node*> interrupted_;
-  std::vector<const Node*> stuck_;
 
   std::mutex mutex_;
   bool requested_ = false;
-  TimePoint drain_until_ = never;
+  TimePoint drain_until_ = never;  // Both are on the running clock.
   TimePoint deadline_ = never;
 };
 

@@ -86,6 +86,12 @@ void SourceNode::unread(std::string_view text) {
   }
 }
 
+void SourceNode::issue(const scheduler::TrailPtr& receipt) {
+  if (receipt && resumable_) {
+    Tracker::of(receipt)->set_comes_again();
+  }
+}
+
 void SourceNode::report_missed_input(Report& report) {
   errors_.append_to(report.errors);
   unread_.append_to(report.unread);
@@ -115,6 +121,7 @@ StageReport SourceNode::report() {
   report.completed = report.emitted = emitted();
   report.unhandled = faults_.unhandled();
   report.failed = failed_;
+  report.resumable = resumable_;
   report.skipped = skipped_;
   report.retried = restarts_;
   report.received = report.completed + report.failed;

@@ -24,6 +24,7 @@ class SourceNode final : public Node, Referee {
   void end_input() override;
   void join() override;
   [[nodiscard]] bool running() override { return running_.load(); }
+  [[nodiscard]] bool is_resumable() const override { return resumable_.load(); }
   [[nodiscard]] StageReport report() override;
   void report_missed_input(Report& report) override;
   std::vector<scheduler::Activity> activities() override { return meter_.activities(); }
@@ -41,6 +42,8 @@ class SourceNode final : public Node, Referee {
   void skip(std::uint64_t count) override { skipped_.fetch_add(count, std::memory_order_relaxed); }
   void error(std::string_view text) override;
   void unread(std::string_view text) override;
+  void resumable() override { resumable_ = true; }
+  void issue(const scheduler::TrailPtr& receipt) override;
   std::size_t backlog() override;
 
   const std::unique_ptr<Handler> handler_;
@@ -48,6 +51,7 @@ class SourceNode final : public Node, Referee {
   Faults faults_;
   std::atomic<std::uint64_t> failed_{0};
   std::atomic<std::uint64_t> skipped_{0};
+  std::atomic<bool> resumable_{false};
   BoundedList errors_{name()};
   BoundedList unread_{name()};
   std::atomic<unsigned> restarts_{0};

@@ -5,14 +5,21 @@
 #include "seda/scheduler/thread.hpp"
 
 namespace seda::detail {
+namespace {
 
-void Supervisor::start(std::function<void()> on_start, std::function<void()> on_wake,
-                       std::function<void()> on_end) {
+// If the supervisor stays away for longer, the process is taken to have been paused.
+constexpr Duration longest_absence = 5 * Supervisor::tick_period;
+
+// A sample that covers a longer pause would show the stages as stuck, or as very slow.
+constexpr Duration longest_sampled_pause = std::chrono::milliseconds{250};
+
+}  // namespace
+
+void Supervisor::start(std::function<void()> on_start, std::function<void()> on_end) {
   thread_ = scheduler::start_thread(
-      "seda-supervisor", [this, on_start = std::move(on_start), on_wake = std::move(on_wake),
-                          on_end = std::move(on_end)] {
+      "seda-supervisor", [this, on_start = std::move(on_start), on_end = std::move(on_end)] {
         on_start();
-        run(on_wake);
+        run();
         on_end();
       });
 }
@@ -23,12 +30,12 @@ void Supervisor::join() {
   }
 }
 
-void Supervisor::run(const std::function<void()>& on_wake) {
+void Supervisor::run() {
   last_tick_ = Clock::now();
   bool active = true;
   while (true) {
-    on_wake();
     const TimePoint now = Clock::now();
+    clock_.beat(now, longest_absence);
     if (now >= last_tick_ + tick_period) {
       active = tick(now);
     }
@@ -36,7 +43,7 @@ void Supervisor::run(const std::function<void()>& on_wake) {
     if (shutdown_.ended()) {
       break;
     }
-    if (active) {
+    if (active || shutdown_.requested()) {
       wakeup_.wait_until(std::min(next_step, last_tick_ + tick_period));
     } else {
       sleep_while_idle(next_step);
@@ -44,6 +51,7 @@ void Supervisor::run(const std::function<void()>& on_wake) {
     }
   }
   const TimePoint now = Clock::now();
+  clock_.beat(now, Duration::max());
   topology_.tend(now);
   oversight_.last_tick(now, now - last_tick_, shutdown_.requested());
 }
@@ -51,6 +59,11 @@ void Supervisor::run(const std::function<void()>& on_wake) {
 bool Supervisor::tick(TimePoint now) {
   topology_.tend(now);
   const Duration interval = now - std::exchange(last_tick_, now);
+  const Duration paused = clock_.paused(now);
+  if (paused - std::exchange(paused_at_last_tick_, paused) > longest_sampled_pause) {
+    oversight_.pass_over(now, interval);
+    return true;
+  }
   return oversight_.tick(now, interval, shutdown_.requested());
 }
 
@@ -60,6 +73,7 @@ void Supervisor::sleep_while_idle(TimePoint until) {
   asleep_ = true;
   if (std::ranges::none_of(topology_.workers(),
                            [](QueueNode* node) { return node->pulse() != Pulse::idle; })) {
+    clock_.beat(Clock::now(), Duration::max());
     wakeup_.wait_until(until);
     last_tick_ = Clock::now();
   }

@@ -14,6 +14,6 @@ std::vector<std::vector<scheduler::Activity>> Tap::activities() const {
 
 int Tap::stack_signal() const { return engine_->stack_signal(); }
 
-void Tap::log(std::string line) const { engine_->log_soon(std::move(line)); }
+void Tap::log(std::string_view line) const { engine_->journal().log(line); }
 
 }  // namespace seda::detail

@@ -41,6 +41,7 @@ void Topology::add_queue_node(StagePlan& plan, Host& host) {
     const bool failed = upstream.is_failed_output(input.output);
     if (!failed) {
       places_[&upstream].readers.push_back(node.get());
+      places_[node.get()].reads_results |= !inputs(upstream).empty();
     }
     places_[node.get()].inputs.push_back({input.stage, upstream.output_name(input.output)});
     int& depth = places_[node.get()].failure_depth;
@@ -63,6 +64,10 @@ std::vector<scheduler::Queue*> Topology::queues_after(const Node& node) const {
     }
   }
   return queues;
+}
+
+bool Topology::has_resumable_source() const {
+  return std::ranges::any_of(nodes_, &Node::is_resumable);
 }
 
 std::map<const Node*, scheduler::Outcome> Topology::useless_stages() const {

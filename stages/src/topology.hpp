@@ -31,6 +31,13 @@ class Topology {
 
   [[nodiscard]] std::vector<scheduler::Queue*> queues_after(const Node& node) const;
 
+  // Whether it reads the results of a stage with a handler, and not only sources and `failed`.
+  [[nodiscard]] bool reads_results(const Node& node) const {
+    return places_.at(&node).reads_results;
+  }
+
+  [[nodiscard]] bool has_resumable_source() const;
+
   // The stages that are broken or feed only broken ones, and what becomes of their events.
   [[nodiscard]] std::map<const Node*, scheduler::Outcome> useless_stages() const;
 
@@ -48,6 +55,7 @@ class Topology {
     std::vector<Node*> readers;
     std::vector<Feed> inputs;
     int failure_depth = 0;
+    bool reads_results = false;
   };
 
   void add_queue_node(StagePlan& plan, Host& host);

@@ -1,6 +1,8 @@
 #include "watchdog.hpp"
 
+#include <algorithm>
 #include <thread>
+#include <utility>
 
 namespace seda::detail {
 namespace {
@@ -28,7 +30,7 @@ bool Watchdog::Watch::come_back() {
   const std::lock_guard lock{watchdog_.mutex_};
   stuck_ = false;
   --watchdog_.stuck_;
-  watchdog_.waiting_since_ = Clock::now();
+  watchdog_.waiting_since_ = watchdog_.host_.clock().now();
   watchdog_.set_given_up(false);
   watchdog_.follow_state();
   return watchdog_.setup_.keeps_threads;
@@ -42,12 +44,13 @@ Watchdog::Watchdog(Setup setup, Host& host, Workplace& place, scheduler::Pool& p
       pool_{pool},
       errands_{setup_.name} {}
 
-void Watchdog::look(TimePoint now) {
+void Watchdog::look() {
   armed_ = armed_ || timeout_.load() != no_timeout;
   if (!armed_) {
     return;
   }
   const std::lock_guard lock{mutex_};
+  const TimePoint now = host_.clock().now();
   for (Watch* watch : watches_) {
     inspect(*watch, now);
     fire(*watch, now);
@@ -77,15 +80,20 @@ void Watchdog::inspect(Watch& watch, TimePoint now) {
   const Attempt::Number current = attempt.current();
   // Read after the attempt's number, so that the attempt is never taken for older than it is.
   const TimePoint read_at = Clock::now();
-  const TimePoint clock = read_at - watch.thread_.downstream().total(read_at);
+  const TimePoint seen = host_.clock().at(read_at);
+  const Duration downstream = watch.thread_.downstream().total(read_at);
+  // The time blocked may include a pause, and so be the longer of the two.
+  watch.age_ += std::max(seen - std::exchange(watch.last_seen_, seen) -
+                             (downstream - std::exchange(watch.downstream_, downstream)),
+                         Duration{});
   if (std::exchange(watch.attempt_, current) != current) {
-    watch.first_seen_ = clock;
+    watch.age_ = {};
     watch.expired_.reset();
   } else if (watch.expired_) {
     if (now - *watch.expired_ >= grace) {
       take_over(watch, now);
     }
-  } else if (clock - watch.first_seen_ >= timeout_.load()) {
+  } else if (watch.age_ >= timeout_.load()) {
     if (auto source = attempt.expire(current)) {
       watch.expired_ = now;
       watch.unfired_ = std::move(source);

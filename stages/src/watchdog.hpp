@@ -15,6 +15,7 @@
 namespace seda::detail {
 
 // Enforces a stage's timeout. look() and join() are the supervisor's; the rest is thread-safe.
+// All its times are on the running clock.
 //
 // 1. An attempt that is overdue expires, and its stop token fires. Most handlers then return.
 // 2. One that has not after a short grace is stuck. An heir thread ends its run for it. Without
@@ -56,7 +57,9 @@ class Watchdog {
 
     // Guarded by the watchdog's lock.
     Attempt::Number attempt_ = 0;
-    TimePoint first_seen_;  // On a clock that stands while the thread is blocked downstream.
+    TimePoint last_seen_;
+    Duration downstream_{};  // The thread's time blocked by later stages, as of `last_seen_`.
+    Duration age_{};         // Since the attempt was first seen, less that time.
     std::optional<TimePoint> expired_;
     std::optional<std::stop_source> unfired_;
     bool stuck_ = false;
@@ -64,7 +67,7 @@ class Watchdog {
 
   Watchdog(Setup setup, Host& host, Workplace& place, scheduler::Pool& pool);
 
-  void look(TimePoint now);
+  void look();
   void join();
 
   [[nodiscard]] std::size_t stuck() const { return stuck_.load(); }

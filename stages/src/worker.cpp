@@ -49,9 +49,9 @@ bool Worker::call_for_each_event() {
   do {
     const Slot slot = claim.current_slot();
     const Emitter::InHand in_hand{lane_.emitter(), slot.take_trail()};
-    const Tracker* tracker = Tracker::of(lane_.emitter().trail());
-    if (tracker != nullptr && tracker->lapse()) {
-      lane_.fail(slot.event, Mishap{.begun = false});
+    Tracker* const tracker = Tracker::of(lane_.emitter().trail());
+    if (auto mishap = tracker != nullptr ? judge_.screen(*tracker) : std::nullopt) {
+      lane_.fail(slot.event, std::move(*mishap));
       place_.queue.layout().destroy(slot.event, 1);
       claim.begin_next();
     } else {

@@ -41,6 +41,7 @@ class Worker final : Referee {
  private:
   void fail(Lane& lane, void* event, Mishap mishap) noexcept override;
   void log(std::string_view message) override { place_.faults.log(message); }
+  std::optional<Mishap> screen(Tracker& tracker) override { return judge_.screen(tracker); }
   [[nodiscard]] bool has_timeout() const override { return judge_.timeout() != no_timeout; }
 
   bool call_handler();

@@ -202,9 +202,16 @@ void WorkerNode::last_call(Worker& worker, bool may_flush) {
   close_down();
 }
 
+void WorkerNode::overtake_slow_events() {
+  if (reorder_) {
+    reorder_->overtake(leftovers(), [this] { overtaken_.set(true); });
+  }
+}
+
 void WorkerNode::give_up_order() {
   if (reorder_) {
     reorder_->dissolve(leftovers());
+    overtaken_.set(false);
   }
 }
 
@@ -225,7 +232,7 @@ void WorkerNode::look_after(TimePoint now) {
     return;
   }
   QueueNode::look_after(now);
-  watchdog_.look(now);
+  watchdog_.look();
   if (short_of_threads_.exchange(false) && !pool_.replenish()) {
     short_of_threads_ = true;
   }

@@ -32,6 +32,7 @@ class WorkerNode final : public QueueNode {
   std::size_t resize(std::size_t workers) override { return pool_.resize(workers); }
   void set_throttle(std::optional<std::size_t> workers) override { pool_.set_throttle(workers); }
   void set_time_slice(scheduler::TimeSlice slice) override { pool_.set_time_slice(slice); }
+  void overtake_slow_events() override;
   void give_up_order() override;
 
  private:
@@ -60,6 +61,9 @@ class WorkerNode final : public QueueNode {
   std::atomic<bool> swept_{false};
   std::atomic<bool> flush_skipped_{false};
   std::atomic<bool> short_of_threads_{false};
+
+  // Keeps the outputs open for what overtaken events emit. The supervisor's own.
+  scheduler::Queue::Bar overtaken_{*queue(), scheduler::Queue::Bar::To::finishing};
 
   scheduler::Pool pool_;  // Last, so that its threads end before all that they use.
 };

@@ -21,6 +21,7 @@ struct Workplace {
   std::deque<Output>& outputs;
   scheduler::Queue& queue;
   Faults& faults;
+  const scheduler::RunningClock& clock;
   std::stop_source stop{};
   std::optional<Gate> gate{};
   Pacer pacer{};

@@ -180,6 +180,42 @@ TEST_CASE("a stop behind a stuck stage exits 3 and names it") {
   CHECK(reported("stages.saved.completed") == std::format("{}", lines_in("saved")));
 }
 
+TEST_CASE("the first Ctrl-C says how much is left, and the second ends the wait") {
+  const Sandbox sandbox;
+  sandbox.write("p.yaml", R"(
+shutdown_timeout: 1h
+stages:
+  source: {type: generate, count: 7}
+  slow: {type: simulate, inputs: [source], sleep: 1h, workers: 1}
+  seen: {type: write, inputs: [source], path: seen}
+)");
+  const Script script{"exec seda run p.yaml"};
+  wait_until([] { return lines_in("seen") == 7; });
+  script.signal(SIGINT);
+  wait_until([] { return contains(read_file("stderr"), "\n"); });
+  CHECK_CONTAINS(read_file("stderr"), " events are left to finish; a second Ctrl-C ends the wait");
+  script.signal(SIGINT);
+  CHECK(script.wait().status == 3);
+}
+
+TEST_CASE("a full pipe on standard error holds up neither a failing stage nor a stop") {
+  const Sandbox sandbox;
+  sandbox.write("p.yaml", R"(
+stages:
+  source: {type: generate, rate: 1000/s}
+  flaky: {type: simulate, inputs: [source], fail_every: 2}
+  out: {type: write, inputs: [flaky], path: out}
+)");
+  const Script script{R"(
+mkfifo log; exec 3<>log
+dd if=/dev/zero of=log oflag=nonblock 2>/dev/null
+TSAN_OPTIONS=report_thread_leaks=0 exec seda run p.yaml --report report 2>log)"};
+  wait_until([] { return lines_in("out") >= 50; });
+  script.signal(SIGTERM);
+  CHECK(script.wait().status == 1);
+  CHECK(reported("stages.flaky.abandoned") == "0");
+}
+
 TEST_CASE("--for stops an endless source") {
   const Sandbox sandbox;
   sandbox.write("p.yaml",

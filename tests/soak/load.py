@@ -60,6 +60,6 @@ class Load:
                               missing[name])
         for name, stage in stages.items():
             counts = tuple(stage[count] for count in (
-                "received", "completed", "failed", "dropped", "abandoned", "held"))
+                "received", "completed", "failed", "dropped", "abandoned", "deferred", "held"))
             if counts != (*expected[name], 0, 0):
                 yield f"'{name}' reports {counts}, but the ledger has {expected[name]}"

@@ -92,7 +92,7 @@ TEST_CASE("a factory that fails or hangs later holds up no event, and is tried a
   };
   Rig rig{100, seda::parallel, adders(census), {.workers = {1, 2}}};
   factory.await_arrivals(1);
-  CHECK_CONTAINS(rig.log.text(), "stage: cannot add a worker for now");
+  wait_until([&] { return contains(rig.log.text(), "stage: cannot add a worker for now"); });
   events.open();
   rig.out.await(1);
   factory.open();

@@ -21,7 +21,8 @@ seda::Report accounted(seda::Report report) {
     INFO("stage ", stage.name);
     CHECK(stage.held == 0);
     CHECK(stage.queued == 0);
-    CHECK(stage.received == stage.completed + stage.failed + stage.dropped + stage.abandoned);
+    CHECK(stage.received ==
+          stage.completed + stage.failed + stage.dropped + stage.abandoned + stage.deferred);
   }
   return report;
 }

@@ -60,6 +60,7 @@ struct StageType {
   Concurrency concurrency = Concurrency::serial;
   bool may_end_pipeline = true;  // Its outputs need no reader.
   bool may_isolate = true;
+  bool pure = false;           // See StageOptions::pure.
   bool may_restart = true;     // If it is a source.
   bool runs_commands = false;  // They print to standard output unless it has a reader.
 

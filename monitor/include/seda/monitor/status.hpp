@@ -19,6 +19,7 @@ inline constexpr auto counts = std::to_array<Count>({{"received", &StageReport::
                                                      {"failed", &StageReport::failed},
                                                      {"dropped", &StageReport::dropped},
                                                      {"abandoned", &StageReport::abandoned},
+                                                     {"deferred", &StageReport::deferred},
                                                      {"held", &StageReport::held},
                                                      {"emitted", &StageReport::emitted},
                                                      {"retried", &StageReport::retried},

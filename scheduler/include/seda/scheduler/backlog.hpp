@@ -39,7 +39,8 @@ class Backlog {
   struct Setup {
     std::unique_ptr<Selector> selector = in_order();
     std::optional<Batching> batching{};
-    bool in_turn = false;  // Nothing is claimed while an event is postponed.
+    bool in_turn = false;                 // Nothing is claimed while an event is postponed.
+    const RunningClock* clock = nullptr;  // With one, pauses are not counted as time in a handler.
   };
 
   struct Progress {
@@ -64,7 +65,10 @@ class Backlog {
   };
 
   explicit Backlog(Setup setup)
-      : batching_{setup.batching}, in_turn_{setup.in_turn}, selector_{std::move(setup.selector)} {}
+      : batching_{setup.batching},
+        in_turn_{setup.in_turn},
+        clock_{setup.clock},
+        selector_{std::move(setup.selector)} {}
 
   void push(Run run) { arrivals_.push(std::move(run)); }
 
@@ -92,6 +96,13 @@ class Backlog {
   // From now on, no batch waits to fill.
   void hurry();
 
+  // From now on, claims say that they defer, and evict() defers the events that it would abandon.
+  // Claims are marked as they are made, so an ordered stage defers nothing before what it handles.
+  void begin_deferring();
+
+  // When the oldest waiting event was accepted, or `never`. A postponed one counts as very old.
+  [[nodiscard]] TimePoint waiting_since();
+
   // See Selector.
   void add_stuck(std::span<const Tag> keys, int change);
   void set_given_up(bool given_up);
@@ -109,8 +120,11 @@ class Backlog {
   // Refuses all further claims.
   void freeze();
 
-  // Counts the events inside handlers as abandoned, whatever becomes of them. After take_back().
+  // Counts every event as abandoned, whatever becomes of those inside handlers. The waiting ones
+  // stay until take_written_off(), since destroying millions takes long. After take_back().
   void write_off();
+  [[nodiscard]] std::int64_t written_off();
+  Run take_written_off();  // Empty once there are no more.
 
   [[nodiscard]] std::int64_t entered() const { return arrivals_.entered(); }
 
@@ -123,7 +137,7 @@ class Backlog {
   [[nodiscard]] bool may_hold_unbegun() const { return unavailable_.load() != left_events_.load(); }
 
   // Whether an event waits for its next attempt, or for its key.
-  [[nodiscard]] bool has_deferred() const { return has_deferred_.load(); }
+  [[nodiscard]] bool has_delayed() const { return has_delayed_.load(); }
 
   // The events not known to have begun. Never too low.
   [[nodiscard]] Amount occupancy() const;
@@ -161,10 +175,14 @@ class Backlog {
 
   void publish();
   [[nodiscard]] bool is_full_batch(std::int64_t events) const;
+  [[nodiscard]] bool has_returned() const {
+    return selector_->keeps_sequence() && selector_->size() > 0;
+  }
   bool batch_must_fill();
   Run select(Claim& claim, const Selector::Request& request);
   void open(Claim& claim, Run run);
   void gather(Claim& claim, std::int64_t most);
+  Run take_oldest(std::int64_t most);
   Run count_out(Run run, Outcome outcome);
   void cut(Claim& claim);
   void free_finished_keys(Claim& claim);
@@ -175,6 +193,7 @@ class Backlog {
 
   const std::optional<Batching> batching_;
   const bool in_turn_;
+  const RunningClock* const clock_;
   const bool fenced_ = fences_available();
   Arrivals arrivals_;
 
@@ -184,7 +203,7 @@ class Backlog {
   std::atomic<std::int64_t> left_bytes_{0};
   std::atomic<TimePoint> batch_due_{never};
   std::atomic<bool> frozen_{false};
-  std::atomic<bool> has_deferred_{false};
+  std::atomic<bool> has_delayed_{false};
   std::atomic<bool> blocked_{false};  // By the selector, or by a postponed event.
   std::atomic<int> bars_{0};
 
@@ -193,6 +212,8 @@ class Backlog {
   std::multimap<TimePoint, Postponed> postponed_;
   std::uint64_t postponements_ = 0;
   bool hurried_ = false;
+  bool deferring_ = false;
+  std::int64_t written_off_ = 0;  // Events that have been counted out, but are still here.
   std::vector<Claim*> claims_;
   Tally tally_;
   Costs costs_;

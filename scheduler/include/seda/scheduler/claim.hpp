@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -9,6 +10,7 @@
 #include "seda/scheduler/clock.hpp"
 #include "seda/scheduler/fence.hpp"
 #include "seda/scheduler/run.hpp"
+#include "seda/scheduler/running_clock.hpp"
 #include "seda/scheduler/selector.hpp"
 #include "seda/scheduler/stopwatch.hpp"
 #include "seda/scheduler/tally.hpp"
@@ -48,6 +50,9 @@ class alignas(64) Claim {
   [[nodiscard]] std::int64_t sequence() const { return first_.sequence; }
   [[nodiscard]] bool traced() const { return first_.trail != nullptr; }
 
+  // Whether its events are to be deferred where they can be. See Backlog::begin_deferring.
+  [[nodiscard]] bool defers() const { return defers_; }
+
   // Why the events must fail without being handled, if they must.
   [[nodiscard]] const std::exception_ptr& flaw() const { return holding_.flaw; }
 
@@ -58,9 +63,9 @@ class alignas(64) Claim {
   // Empty unless the queue makes batches.
   [[nodiscard]] std::span<const Slot> batch() const { return batch_; }
 
-  // Since the claim was made, less the time blocked.
+  // Since the claim was made, less the time blocked or paused.
   [[nodiscard]] Duration time_in_handler(TimePoint now) const {
-    return now - made_ - (blocked(now) - blocked_before_);
+    return std::max(now - made_ - (time_off(now) - time_off_before_), Duration{1});
   }
 
   // Ends the event before `index` and asks for that one. False ends the run.
@@ -113,8 +118,9 @@ class alignas(64) Claim {
   bool contest(std::int64_t index);
   bool confirm(std::int64_t index);
   [[nodiscard]] std::span<const Tag> tags(std::int64_t first, std::int64_t count) const;
-  [[nodiscard]] Duration blocked(TimePoint now) const {
-    return blocked_ != nullptr ? blocked_->total(now) : Duration{};
+  [[nodiscard]] Duration time_off(TimePoint now) const {
+    return (blocked_ != nullptr ? blocked_->total(now) : Duration{}) +
+           (clock_ != nullptr ? clock_->paused(now) : Duration{});
   }
 
   std::atomic<std::int64_t> begun_{0};  // One more than the size when the whole run has ended.
@@ -127,9 +133,11 @@ class alignas(64) Claim {
   std::size_t event_size_ = 0;
   std::vector<Slot> batch_;
   bool stepwise_ = false;
+  bool defers_ = false;
   TimePoint made_;
   const Stopwatch* blocked_;
-  Duration blocked_before_{};
+  const RunningClock* clock_ = nullptr;
+  Duration time_off_before_{};
   Duration cost_{};
   const std::function<bool()> output_has_left_;
 

@@ -36,7 +36,7 @@ class Dispatch {
   void set_ending(bool ending) { ending_ = ending; }
   void add_bars(int change) { bars_ += change; }
   [[nodiscard]] bool ending() const {
-    return ending_.load() && bars_.load() == 0 && !backlog_.has_deferred();
+    return ending_.load() && bars_.load() == 0 && !backlog_.has_delayed();
   }
 
   Parking& parking() { return parking_; }

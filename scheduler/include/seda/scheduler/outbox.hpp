@@ -53,7 +53,8 @@ class alignas(64) Outbox {
   // whole run meanwhile waits.
   void hold() { held_.store(true, std::memory_order_release); }
 
-  // Thread-safe.
+  // Thread-safe. After interrupt(), as after hold(), no event enters the queue until release().
+  void interrupt();
   void release();
 
   // Moves events between outboxes of the same queue.

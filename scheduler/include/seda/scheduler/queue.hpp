@@ -81,9 +81,9 @@ class Queue {
   }
 
   // Whether all that waits is waiting for a key or a retry.
-  [[nodiscard]] bool is_deferring() const { return backlog_.has_deferred() && !has_claimable(); }
+  [[nodiscard]] bool all_are_delayed() const { return backlog_.has_delayed() && !has_claimable(); }
   [[nodiscard]] bool has_waiting() const {
-    return backlog_.unclaimed() > 0 || backlog_.has_deferred();
+    return backlog_.unclaimed() > 0 || backlog_.has_delayed();
   }
   [[nodiscard]] std::optional<std::int64_t> oldest_returned() { return backlog_.oldest_returned(); }
 
@@ -95,6 +95,8 @@ class Queue {
   [[nodiscard]] TimePoint batch_due() const { return backlog_.batch_due(); }
   void ripen();
   void hurry();
+  void begin_deferring() { backlog_.begin_deferring(); }
+  [[nodiscard]] TimePoint waiting_since() { return backlog_.waiting_since(); }
 
   // For a thread that was stuck and has returned.
   void unpin(const Claim::Pin& pin);
@@ -136,9 +138,13 @@ class Queue {
   // 1. No handler begins another event.
   void freeze();
   // 2. Any number of times: up to `most` waiting events end in `outcome` and go to `receiver`.
+  //    Each sweep ends after a few milliseconds, so that its caller can keep a deadline.
   void sweep(Outcome outcome, std::int64_t most, const std::function<void(Run)>& receiver);
   // 3. All other events count as abandoned, even those inside a handler or sent later.
   void write_off();
+  // 4. The events that were still waiting are destroyed, which takes as long as they are many.
+  [[nodiscard]] std::int64_t written_off() { return backlog_.written_off(); }
+  void discard_written_off();
 
   [[nodiscard]] Status status();
   [[nodiscard]] Backlog::Times times() { return backlog_.times(); }

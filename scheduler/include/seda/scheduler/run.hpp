@@ -169,6 +169,9 @@ class Run {
   [[nodiscard]] unsigned attempts() const { return attempts_; }
   void set_attempts(unsigned attempts) { attempts_ = attempts; }
 
+  // Defers each event that can be, and returns how many. See Trail::defer.
+  std::int64_t defer();
+
   // What the trails are told if the run destroys its events.
   void set_fate(Outcome fate) { fate_ = fate; }
 

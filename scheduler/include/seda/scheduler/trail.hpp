@@ -17,6 +17,10 @@ class Trail {
 
   // An event that bore it was dropped or abandoned by a queue.
   virtual void lose(Outcome outcome) noexcept = 0;
+
+  // Leaves every event that bears it to the next run. False if those would not come again, or if
+  // work has been done on any. It may be called under a queue's lock.
+  virtual bool defer() noexcept { return false; }
 };
 
 using TrailPtr = std::shared_ptr<Trail>;

@@ -35,6 +35,7 @@ class Emit {
 
   // The receipt hears what becomes of the event.
   void operator()(T event, const Receipt& receipt) {
+    lane_.referee().issue(receipt.trail_);
     send_with_care(lane_, *first_, std::move(event), &receipt.trail_);
     if (writer_) {
       writer_ = detail::WriterOf<T>{*first_->only()};
@@ -116,6 +117,7 @@ class SourceEmit : public Emit<T> {
   // Sends an event to the source's `failed` output instead. The source goes on.
   void fail(T event, std::string reason, const Receipt& receipt = {}) {
     detail::Lane& own = this->lane();
+    own.referee().issue(receipt.trail_);
     const detail::Emitter::InHand in_hand{own.emitter(), receipt.trail_};
     own.fail(&event, detail::Mishap{.reason = std::move(reason)});
   }

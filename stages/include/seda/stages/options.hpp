@@ -72,6 +72,10 @@ struct StageOptions {
   std::optional<Breaker> breaker{};
   Batching batch{};
   Workers in_flight = usual_in_flight;  // For an async stage, whose `workers` are its I/O threads.
+
+  // The handler does nothing but emit, so its work may be done again in the next run. A stop can
+  // then still defer the events that have passed it. It has no effect on a handler of batches.
+  bool pure = false;
 };
 
 // As `std::optional<Workers>`, and also takes `{2, 32}`.
@@ -103,7 +107,8 @@ struct SourceOptions {
   std::optional<Retry> restart{};  // It is called again if it throws.
 };
 
-// Takes one line about a failure that would otherwise go unseen. Calls never overlap.
+// Takes one line about a failure that would otherwise go unseen. It is called on a thread of its
+// own, for one line at a time.
 using LogSink = std::function<void(std::string_view message)>;
 
 struct PipelineOptions {

@@ -31,9 +31,10 @@ class Pipeline {
   Report wait();
   std::optional<Report> wait_for(Duration patience);
 
-  // Ends the sources and inputs, and drains for nine tenths of `timeout`. Events not begun by then
-  // are abandoned and go to `failed`, whose readers get the rest of the time. Returns by the end of
-  // it whatever the handlers do. Called from a handler, it returns at once.
+  // Ends the sources and inputs, and drains for nine tenths of `timeout`. The stages that are then
+  // behind abandon their events to `failed`, whose readers get the rest of the time. Finished
+  // results still flow on. Returns by the end of it whatever the handlers do. Called from a
+  // handler, it returns at once.
   Report stop(Duration timeout);
   Report stop();
 

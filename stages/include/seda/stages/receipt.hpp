@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -27,6 +28,10 @@ class ReceiptTracker : public Tracker {
   [[nodiscard]] bool awaits_storage() const final { return true; }
   bool fail(const Fault& fault, const Emitter& emitter) noexcept final;
   void lose(scheduler::Outcome outcome) noexcept final;
+  [[nodiscard]] bool comes_again() const final { return state_.load() != State::once; }
+  void set_comes_again() final { leave(State::once, State::untouched); }
+  bool begin_work() noexcept final;
+  bool defer() noexcept final;
 
  protected:
   // For the destructor.
@@ -34,8 +39,14 @@ class ReceiptTracker : public Tracker {
   [[nodiscard]] std::string_view reason() const { return reason_; }
 
  private:
+  // All the events that bear a receipt share its state. So whichever stage comes to one of them
+  // first decides for every branch whether they are handled in this run or in the next.
+  enum class State : std::uint8_t { once, untouched, begun, deferred };
+
+  State leave(State from, State to);  // Returns the state afterwards.
   void worsen(Fate fate, std::string reason);
 
+  std::atomic<State> state_{State::once};
   std::mutex mutex_;
   Fate fate_ = Fate::acknowledged;
   std::string reason_;

@@ -21,17 +21,20 @@ struct Feed {
   std::string output;     // Empty for the unnamed one.
 };
 
-// received = completed + failed + dropped + abandoned + held, and `held` is 0 after the end.
+// received = completed + failed + dropped + abandoned + deferred + held, and `held` is 0 after the
+// end.
 struct StageReport {
   std::string name;
   StageKind kind = StageKind::workers;
   std::vector<Feed> inputs;
+  bool resumable = false;  // It is a source whose next run sends what was not acknowledged.
 
   std::uint64_t received = 0;
   std::uint64_t completed = 0;
   std::uint64_t failed = 0;
   std::uint64_t dropped = 0;
   std::uint64_t abandoned = 0;
+  std::uint64_t deferred = 0;   // Not begun at a stop, and left for the next run of their source.
   std::uint64_t held = 0;       // Waiting, or inside a handler.
   std::uint64_t emitted = 0;    // On every output but `failed`, each event once.
   std::uint64_t unhandled = 0;  // The failed events that no stage was there to read.

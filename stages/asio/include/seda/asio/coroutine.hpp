@@ -116,7 +116,7 @@ class AsioCoroutine : public Coroutine {
 
   void pause_timeout() {
     if (pauses_++ == 0 && time_left_ != Duration::max()) {
-      time_left_ = timer_.expiry() - Clock::now();
+      time_left_ = deadline_ - listener_.clock().now();
       timer_.cancel();
     }
   }
@@ -125,11 +125,20 @@ class AsioCoroutine : public Coroutine {
     if (--pauses_ > 0 || time_left_ == Duration::max()) {
       return;
     }
-    timer_.expires_at(after(time_left_));
+    deadline_ = listener_.clock().after(time_left_);
+    await_deadline(time_left_);
+  }
+
+  void await_deadline(Duration left) {
+    timer_.expires_at(after(left));
     timer_.async_wait([this](const boost::system::error_code& aborted) {
       // It may have come due just before it was paused or set again.
-      if (!aborted && pauses_ == 0 && time_left_ != Duration::max() &&
-          timer_.expiry() <= Clock::now()) {
+      if (aborted || pauses_ > 0 || time_left_ == Duration::max()) {
+        return;
+      }
+      if (const Duration rest = deadline_ - listener_.clock().now(); rest > Duration{}) {
+        await_deadline(rest);  // The process has been paused.
+      } else {
         timed_out_ = true;
         interrupt();
       }
@@ -141,7 +150,8 @@ class AsioCoroutine : public Coroutine {
   boost::asio::cancellation_signal signal_;
   boost::asio::steady_timer timer_;
   Duration time_left_{};
-  int pauses_ = 1;  // It is paused between calls.
+  TimePoint deadline_;  // On the listener's clock.
+  int pauses_ = 1;      // It is paused between calls.
   bool running_ = false;
   bool timed_out_ = false;
 };

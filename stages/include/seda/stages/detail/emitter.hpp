@@ -129,6 +129,7 @@ class Emitter {
   void flush();
   void set_pace(scheduler::Pace pace);
   void hold();
+  void interrupt();
   void release();
   Parcel take_events();
   void add_events(Parcel parcel);

@@ -5,6 +5,7 @@
 #include <exception>
 #include <memory>
 
+#include "seda/scheduler/running_clock.hpp"
 #include "seda/stages/detail/lane.hpp"
 
 namespace seda::detail {
@@ -23,13 +24,16 @@ class Delivery {
   ~Delivery() = default;
 };
 
-// Hears from one coroutine, on its I/O thread. Neither call blocks.
+// Hears from one coroutine, on its I/O thread. No call blocks.
 class Listener {
  public:
   virtual void on_emit(Delivery& delivery) = 0;
 
   // `result` may be null, and is never sent if there is an error or a timeout.
   virtual void on_end(Delivery* result, Mishap mishap) = 0;
+
+  // The clock by which the timeout runs.
+  [[nodiscard]] virtual const scheduler::RunningClock& clock() const = 0;
 
  protected:
   Listener() = default;

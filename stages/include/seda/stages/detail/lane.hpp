@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -19,8 +20,9 @@ struct Mishap {
   std::exception_ptr error{};
   std::string reason{};  // If nothing was thrown.
   bool timed_out = false;
-  bool begun = true;   // Else it was no longer wanted by then.
-  bool alone = false;  // The rest of its batch has not failed with it.
+  bool begun = true;      // Else it was no longer wanted by then.
+  bool deferred = false;  // It was not begun, and is left to the next run.
+  bool alone = false;     // The rest of its batch has not failed with it.
 };
 
 // Decides what becomes of the events that a stage's code cannot handle. Thread-safe.
@@ -32,7 +34,12 @@ class Referee {
   virtual void log(std::string_view message) = 0;
   [[nodiscard]] virtual bool has_timeout() const { return false; }
 
+  // Asked before the handler gets an event with a trail. If the handler must not get it, the answer
+  // is the mishap with which it must end.
+  virtual std::optional<Mishap> screen(Tracker& /*tracker*/) { return std::nullopt; }
+
   // For a source. See SourceEmit.
+  virtual void issue(const scheduler::TrailPtr& /*receipt*/) {}
   virtual void close() {}
   virtual void skip(std::uint64_t /*count*/) {}
   virtual void error(std::string_view /*text*/) {}

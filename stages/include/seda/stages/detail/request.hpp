@@ -73,6 +73,8 @@ class Desk : public std::enable_shared_from_this<Desk> {
   // Returns the trail for the request's event. Throws std::system_error if there is no thread.
   scheduler::TrailPtr open(const std::shared_ptr<Request>& request);
 
+  [[nodiscard]] std::size_t size() { return open_.size(); }
+
   // Ends the open requests, and all later ones, as stopped.
   void shut();
   void join();

@@ -89,14 +89,18 @@ class Schedule {
   void run(Lane& lane);
   void fire(const std::shared_ptr<Appointment>& appointment, Port& port);
   void tick(const std::shared_ptr<Appointment>& appointment, Port& port);
-  void shut();
+  void begin_stop();
+  std::size_t cancel_the_rest();
+  void discard();
 
   scheduler::AlarmClock clock_;
   std::atomic<std::uint64_t> skipped_{0};
   std::atomic<std::uint64_t> cancelled_{0};
 
-  std::mutex mutex_;  // Taken before the clock's.
-  std::set<std::shared_ptr<Appointment>> periodic_;
+  std::mutex mutex_;                                 // Taken before the clock's.
+  std::set<std::shared_ptr<Appointment>> periodic_;  // Those that will tick again.
+  bool stopping_ = false;
+  bool shut_ = false;  // The timers that are left have been counted as cancelled.
 };
 
 }  // namespace seda::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "seda/scheduler/activity.hpp"
@@ -20,7 +20,7 @@ class Tap {
   [[nodiscard]] std::vector<std::vector<scheduler::Activity>> activities() const;
 
   [[nodiscard]] int stack_signal() const;
-  void log(std::string line) const;
+  void log(std::string_view line) const;
 
  private:
   Engine* engine_;

@@ -28,6 +28,14 @@ class Tracker : public scheduler::Trail {
   // Whether its sender will take its end to mean that it is safely stored.
   [[nodiscard]] virtual bool awaits_storage() const { return false; }
 
+  // Whether its source will send the event again in the next run, unless it is acknowledged.
+  [[nodiscard]] virtual bool comes_again() const { return false; }
+  virtual void set_comes_again() {}
+
+  // Notes that a stage begins work that must not be repeated, which rules out defer(). False if it
+  // is too late, because the event has been deferred.
+  virtual bool begin_work() noexcept { return true; }
+
   // Why the event is no longer wanted, if it is not. The token fires at that moment.
   [[nodiscard]] virtual std::optional<Cause> lapse() const { return std::nullopt; }
   [[nodiscard]] virtual std::stop_token token() const { return {}; }
