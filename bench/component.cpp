@@ -59,7 +59,7 @@ void Component::take_slot() {
 }
 
 void Component::free_slot() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   ++free_slots_;
   slot_free_.notify_one();
 }

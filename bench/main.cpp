@@ -5,6 +5,7 @@
 #include <csignal>
 #include <exception>
 #include <format>
+#include <iostream>
 #include <print>
 #include <string_view>
 #include <vector>
@@ -91,6 +92,6 @@ int main(int argc, char** argv) try {
   run(names);
   return 0;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "seda_bench: %s\n", error.what());
+  std::cerr << "seda_bench: " << error.what() << '\n';
   return 1;
 }

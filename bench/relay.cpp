@@ -18,7 +18,7 @@ template <class Work>
 void add_steps_and_sum(seda::Graph& graph, seda::Stream<typename Work::Event> stream,
                        seda::Mode mode, std::uint64_t& sum,
                        const seda::StageOptions& options = {}) {
-  using Event = typename Work::Event;
+  using Event = Work::Event;
   for (const char* name : {"first", "second", "third"}) {
     stream = graph.stage(
         name, stream, mode, [](Event event) { return Work::step(std::move(event)); }, options);

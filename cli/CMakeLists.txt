@@ -1,4 +1,4 @@
-seda_module(cli)
+seda_module(cli COLD)
 target_compile_definitions(seda_cli PRIVATE SEDA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(seda_cli
   PUBLIC seda::config

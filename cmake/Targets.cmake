@@ -32,7 +32,9 @@ endfunction()
 
 # Makes the library seda::<name> from the current folder's src/ and include/. Each module has an
 # include root of its own, so an include against the direction of the links does not compile.
+# A COLD one is off the per-event path, and is optimised less to save a third of its build time.
 function(seda_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg COLD "" "")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.hpp)
   add_library(seda_${name} ${sources})
@@ -45,6 +47,9 @@ function(seda_module name)
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   # Without this, position-independent code cannot inline a library's own functions.
   target_compile_options(seda_${name} PRIVATE -fno-semantic-interposition)
+  if(arg_COLD)
+    target_compile_options(seda_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
   seda_configure(seda_${name})
   if(SEDA_INSTALL)
     seda_install(seda_${name} ${CMAKE_INSTALL_FULL_LIBDIR} FILE_SET HEADERS)

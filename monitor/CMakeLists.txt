@@ -1,4 +1,4 @@
-seda_module(monitor)
+seda_module(monitor COLD)
 target_link_libraries(seda_monitor
   PUBLIC seda::stages
   PRIVATE seda::builtin PkgConfig::SEDA_DW $<BUILD_INTERFACE:Boost::headers>)

@@ -71,7 +71,11 @@ if(SEDA_WITH_NATS)
               $<$<TARGET_EXISTS:wrong_wall_clock>:$<TARGET_FILE:wrong_wall_clock>>)
 endif()
 
-script_test(rotation cli/rotation_test.py ${command} 1 $<IF:$<BOOL:${SEDA_SANITIZE}>,6,15> 60)
+set(seeds 15)
+if(SEDA_SANITIZE)
+  set(seeds 6)
+endif()
+script_test(rotation cli/rotation_test.py ${command} 1 ${seeds} 60)
 
 if(SEDA_BUILD_EXAMPLES)
   script_test(http_example docs/http_client.py $<TARGET_FILE:example_http_server>)

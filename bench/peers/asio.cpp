@@ -22,7 +22,7 @@ class Pools {
   }
 
  private:
-  using Event = typename Work::Event;
+  using Event = Work::Event;
 
   template <class... Later>
   void pass(Event event, boost::asio::thread_pool& pool, Later&... later) {

@@ -8,7 +8,7 @@ namespace {
 
 template <class Work>
 std::uint64_t run_pipeline(std::uint64_t events, std::size_t tokens) {
-  using Event = typename Work::Event;
+  using Event = Work::Event;
   using tbb::filter_mode;
   std::uint64_t next = 0;
   std::uint64_t sum = 0;
@@ -31,7 +31,7 @@ std::uint64_t run_pipeline(std::uint64_t events, std::size_t tokens) {
 
 template <class Work, class Policy>
 std::uint64_t run_flow_graph(std::uint64_t events) {
-  using Event = typename Work::Event;
+  using Event = Work::Event;
   namespace flow = tbb::flow;
   using Step = flow::function_node<Event, Event, Policy>;
   std::uint64_t next = 0;

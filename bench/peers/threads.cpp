@@ -30,7 +30,7 @@ class MoodycamelQueue {
 template <template <class> class Queue>
 auto relay_on() {
   return for_any_job([]<class Work>(Work, std::uint64_t events, std::size_t capacity) {
-    using Event = typename Work::Event;
+    using Event = Work::Event;
     std::uint64_t sum = 0;
     run_thread_chain<Queue<Event>>(
         events, 3, capacity,

@@ -51,7 +51,7 @@ std::optional<builtin::ChildKeys> key_by_child(Site& site) {
     children = std::min(
         children, static_cast<std::size_t>(std::max(scheduler::usable_cores(), least_by_default)));
   }
-  const builtin::ChildKeys keys{
+  builtin::ChildKeys keys{
       [key = site.discipline.key](const Record& record) { return key(&record); }, children};
   site.discipline = ModeFor<Record>{keyed(keys)}.discipline();
   return keys;

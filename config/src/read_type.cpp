@@ -30,6 +30,43 @@ Read make_read(const Settings& settings) {
                .invalid = settings.get<builtin::Invalid>("invalid")}};
 }
 
+std::vector<FileUse> files_of_read(const Settings& settings) {
+  std::vector<FileUse> files;
+  const auto& patterns = settings.get<Paths>("path");
+  files.reserve(patterns.size());
+  for (const std::string& path : patterns) {
+    files.push_back({path, false, settings.mark("path")});
+  }
+  if (!settings.get<bool>("follow") && !files.empty()) {
+    files.front().check = [patterns] { builtin::check_inputs(patterns); };
+  }
+  if (const auto path = settings.find<std::string>("checkpoint")) {
+    const Mark mark = settings.mark("checkpoint");
+    files.push_back({*path, true, mark, [path] { Read::check_checkpoint(*path); }});
+    for (const std::string& other : Read::files_beside(*path)) {
+      files.push_back({other, true, mark});
+    }
+  }
+  return files;
+}
+
+void check_read(const Settings& settings) {
+  const bool from_standard_input = std::ranges::count(settings.get<Paths>("path"), "-") > 0;
+  if (from_standard_input && (settings.get<bool>("follow") || settings.given("checkpoint"))) {
+    settings.reject("path", "standard input can be neither followed nor resumed");
+  }
+  try {
+    for (const std::string& path : settings.get<Paths>("path")) {
+      builtin::pattern_matches(path, "");
+    }
+  } catch (const std::invalid_argument& error) {
+    settings.reject("path", error.what());
+  }
+  if (settings.find<std::string>("checkpoint") == "-") {
+    settings.reject("checkpoint", "a checkpoint is a file");
+  }
+}
+
 }  // namespace
 
 StageType read_type() {
@@ -54,40 +91,8 @@ StageType read_type() {
            "A file that notes which lines are done, so that the next run does only the rest."},
       },
       make_read);
-  type.files = [](const Settings& settings) {
-    std::vector<FileUse> files;
-    const auto& patterns = settings.get<Paths>("path");
-    for (const std::string& path : patterns) {
-      files.push_back({path, false, settings.mark("path")});
-    }
-    if (!settings.get<bool>("follow") && !files.empty()) {
-      files.front().check = [patterns] { builtin::check_inputs(patterns); };
-    }
-    if (const auto path = settings.find<std::string>("checkpoint")) {
-      const Mark mark = settings.mark("checkpoint");
-      files.push_back({*path, true, mark, [path] { Read::check_checkpoint(*path); }});
-      for (const std::string& other : Read::files_beside(*path)) {
-        files.push_back({other, true, mark});
-      }
-    }
-    return files;
-  };
-  type.check = [](const Settings& settings) {
-    const bool from_standard_input = std::ranges::count(settings.get<Paths>("path"), "-") > 0;
-    if (from_standard_input && (settings.get<bool>("follow") || settings.given("checkpoint"))) {
-      settings.reject("path", "standard input can be neither followed nor resumed");
-    }
-    try {
-      for (const std::string& path : settings.get<Paths>("path")) {
-        builtin::pattern_matches(path, "");
-      }
-    } catch (const std::invalid_argument& error) {
-      settings.reject("path", error.what());
-    }
-    if (settings.find<std::string>("checkpoint") == "-") {
-      settings.reject("checkpoint", "a checkpoint is a file");
-    }
-  };
+  type.files = files_of_read;
+  type.check = check_read;
   type.continuity = [](const Settings& settings) {
     const auto checkpoint = settings.find<std::string>("checkpoint");
     if (std::error_code ignored; checkpoint && std::filesystem::exists(*checkpoint, ignored)) {

@@ -13,7 +13,7 @@ constexpr std::size_t resizes_kept = 50;
 }  // namespace
 
 void History::add(const Report& report) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const Report& last = recent_.back();
   const double at = to_seconds(report.elapsed);
   stages_.resize(report.stages.size());
@@ -43,14 +43,14 @@ void History::add(const Report& report) {
 }
 
 Report History::baseline() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return recent_.front();
 }
 
 std::string History::json(std::size_t stage) {
   std::vector<std::string> points;
   std::vector<std::string> resizes;
-  if (const std::lock_guard lock{mutex_}; stage < stages_.size()) {
+  if (const std::scoped_lock lock{mutex_}; stage < stages_.size()) {
     for (const auto& [at, per_second, workers, wait, service] : stages_[stage].points) {
       points.push_back(
           std::format("[{:.1f},{:.5g},{},{:.3g},{:.3g}]", at, per_second, workers, wait, service));

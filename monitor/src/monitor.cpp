@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <iostream>
 
 #include "pages.hpp"
 #include "seda/builtin/descriptor.hpp"
@@ -109,7 +110,7 @@ Monitor::~Monitor() {
   try {
     close();
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "seda: %s\n", error.what());
+    std::cerr << "seda: " << error.what() << '\n';
   }
 }
 

@@ -80,7 +80,7 @@ Stack name_frames(const Sheet& sheet, Symbols& symbols) {
 
 std::vector<Stack> capture_stacks(std::span<const pid_t> threads, int signal) {
   static std::mutex one_at_a_time;
-  const std::lock_guard lock{one_at_a_time};
+  const std::scoped_lock lock{one_at_a_time};
   install_handler(signal);
   std::vector<Stack> stacks;
   Symbols symbols;

@@ -5,7 +5,7 @@
 namespace seda::scheduler {
 
 bool AlarmClock::add(AlarmPtr alarm, TimePoint due) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (closed_) {
     return false;
   }
@@ -19,7 +19,7 @@ bool AlarmClock::add(AlarmPtr alarm, TimePoint due) {
 
 bool AlarmClock::remove(Alarm& alarm) {
   AlarmPtr removed;  // Destroyed after the lock is released.
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   removed = wheel_.remove(alarm);
   if (closed_ && wheel_.size() == 0) {
     changed_.notify();
@@ -43,20 +43,20 @@ std::vector<AlarmPtr> AlarmClock::wait(const std::stop_token& stop) {
 }
 
 void AlarmClock::close() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   closed_ = true;
   changed_.notify();
 }
 
 std::vector<AlarmPtr> AlarmClock::shut() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   closed_ = true;
   changed_.notify();
   return wheel_.take_all();
 }
 
 std::size_t AlarmClock::size() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return wheel_.size();
 }
 

@@ -75,18 +75,18 @@ bool Backlog::batch_must_fill() {
 }
 
 void Backlog::hurry() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   hurried_ = true;
   ripen();
 }
 
 void Backlog::begin_deferring() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   deferring_ = true;
 }
 
 TimePoint Backlog::waiting_since() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (!postponed_.empty()) {
     return {};
   }
@@ -195,7 +195,7 @@ void Backlog::settle() {
   if (!may_hold_unbegun()) {
     return;
   }
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   for (Claim* claim : claims_) {
     settle(*claim);
   }
@@ -268,7 +268,7 @@ void Backlog::set_given_up(bool given_up) {
 }
 
 std::optional<std::int64_t> Backlog::oldest_returned() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const Run* oldest = selector_->oldest();
   return oldest != nullptr ? std::optional{oldest->sequence()} : std::nullopt;
 }
@@ -298,12 +298,12 @@ Run Backlog::count_out(Run run, Outcome outcome) {
 }
 
 void Backlog::freeze() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   frozen_ = true;
 }
 
 void Backlog::write_off() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   for (Claim* claim : claims_) {
     settle(*claim);
     tally_.add(Outcome::abandoned, claim->owned_ - claim->accounted_);
@@ -316,7 +316,7 @@ void Backlog::write_off() {
 }
 
 std::int64_t Backlog::written_off() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return written_off_;
 }
 
@@ -333,12 +333,12 @@ Amount Backlog::occupancy() const {
 }
 
 bool Backlog::drained() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return unclaimed() == 0 && claims_.empty() && !has_delayed();
 }
 
 Backlog::Progress Backlog::progress() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const TimePoint now = Clock::now();
   Progress progress;
   for (Claim* claim : claims_) {
@@ -354,12 +354,12 @@ Backlog::Progress Backlog::progress() {
 }
 
 Costs Backlog::take_costs() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return std::exchange(costs_, {});
 }
 
 Backlog::Times Backlog::times() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return {waits_.distribution(), waits_.quantile(0.5), waits_.quantile(0.99),
           services_.distribution()};
 }

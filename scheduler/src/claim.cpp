@@ -5,7 +5,7 @@ namespace seda::scheduler {
 bool Claim::contest(std::int64_t index) { return !stepwise_ && confirm(index); }
 
 bool Claim::confirm(std::int64_t index) {
-  const std::lock_guard lock{backlog_->mutex_};
+  const std::scoped_lock lock{backlog_->mutex_};
   backlog_->settle(*this);
   kept_ = owned_ + unbegun_.size();
   return index < kept_;
@@ -29,7 +29,7 @@ std::span<const Tag> Claim::tags(std::int64_t first, std::int64_t count) const {
 }
 
 bool Claim::record(Outcome outcome) {
-  const std::lock_guard lock{backlog_->mutex_};
+  const std::scoped_lock lock{backlog_->mutex_};
   backlog_->settle(*this);
   if (accounted_ >= begun_.load(std::memory_order_relaxed)) {
     return false;

@@ -30,13 +30,13 @@ Amount Intake::run_limit(const QueueOptions& options) {
 }
 
 void Intake::attach(Outbox& outbox) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   outboxes_.push_back(&outbox);
 }
 
 void Intake::detach(Outbox& outbox) {
   std::vector<Run> left;  // Like all shed events, destroyed after the lock is released.
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   seal(outbox);
   left = turn_away(outbox, Outcome::abandoned);
   reserved_ -= outbox.reserved_;
@@ -238,7 +238,7 @@ void Intake::admit_gathered() {
 
 void Intake::collect(Outbox& outbox) {
   {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     seal(outbox);
     admit(outbox, kept_from(outbox));
   }
@@ -246,12 +246,12 @@ void Intake::collect(Outbox& outbox) {
 }
 
 void Intake::collect_gathered() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   admit_gathered();
 }
 
 void Intake::end_gathering() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (gathering_.empty()) {
     return;
   }
@@ -268,7 +268,7 @@ void Intake::end_gathering() {
 }
 
 void Intake::collect_all() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   // A prompt outbox that is not gathering publishes each event itself, and so needs no look.
   if (stranded_ || unprompted_ > 0) {
     admit_all();
@@ -294,19 +294,19 @@ void Intake::admit_all() {
 
 void Intake::offer_room() {
   if (line_.has_sleepers() && backlog_.occupancy().fits_in(capacity_ / 2)) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     line_.call(room());
   }
 }
 
 void Intake::rouse_senders() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   line_.call_all();
 }
 
 void Intake::shut() {
   std::vector<Run> left;
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   shut_ = true;
   for (Outbox* outbox : outboxes_) {
     outbox->limit_.store(0, std::memory_order_relaxed);
@@ -321,7 +321,7 @@ void Intake::shut() {
 }
 
 bool Intake::shut_if_drained() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   withheld_ = 0;  // Or an empty backlog could hide unhurried events that were kept out.
   admit_all();
   if (shut_ || !backlog_.drained()) {
@@ -333,13 +333,13 @@ bool Intake::shut_if_drained() {
 }
 
 bool Intake::drained() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   admit_all();
   return shut_ || backlog_.drained();
 }
 
 Intake::Counts Intake::counts() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return {.received = static_cast<std::uint64_t>(backlog_.entered()) + turned_away_.total(),
           .turned_away = turned_away_,
           .refused = refused_.load(std::memory_order_relaxed),

@@ -16,7 +16,7 @@ std::optional<Amount> Intake::reserve(Outbox& outbox, std::int64_t bytes, bool o
   const Amount event{1, bytes};
   std::optional<Amount> granted;
   {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     refund(outbox);
     admit_gathered();
     const auto fits = [&] {
@@ -41,7 +41,7 @@ std::optional<Amount> Intake::reserve(Outbox& outbox, std::int64_t bytes, bool o
 
 void Intake::end_reservation(Outbox& outbox) {
   {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     refund(outbox);
     line_.call(room());
   }
@@ -49,7 +49,7 @@ void Intake::end_reservation(Outbox& outbox) {
 }
 
 void Intake::leave_line(Ticket& ticket) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (line_.leave(ticket)) {
     line_.call(room());
   }

@@ -64,7 +64,7 @@ void Outbox::renew_chunk() {
   const std::int64_t capacity = std::max<std::int64_t>(1, std::min(wanted, largest));
   auto chunk = std::make_shared<Chunk>(layout, capacity, std::exchange(traced_, false));
 
-  const std::lock_guard lock{intake_.mutex_};
+  const std::scoped_lock lock{intake_.mutex_};
   Intake::seal(*this);
   chunk_.swap(chunk);
   slots_ = chunk_->slot(0);
@@ -88,7 +88,7 @@ TrailPtr& Outbox::next_trail() {
 }
 
 void Outbox::interrupt() {
-  const std::lock_guard lock{intake_.mutex_};  // So that a publish never sees the change halfway.
+  const std::scoped_lock lock{intake_.mutex_};  // So that a publish never sees the change halfway.
   held_ = true;
 }
 
@@ -104,14 +104,14 @@ std::vector<Run> Outbox::take_events() {
   if (std::exchange(flushed_, filled) == filled) {
     return {};
   }
-  const std::lock_guard lock{intake_.mutex_};
+  const std::scoped_lock lock{intake_.mutex_};
   Intake::seal(*this);
   return std::exchange(pending_, {});
 }
 
 void Outbox::add_events(std::vector<Run> runs) {
   if (!runs.empty()) {
-    const std::lock_guard lock{intake_.mutex_};
+    const std::scoped_lock lock{intake_.mutex_};
     Intake::seal(*this);
     std::ranges::move(runs, std::back_inserter(pending_));
     flushed_ = -1;
@@ -119,7 +119,7 @@ void Outbox::add_events(std::vector<Run> runs) {
 }
 
 bool Outbox::empty() const {
-  const std::lock_guard lock{intake_.mutex_};
+  const std::scoped_lock lock{intake_.mutex_};
   return pending_.empty() && sealed_ == filled_.load(std::memory_order_relaxed);
 }
 

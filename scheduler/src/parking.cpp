@@ -5,7 +5,7 @@
 namespace seda::scheduler {
 
 void Parking::enlist(Wakeup& wakeup) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   sleepers_.push_back(&wakeup);
   --awake_;
   if (dismissed()) {
@@ -14,7 +14,7 @@ void Parking::enlist(Wakeup& wakeup) {
 }
 
 bool Parking::withdraw(Wakeup& wakeup) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return std::erase(sleepers_, &wakeup) > 0;
 }
 
@@ -46,7 +46,7 @@ void Parking::wake(std::int64_t runs) {
 }
 
 bool Parking::wake_one() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (sleepers_.empty()) {
     return false;
   }
@@ -55,7 +55,7 @@ bool Parking::wake_one() {
 }
 
 void Parking::wake_all() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   while (!sleepers_.empty()) {
     pop()->notify();
   }

@@ -24,7 +24,7 @@ void Pool::Thread::enter() {
 }
 
 void Pool::Thread::withdraw() {
-  const std::lock_guard lock{pool_.mutex_};
+  const std::scoped_lock lock{pool_.mutex_};
   pool_.paused_until_ = after(std::chrono::seconds{1});
   pool_.leave();
   --pool_.starting_;
@@ -107,7 +107,7 @@ Pool::~Pool() {
 }
 
 void Pool::start() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   set_size(min_);
   while (threads_.size() < min_) {
     add_thread();
@@ -150,7 +150,7 @@ void Pool::set_size(std::size_t size) {
 }
 
 std::size_t Pool::resize(std::size_t size) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (queue_.parking().dismissed()) {
     return size_;
   }
@@ -174,13 +174,13 @@ void Pool::set_bounds(std::size_t min, std::size_t max) {
 
 void Pool::set_throttle(std::optional<std::size_t> workers) {
   if (const std::size_t most = workers.value_or(unthrottled); throttle_.exchange(most) != most) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     set_size(size_);
   }
 }
 
 bool Pool::retire(Wakeup& wakeup) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   // One that is still starting may never work, and so cannot stand in for this one.
   const std::size_t needed = min_ + static_cast<std::size_t>(starting_.load());
   if (threads_.size() <= needed || !queue_.parking().withdraw(wakeup)) {
@@ -216,7 +216,7 @@ void Pool::end_thread() {
 }
 
 void Pool::set_aside(Thread& thread) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const auto found = std::ranges::find(threads_, thread.id_, &std::thread::get_id);
   const sched_param none{};
   ::pthread_setschedparam(found->native_handle(), SCHED_IDLE, &none);
@@ -227,12 +227,12 @@ void Pool::set_aside(Thread& thread) {
 }
 
 bool Pool::replenish() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return add_threads(size_);
 }
 
 void Pool::call_extra_worker() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (!queue_.parking().wake_one() && starting_ == 0) {
     may_retire_ = true;
     add_threads(threads_.size() + 1);
@@ -240,7 +240,7 @@ void Pool::call_extra_worker() {
 }
 
 void Pool::dismiss() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   queue_.parking().dismiss();
 }
 
@@ -259,7 +259,7 @@ void Pool::join() {
 }
 
 Pool::Status Pool::status() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return {.size = size_, .peak = peak_, .threads = threads_.size(), .min = min_, .max = max_};
 }
 

@@ -131,7 +131,7 @@ bool Queue::wait_until_idle(TimePoint deadline) {
 
 void Queue::note_idle() {
   if (idle_waiters_ > 0) {
-    const std::lock_guard lock{idle_mutex_};
+    const std::scoped_lock lock{idle_mutex_};
     idle_.notify_all();
   }
 }
@@ -140,7 +140,7 @@ bool Queue::finish() {
   if (!dispatch_.ending()) {
     return false;
   }
-  const std::lock_guard no_sweep{sweeping_};
+  const std::scoped_lock no_sweep{sweeping_};
   if (!intake_.shut_if_drained()) {
     return false;
   }
@@ -205,7 +205,7 @@ void Queue::freeze() {
 void Queue::sweep(Outcome outcome, std::int64_t most, const std::function<void(Run)>& receiver) {
   constexpr Duration longest_sweep = std::chrono::milliseconds{2};
   {
-    const std::lock_guard sweeping{sweeping_};
+    const std::scoped_lock sweeping{sweeping_};
     intake_.collect_all();
     const TimePoint until = after(longest_sweep);
     // Senders refill the queue meanwhile, so the sweep is held to what was there at its start.

@@ -39,14 +39,14 @@ RunFifo::RunFifo() : state_{std::make_unique<State>()} {}
 RunFifo::~RunFifo() = default;
 
 void RunFifo::push(Run run) {
-  const std::lock_guard order{state_->hand_off};
+  const std::scoped_lock order{state_->hand_off};
   if (!state_->runs.enqueue(state_->producer, std::move(run))) {
     throw std::bad_alloc{};
   }
 }
 
 Run RunFifo::pop() {
-  const std::lock_guard order{state_->hand_off};
+  const std::scoped_lock order{state_->hand_off};
   Run run;
   state_->runs.try_dequeue_from_producer(state_->producer, run);
   return run;

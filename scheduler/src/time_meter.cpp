@@ -34,19 +34,19 @@ TimeMeter::Member::Member(TimeMeter& meter)
   read_ = examined_ = {.at = Clock::now(), .cpu = probe_.cpu_time()};
   begin_work(read_.at);
   member_of_this_thread = this;
-  const std::lock_guard lock{meter_.mutex_};
+  const std::scoped_lock lock{meter_.mutex_};
   meter_.members_.push_back(this);
 }
 
 TimeMeter::Member::~Member() {
   withdraw();
   member_of_this_thread = nullptr;
-  const std::lock_guard lock{meter_.mutex_};
+  const std::scoped_lock lock{meter_.mutex_};
   std::erase(meter_.withdrawn_, this);
 }
 
 void TimeMeter::Member::withdraw() {
-  const std::lock_guard lock{meter_.mutex_};
+  const std::scoped_lock lock{meter_.mutex_};
   if (std::erase(meter_.members_, this) > 0) {
     meter_.measure(*this, Clock::now(), true);
     meter_.withdrawn_.push_back(this);
@@ -136,7 +136,7 @@ void TimeMeter::gauge_waits(Duration interval, double cpu_share) {
 }
 
 TimeSplit TimeMeter::read(TimePoint now, bool closely) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   // In a larger pool the threads note their own CPU time. Those that are in a long event cannot, so
   // a few of them are asked about in turn.
   const std::size_t turns = 1 + (members_.size() / silent_clocks_per_reading);
@@ -162,13 +162,13 @@ TimeSplit TimeMeter::read(TimePoint now, bool closely) {
 }
 
 std::size_t TimeMeter::blocked_downstream() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return static_cast<std::size_t>(std::ranges::count_if(
       members_, [](const Member* member) { return member->downstream_.running(); }));
 }
 
 std::vector<Activity> TimeMeter::activities() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   std::vector<Activity> found;
   const auto add = [&](const Member& member, Activity::State state) {
     if (member.busy_.running()) {

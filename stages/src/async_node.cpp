@@ -51,7 +51,7 @@ void AsyncNode::give_up_order() { courier_->give_up_order(); }
 void AsyncNode::tune(const StageTuning& tuning) {
   QueueNode::tune(tuning);
   if (!place().discipline.has_one_worker()) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     io_bounds_ = tuning.workers.value_or(io_bounds_);
     in_flight_ = tuning.in_flight.value_or(in_flight_);
   }
@@ -59,7 +59,7 @@ void AsyncNode::tune(const StageTuning& tuning) {
 }
 
 std::size_t AsyncNode::resize(std::size_t workers) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const std::size_t window = std::clamp(workers, in_flight_.min, in_flight_.max);
   peak_ = std::max(peak_, window);
   courier_->set_window(window);
@@ -67,7 +67,7 @@ std::size_t AsyncNode::resize(std::size_t workers) {
 }
 
 std::size_t AsyncNode::least_threads() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return least_threads_with(io_bounds_);
 }
 
@@ -94,7 +94,7 @@ Sample AsyncNode::sample(TimePoint now, Duration interval) {
   time.awaiting_cpu = io.awaiting_cpu;
   time.blocked = std::max(0.0, busy - time.busy());
 
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   sample.workers = courier_->window();
   time.idle = std::max(0.0, (static_cast<double>(sample.workers) * sample.interval) - time.busy());
   sample.threads = io_.size() + 1;
@@ -141,7 +141,7 @@ StageReport AsyncNode::report() {
   const auto [flights, out_of_turn] = courier_->load();
   report.workers_downstream = std::min(flights, out_of_turn);
   report.workers_busy = flights - report.workers_downstream;
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   report.workers = courier_->window();
   report.workers_peak = peak_;
   report.workers_max = in_flight_.max;

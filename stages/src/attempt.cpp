@@ -20,12 +20,12 @@ void Attempt::renew_token() {
 }
 
 bool Attempt::is_running() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return state_ == State::running;
 }
 
 void Attempt::set(State state) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   state_ = state;
   changed_.notify_one();
 }
@@ -47,7 +47,7 @@ Attempt::End Attempt::conclude() {
 
 std::optional<std::stop_source> Attempt::expire(Number number) {
   const auto is_inside = [&] { return (position() & ~emitting) == (number | inside); };
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (state_ != State::running || !is_inside()) {
     return std::nullopt;
   }
@@ -62,7 +62,7 @@ std::optional<std::stop_source> Attempt::expire(Number number) {
 }
 
 bool Attempt::seize() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (state_ != State::expired || (step_.load() & phase) != inside) {
     return false;
   }

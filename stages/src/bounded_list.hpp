@@ -18,7 +18,7 @@ class BoundedList {
 
   // False if the message was only counted.
   bool add(std::string_view message) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     if (kept_.size() == limit) {
       ++omitted_;
       return false;
@@ -28,7 +28,7 @@ class BoundedList {
   }
 
   void append_to(std::vector<std::string>& list) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     list.append_range(kept_);
     if (omitted_ > 0) {
       list.push_back(std::format("{}: and {} more", stage_, omitted_));

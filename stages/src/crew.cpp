@@ -35,7 +35,7 @@ std::unique_ptr<Handler> Crew::equip(scheduler::Pool::Thread& thread) {
 }
 
 void Crew::note_failure(const std::exception_ptr& error) {
-  if (const std::lock_guard lock{mutex_}; !started_) {
+  if (const std::scoped_lock lock{mutex_}; !started_) {
     error_at_start_ = error;
     changed_.notify_all();
     return;
@@ -53,23 +53,23 @@ void Crew::await_start(std::size_t threads) {
 }
 
 bool Crew::end() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   ended_ = true;
   return close_if_done();
 }
 
 bool Crew::ended() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return ended_;
 }
 
 bool Crew::may_flush(bool retiring) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return (ended_ || retiring) && !closed_;
 }
 
 bool Crew::leave() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   --equipped_;
   return close_if_done();
 }

@@ -123,7 +123,7 @@ void Door::return_credit(const Outbox* last) {
 }
 
 void Door::open(std::deque<Output>& outputs, std::function<void()> on_close) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (const auto& edges = outputs.front().edges; !edges.empty()) {
     reader_ = edges.front().queue;
   }
@@ -137,7 +137,7 @@ void Door::open(std::deque<Output>& outputs, std::function<void()> on_close) {
 }
 
 void Door::close() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   closed_ = true;
   credit_ = {};
   if (!emitter_) {
@@ -157,7 +157,7 @@ bool Door::is_barred_to_this_thread() const {
 }
 
 std::shared_ptr<Queue> Door::reader() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (!reader_) {
     throw_not_started();
   }

@@ -26,6 +26,7 @@ bool Port::is_reply_to(const Tracker& tracker) const {
 
 const scheduler::TrailPtr& inherited(const scheduler::TrailPtr& trail) {
   static constinit const scheduler::TrailPtr none;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a copy would cost each event a count.
   return trail && !Tracker::of(trail)->is_inherited() ? none : trail;
 }
 

@@ -149,7 +149,7 @@ std::size_t Engine::count_remains() {
 }
 
 void Engine::publish(Report report) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   final_report_ = std::move(report);
   ended_.notify_all();
 }
@@ -189,7 +189,7 @@ std::optional<Report> Engine::wait_until(TimePoint deadline) {
 }
 
 Report Engine::report() {
-  if (const std::lock_guard lock{mutex_}; final_report_) {
+  if (const std::scoped_lock lock{mutex_}; final_report_) {
     return *final_report_;
   }
   topology_.tend(Clock::now());  // Brings in the events that senders are still gathering.
@@ -224,7 +224,7 @@ std::vector<std::vector<scheduler::Activity>> Engine::activities() {
 }
 
 void Engine::tune(const PipelineTuning& tunings) {
-  const std::lock_guard lock{tuning_};
+  const std::scoped_lock lock{tuning_};
   std::size_t threads = least_threads();
   std::vector<std::pair<QueueNode*, StageTuning>> checked;
   for (const auto& [name, tuning] : tunings.stages) {

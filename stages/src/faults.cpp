@@ -106,7 +106,7 @@ bool Faults::may_log() {
   constexpr Duration period = std::chrono::seconds{1};
   constexpr int burst = 10;
   const TimePoint now = Clock::now();
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const TimePoint next = std::max(log_clock_, now) + period;
   if (next > now + (burst * period)) {
     return false;

@@ -3,7 +3,7 @@
 namespace seda::detail {
 
 void Findings::add(std::size_t stage, const Sample& sample, Verdict verdict, bool draining) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   Stage& found = stages_[stage];
   found.recent.add(sample, verdict);
   found.idle_since = never;
@@ -15,19 +15,19 @@ void Findings::add(std::size_t stage, const Sample& sample, Verdict verdict, boo
 }
 
 void Findings::add_idle(std::size_t stage, TimePoint now) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   stages_[stage].idle_since = now;
 }
 
 void Findings::add_busy(std::size_t stage, TimePoint now) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   Stage& found = stages_[stage];
   found.recent = found.recent_at(now);
   found.idle_since = never;
 }
 
 void Findings::add_resize(std::size_t stage, std::string_view reason) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   stages_[stage].resize_reason = reason;
   ++stages_[stage].resizes;
 }
@@ -58,7 +58,7 @@ Findings::Stage* Findings::find_bottleneck(TimePoint now) {
 }
 
 void Findings::end_tick(TimePoint now, double seconds) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   seconds_ += seconds;
   named_ = find_bottleneck(now);
   if (named_ != nullptr) {
@@ -68,7 +68,7 @@ void Findings::end_tick(TimePoint now, double seconds) {
 
 void Findings::annotate(Report& report, bool ended) {
   const TimePoint now = Clock::now();
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const Stage* const bottleneck = find_bottleneck(now);
   double longest = seconds_ / 10;  // A moment, as while a pool grows, makes no bottleneck.
   for (std::size_t i = 0; i < stages_.size(); ++i) {

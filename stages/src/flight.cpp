@@ -15,7 +15,7 @@ void Mailbox::post(News news) {
 
 void Mailbox::collect(std::vector<News>& news) {
   news.clear();
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   news.swap(news_);
 }
 

@@ -6,7 +6,7 @@ Gate::Ruling Gate::claim(scheduler::Claim& claim, std::int64_t most) {
   if (closed()) {
     return queue_.claim(claim, most) ? Ruling::handle : Ruling::nothing;
   }
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const State state = breaker_.state();
   if (!queue_.claim(claim, state == State::half_open ? 1 : most)) {
     return Ruling::nothing;
@@ -21,28 +21,28 @@ Gate::Ruling Gate::claim(scheduler::Claim& claim, std::int64_t most) {
 
 void Gate::succeed(Ruling ruling) {
   if (has_failures_) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     breaker_.succeed(ruling == Ruling::trial);
     follow_breaker();
   }
 }
 
 void Gate::fail(Ruling ruling) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   breaker_.fail(Clock::now(), ruling == Ruling::trial);
   follow_breaker();
 }
 
 void Gate::advance(TimePoint now) {
   if (cooling()) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     breaker_.advance(now);
     follow_breaker();
   }
 }
 
 void Gate::call_off_trial() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   breaker_.call_off_trial();
   follow_breaker();
 }

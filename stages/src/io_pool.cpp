@@ -5,7 +5,7 @@
 namespace seda::detail {
 
 void IoPool::grow_to(std::size_t threads) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   while (members_.size() < threads && !stopped_) {
     members_.reserve(members_.size() + 1);
     Member member{handler_.make_loop(), {}};
@@ -30,12 +30,12 @@ void IoPool::run(IoLoop& loop) {
 }
 
 IoLoop& IoPool::loop(std::size_t index) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return *members_[index].loop;
 }
 
 void IoPool::stop() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   stopped_ = true;
   for (const Member& member : members_) {
     member.loop->stop();

@@ -41,14 +41,14 @@ void Journal::join() {
 
 void Journal::add_error(const std::string& message) {
   {
-    const std::lock_guard lock{errors_mutex_};
+    const std::scoped_lock lock{errors_mutex_};
     errors_.push_back(message);
   }
   log(message);
 }
 
 std::vector<std::string> Journal::errors() {
-  const std::lock_guard lock{errors_mutex_};
+  const std::scoped_lock lock{errors_mutex_};
   return errors_;
 }
 

@@ -26,7 +26,7 @@ class Pacer {
     // A late wake-up is made good, so the rate holds. An idle spell is not, so no burst follows it.
     constexpr double seconds_made_good = 0.005;
     const double per_second = std::min(rate(), StageOptions::max_rate);
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     const double elapsed = to_seconds(std::max(now, counted_) - counted_);
     counted_ = std::max(now, counted_);
     credit_ += static_cast<double>(refunds_.exchange(0, std::memory_order_relaxed));

@@ -107,7 +107,7 @@ void QueueNode::close_down() {
 }
 
 void QueueNode::reject(Run run) {
-  const std::lock_guard lock{rejects_mutex_};
+  const std::scoped_lock lock{rejects_mutex_};
   if (!rejects_) {
     rejects_.emplace(outputs(), rejects_blocked_).set_pace(Pace::by_run);
   }

@@ -33,7 +33,7 @@ ReceiptTracker::State ReceiptTracker::leave(State from, State to) {
 }
 
 void ReceiptTracker::worsen(Fate fate, std::string reason) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (fate > fate_) {
     fate_ = fate;
     reason_ = std::move(reason);

@@ -9,7 +9,7 @@ namespace seda::detail {
 using scheduler::Amount;
 
 void Reorder::begin(Turn& turn, std::int64_t first) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (!may_emit(first)) {
     turn.emitter_.hold();
     running_.insert_or_assign(first, &turn);
@@ -46,7 +46,7 @@ void Reorder::end(Turn& turn, std::int64_t first, std::int64_t count, bool may_w
 }
 
 bool Reorder::skip(std::int64_t first, std::int64_t count) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (!dissolved_) {
     deposits_.emplace(first, Deposit{.end = first + count, .amount = {}, .events = {}});
   }
@@ -115,7 +115,7 @@ void Reorder::pass_head(Turn& turn, std::int64_t end, Lock& lock) {
 }
 
 bool Reorder::is_head(std::int64_t first) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return first == head_;
 }
 
@@ -129,7 +129,7 @@ bool Reorder::holds_results() const {
 }
 
 void Reorder::overtake(Emitter& heir, const std::function<void()>& before) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const auto runner = running_.find(head_);
   Turn* const head = runner != running_.end() ? runner->second : leader_;
   // A head that has only to get its events into the next queue is not slow, and keeps its place.
@@ -161,7 +161,7 @@ void Reorder::send_deposits(Emitter& heir) {
 }
 
 void Reorder::dissolve(Emitter& heir) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   dissolved_ = true;
   send_deposits(heir);
   for (const auto& [first, turn] : running_) {

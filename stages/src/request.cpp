@@ -150,7 +150,7 @@ void Request::Canceller::operator()() const {
 scheduler::TrailPtr Desk::open(const std::shared_ptr<Request>& request) {
   const Terms& terms = request->terms_;
   if (terms.deadline != never) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     if (!thread_.joinable() && !shut_) {
       thread_ = scheduler::start_thread("seda-deadlines", [this] { watch_deadlines(); });
     }
@@ -173,7 +173,7 @@ void Desk::watch_deadlines() {
 
 void Desk::shut() {
   {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     shut_ = true;
   }
   for (const scheduler::AlarmPtr& alarm : open_.shut()) {

@@ -85,12 +85,12 @@ bool Schedule::add(const std::shared_ptr<Appointment>& appointment) {
   if (!appointment->repeats()) {
     return clock_.add(appointment, appointment->beat_.due);
   }
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return clock_.add(appointment, appointment->beat_.due) && periodic_.insert(appointment).second;
 }
 
 bool Schedule::cancel(const std::shared_ptr<Appointment>& appointment) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (shut_ || !appointment->end(Appointment::State::cancelled)) {
     return false;
   }
@@ -104,7 +104,7 @@ bool Schedule::cancel(const std::shared_ptr<Appointment>& appointment) {
 
 void Schedule::close() {
   std::set<std::shared_ptr<Appointment>> periodic;
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (stopping_) {
     return;
   }
@@ -118,7 +118,7 @@ void Schedule::close() {
 
 // The three steps of a stop. Only the last takes a time that grows with the number of timers.
 void Schedule::begin_stop() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   stopping_ = true;
   clock_.close();
 }
@@ -126,7 +126,7 @@ void Schedule::begin_stop() {
 // Returns how many timers are left to discard. Periodic ones end without counting as cancelled.
 std::size_t Schedule::cancel_the_rest() {
   begin_stop();
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const std::size_t left = clock_.size();
   if (!std::exchange(shut_, true)) {
     cancelled_ += left - periodic_.size();
@@ -137,7 +137,7 @@ std::size_t Schedule::cancel_the_rest() {
 void Schedule::discard() {
   std::set<std::shared_ptr<Appointment>> periodic;  // Destroyed after the lock is released.
   clock_.shut();
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   periodic.swap(periodic_);
 }
 
@@ -163,7 +163,7 @@ void Schedule::fire(const std::shared_ptr<Appointment>& appointment, Port& port)
 }
 
 void Schedule::tick(const std::shared_ptr<Appointment>& appointment, Port& port) {
-  if (const std::lock_guard lock{mutex_}; stopping_) {
+  if (const std::scoped_lock lock{mutex_}; stopping_) {
     periodic_.erase(appointment);
     appointment->end(Appointment::State::ended);
     return;
@@ -177,7 +177,7 @@ void Schedule::tick(const std::shared_ptr<Appointment>& appointment, Port& port)
   const std::uint64_t skipped = appointment->beat_.advance(Clock::now()) + (overlaps ? 1 : 0);
   appointment->skipped_ += skipped;
   skipped_ += skipped;
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (periodic_.contains(appointment) && !clock_.add(appointment, appointment->beat_.due)) {
     periodic_.erase(appointment);
     appointment->end(Appointment::State::ended);

@@ -18,19 +18,19 @@ constexpr Duration sweep_period = std::chrono::milliseconds{1};
 void Shutdown::request(Duration drain, Duration timeout) {
   const TimePoint drain_until = clock_.after(drain);
   const TimePoint deadline = clock_.after(timeout);
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   requested_ = true;
   deadline_ = std::min(deadline_, deadline);
   drain_until_ = std::min(drain_until_, drain_until);
 }
 
 bool Shutdown::requested() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return requested_;
 }
 
 Duration Shutdown::time_left() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return deadline_ - clock_.now();
 }
 

@@ -34,7 +34,7 @@ SendStatus TaskDoor::send(Task& task, Duration patience, const std::shared_ptr<R
 
 // It does not need the input to be open, since the queue cannot finish while a task is running.
 SendStatus TaskDoor::send_from_worker(Task& task, const std::shared_ptr<Request>& request) {
-  const std::lock_guard lock{side_mutex_};
+  const std::scoped_lock lock{side_mutex_};
   if (!side_) {
     side_edge_.queue = door_->reader();
     side_.emplace(side_edge_, never_blocked_).ignore_capacity();
@@ -66,7 +66,7 @@ void TaskDoor::submit(Task& task, Duration patience, const std::shared_ptr<Reque
 
 void TaskDoor::add_promised_work(int change) {
   if (promised_.fetch_add(change) == -change) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     ++rounds_;
     none_promised_.notify_all();
   }
@@ -97,7 +97,7 @@ bool TaskDoor::wait_idle(Duration patience) {
 }
 
 void* TaskDoor::companion(std::shared_ptr<void> (*make)()) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (!companion_) {
     companion_ = make();
   }

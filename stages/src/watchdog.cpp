@@ -17,17 +17,17 @@ constexpr Duration stand_in_period = 10ms;
 
 Watchdog::Watch::Watch(Watchdog& watchdog, Worker& worker, scheduler::Pool::Thread& thread)
     : watchdog_{watchdog}, worker_{worker}, thread_{thread} {
-  const std::lock_guard lock{watchdog_.mutex_};
+  const std::scoped_lock lock{watchdog_.mutex_};
   watchdog_.watches_.push_back(this);
 }
 
 Watchdog::Watch::~Watch() {
-  const std::lock_guard lock{watchdog_.mutex_};
+  const std::scoped_lock lock{watchdog_.mutex_};
   std::erase(watchdog_.watches_, this);
 }
 
 bool Watchdog::Watch::come_back() {
-  const std::lock_guard lock{watchdog_.mutex_};
+  const std::scoped_lock lock{watchdog_.mutex_};
   stuck_ = false;
   --watchdog_.stuck_;
   watchdog_.waiting_since_ = watchdog_.host_.clock().now();
@@ -49,7 +49,7 @@ void Watchdog::look() {
   if (!armed_) {
     return;
   }
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   const TimePoint now = host_.clock().now();
   for (Watch* watch : watches_) {
     inspect(*watch, now);

@@ -159,7 +159,7 @@ TEST_CASE("children leave no zombies and no descriptors, and get none but their 
 TEST_CASE("large input, large output and a flood of stderr neither deadlock nor pile up") {
   const Sandbox sandbox;
   succeed(R"(head -c 3000000 /dev/zero | tr '\0' x > in; echo >> in)");
-  for (const std::string mode : {"per_event", "persistent"}) {
+  for (const std::string& mode : std::vector<std::string>{"per_event", "persistent"}) {
     declare(sandbox,
             "type: exec, command: [sh, -c, 'head -c 300000000 /dev/zero >&2; exec cat'], mode: " +
                 mode);
@@ -265,7 +265,8 @@ TEST_CASE("a second line of output, however late, fails the event that caused it
     echo $n
     case $n in *7) echo extra;; 9) sleep 0.05; echo late;; esac
   done)");
-  for (const std::string command : {"sh child.sh", "cat | sh child.sh | cat"}) {
+  for (const std::string& command :
+       std::vector<std::string>{"sh child.sh", "cat | sh child.sh | cat"}) {
     declare(
         sandbox,
         std::format("type: exec, mode: persistent, workers: 2, command: [sh, -c, '{}']", command));
@@ -293,8 +294,8 @@ TEST_CASE("a key stays with one child, and the keys are spread over the children
   const Sandbox sandbox;
   sandbox.write("child.sh", "while read key; do echo $key $$; done");
   succeed("seq 1000 | awk '{ print $1 * $1 % 23 }' > in");  // Twelve keys.
-  for (const std::string type :
-       {"exec, mode: persistent, command: [sh, child.sh]", "sign, isolate: process"}) {
+  for (const std::string& type : std::vector<std::string>{
+           "exec, mode: persistent, command: [sh, child.sh]", "sign, isolate: process"}) {
     for (const auto& [workers, children] : {std::pair{"3", "3\n"}, {"{max: 20}", "12\n"}}) {
       INFO(type, ", ", std::string{workers});
       declare(sandbox,
@@ -327,7 +328,7 @@ TEST_CASE("a child has the scheduling that the command was started with") {
   sandbox.write("show.sh",
                 "grep -sE '^(policy|se.slice) ' /proc/$$/sched; chrt -p $$ | cut -d: -f2");
   declare(sandbox, "type: exec, command: [sh, show.sh]");
-  for (const std::string start : {"chrt --other 0", "chrt --batch 0"}) {
+  for (const std::string& start : std::vector<std::string>{"chrt --other 0", "chrt --batch 0"}) {
     succeed(std::format("echo 1 > in; {0} seda run p.yaml && {0} sh show.sh | diff - out", start));
   }
 }
@@ -384,7 +385,7 @@ stages:
   out: {type: write, inputs: [in], path: out}
   lost: {type: discard, inputs: [frozen.failed]}
 )");
-  for (const std::string policy : {"reject", "drop_oldest", "block"}) {
+  for (const std::string& policy : std::vector<std::string>{"reject", "drop_oldest", "block"}) {
     fs::remove("stderr");
     fs::remove("out");
     const Script script{"FULL=" + policy + " exec seda run p.yaml"};

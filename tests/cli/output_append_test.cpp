@@ -25,7 +25,7 @@ void kill_after_writing(std::string_view format) {
 }  // namespace
 
 TEST_CASE("appending removes the line that a killed run has torn") {
-  for (const std::string format : {"text", "json"}) {
+  for (const std::string& format : std::vector<std::string>{"text", "json"}) {
     const Sandbox sandbox;
     sandbox.write("p.yaml", resume_into_output);
     sandbox.write("in", "first\nsecond\n");

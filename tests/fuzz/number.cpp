@@ -33,7 +33,8 @@ bool number(std::string_view input) {
   if (!a || !b) {
     return false;
   }
-  require((*a <=> *b) == (0 <=> (*b <=> *a)), "the order is the same from both sides");
+  require((*a < *b) == (*b > *a) && (*a > *b) == (*b < *a),
+          "the order is the same from both sides");
   require(a->to_double() >= b->to_double() || *a < *b, "the order is that of the doubles");
   return true;
 }

@@ -10,7 +10,7 @@ constexpr auto relaxed = std::memory_order_relaxed;
 Ledger::Page& Ledger::own_page() {
   thread_local Page* page = nullptr;
   if (page == nullptr) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     page = &pages_.emplace_back();
   }
   return *page;

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <iostream>
 #include <map>
 #include <system_error>
 
@@ -97,6 +98,6 @@ int main(int argc, char** argv) try {
   return property::run_seeds(std::stoull(words[0]), std::stoull(words[1]),
                              words.size() > 2 ? std::stoull(words[2]) : 1);
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
+  std::cerr << error.what() << '\n';
   return 2;
 }

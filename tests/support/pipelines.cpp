@@ -33,7 +33,7 @@ seda::Report run(seda::Graph graph, seda::PipelineOptions options) {
 
 std::vector<int> range(int first, int last) {
   std::vector<int> values(static_cast<std::size_t>(last - first + 1));
-  std::iota(values.begin(), values.end(), first);
+  std::ranges::iota(values, first);
   return values;
 }
 

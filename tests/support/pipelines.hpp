@@ -72,16 +72,16 @@ template <class T>
 class Collector {
  public:
   void operator()(T value) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     values_.push_back(std::move(value));
   }
   std::vector<T> values() {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     return values_;
   }
   void await(std::size_t count) {
     wait_until([&] {
-      const std::lock_guard lock{mutex_};
+      const std::scoped_lock lock{mutex_};
       return values_.size() >= count;
     });
   }

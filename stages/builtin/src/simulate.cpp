@@ -65,7 +65,7 @@ class Simulate::Component {
     if (options_.slots == 0) {
       return begin + sleep;
     }
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     if (!taken_until_.empty() &&
         (taken_until_.size() == options_.slots || taken_until_.top() <= begin)) {
       begin = std::max(begin, taken_until_.top());

@@ -143,7 +143,7 @@ TEST_CASE("a followed file gives its last line once its writer has gone") {
 TEST_CASE("a followed file is read on after it is deleted or moved to another folder") {
   const Sandbox sandbox;
   std::ofstream writer{"log"};
-  writer << "a" << std::endl;
+  writer << "a\n" << std::flush;
   Reader reader{{.paths = {"log"}, .follow = true}};
   reader.lines.await(1);
   fs::create_directory("old");
@@ -151,7 +151,7 @@ TEST_CASE("a followed file is read on after it is deleted or moved to another fo
   SUBCASE("moved") { fs::rename("log", "old/log"); }
   append("log", "b\n");
   reader.lines.await(2);
-  writer << "c" << std::endl;
+  writer << "c\n" << std::flush;
   CHECK(reader.end(3).back().ends_with("log:2:c"));
 }
 

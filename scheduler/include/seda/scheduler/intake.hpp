@@ -52,7 +52,7 @@ class Intake {
 
   // Makes the queue full at this many events, if that is below its capacity.
   void set_admission_limit(std::int64_t events) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     withheld_.store(std::max<std::int64_t>(capacity_.events - events, 0),
                     std::memory_order_relaxed);
   }

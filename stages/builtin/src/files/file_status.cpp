@@ -6,6 +6,8 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <format>
@@ -34,10 +36,11 @@ std::expected<FileStatus, int> ask_for_status(int from, const char* path, int fl
 
 // These refuse a lease even if nobody writes.
 bool is_on_a_network(const Descriptor& file) {
+  constexpr std::array<std::int64_t, 3> network_systems{NFS_SUPER_MAGIC, CIFS_SUPER_MAGIC,
+                                                        SMB2_SUPER_MAGIC};
   struct statfs system{};
   return ::fstatfs(file.number(), &system) == 0 &&
-         (system.f_type == NFS_SUPER_MAGIC || system.f_type == CIFS_SUPER_MAGIC ||
-          system.f_type == SMB2_SUPER_MAGIC);
+         std::ranges::contains(network_systems, system.f_type);
 }
 
 }  // namespace

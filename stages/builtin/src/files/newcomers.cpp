@@ -136,7 +136,7 @@ std::optional<Bookmark> Newcomers::judge(const Sighting& sighting, Content& cont
     if (likeness == Likeness::undecided) {
       return std::nullopt;
     }
-    if (likeness == Likeness::copy && !(original->role == Role::older && sighting.is_match)) {
+    if (likeness == Likeness::copy && (original->role != Role::older || !sighting.is_match)) {
       bookmark.role = original->role == Role::older ? Role::older : Role::copy;
       bookmark.done.mark = content.skip_to_end();
       return bookmark;

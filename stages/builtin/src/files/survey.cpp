@@ -209,7 +209,7 @@ class Survey {
     for (Sighting* sighting : unowned) {
       try {
         auto match = sighting->status.is_regular ? recogniser.recognise(*sighting) : std::nullopt;
-        if (match && !(match->file->role == Role::older && sighting->is_match)) {
+        if (match && (match->file->role != Role::older || !sighting->is_match)) {
           announce(*sighting, *match->file);
           sighting->assign(*match->file, match->content);
           found.insert(match->file);

@@ -72,7 +72,7 @@ scheduler::Tag hash_key([[maybe_unused]] const Key& key) {
     return std::hash<std::string_view>{}(key);
   } else if constexpr (std::is_default_constructible_v<std::hash<Key>>) {
     return std::hash<Key>{}(key);
-  } else if constexpr (requires { std::tuple_size<Key>::value; }) {
+  } else if constexpr (requires { sizeof(std::tuple_size<Key>); }) {
     constexpr scheduler::Tag odd = 0x9e3779b97f4a7c15;
     scheduler::Tag hash = 0;
     std::apply([&](const auto&... part) { ((hash = (hash * odd) + hash_key(part)), ...); }, key);

@@ -77,12 +77,12 @@ consteval auto choose_async_call() {
 }
 
 template <class Function, class In, class Out>
-using AsyncCallOf = typename decltype(choose_async_call<Unwrapped<Function>, In, Out>())::type;
+using AsyncCallOf = decltype(choose_async_call<Unwrapped<Function>, In, Out>())::type;
 
 template <class In, class Out, class Function>
 class TypedCoroutine final : public AsioCoroutine, Delivery {
   using Call = AsyncCallOf<Function, In, Out>;
-  using Result = typename Awaited<typename Call::Result>::type;
+  using Result = Awaited<typename Call::Result>::type;
   using Kept = std::conditional_t<std::is_void_v<Out>, bool, Out>;
 
  public:
@@ -151,7 +151,7 @@ class AsyncHandler final : LoopKeeper, public FunctionHandler<Out, Function> {
 template <class In, class Function>
 struct HandlerKind<In, Async<Function>> {
   template <class Out>
-  using Result = typename Awaited<typename AsyncCallOf<Function, In, Out>::Result>::type;
+  using Result = Awaited<typename AsyncCallOf<Function, In, Out>::Result>::type;
 
   template <class Out>
   using Type = AsyncHandler<In, Out, Function>;

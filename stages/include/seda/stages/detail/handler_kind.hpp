@@ -69,14 +69,14 @@ struct HandlerKind<In, PerWorker<Factory>> {
   using Inner = HandlerKind<In, std::invoke_result_t<Factory&>>;
 
   template <class Out>
-  using Result = typename Inner::template Result<Out>;
+  using Result = Inner::template Result<Out>;
 
   template <class Out>
   using Type = PerWorkerHandler<typename Inner::template Type<Out>, Factory>;
 };
 
 template <class In, class Function, class Out>
-using HandlerResult = typename HandlerKind<In, Function>::template Result<Out>;
+using HandlerResult = HandlerKind<In, Function>::template Result<Out>;
 
 template <class In, class Function, class Out>
 using OutputOf =

@@ -60,7 +60,7 @@ struct Call {
 
   using ResultTrait = std::conditional_t<valid, std::invoke_result<Function&, Argument, Extras...>,
                                          std::type_identity<NotCallable>>;
-  using Result = typename ResultTrait::type;
+  using Result = ResultTrait::type;
 
   // Passes those of `emit` and `stop` that the handler takes.
   template <class Emitting>
@@ -75,7 +75,7 @@ struct Call {
     if constexpr (std::is_same_v<Extra, std::stop_token>) {
       return std::stop_token{stop};
     } else {
-      return (emit);
+      return (emit);  // NOLINT(readability-redundant-parentheses): they make it a reference.
     }
   }
 };
@@ -108,7 +108,7 @@ template <class Function>
 using Unwrapped = std::remove_reference_t<std::unwrap_reference_t<Function>>;
 
 template <class Function, class In, class Out>
-using CallOf = typename decltype(choose_call<Unwrapped<Function>, In, Out>())::type;
+using CallOf = decltype(choose_call<Unwrapped<Function>, In, Out>())::type;
 
 template <class T>
 struct WithoutOptional : std::type_identity<T> {};
