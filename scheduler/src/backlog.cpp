@@ -39,12 +39,11 @@ bool Backlog::claim(Claim& claim, Wish wish) {
   }
   set(batch_due_, never);
   claim.made_ = Clock::now();
-  // Other workers may have handled what came after an event that was given back.
-  claim.defers_ = deferring_ && (in_turn_ || !has_returned());
   Run run = select(claim, {.most = wish.most, .brief = !batching_ && wish.most > brief_run});
   if (run.empty()) {
     return false;
   }
+  claim.defers_ = defers(run);
   open(claim, std::move(run));
   if (batching_) {
     gather(claim, wish.most);
@@ -82,7 +81,14 @@ void Backlog::hurry() {
 
 void Backlog::begin_deferring() {
   const std::scoped_lock lock{mutex_};
-  deferring_ = true;
+  deferring_from_ = deferring_from_.value_or(arrivals_.next_sequence());
+}
+
+// If a run was first claimed before the deferring began, other workers may have handled what came
+// after it. Where order counts, it must then be handled too.
+bool Backlog::defers(const Run& run) const {
+  return deferring_from_ &&
+         (in_turn_ || !selector_->keeps_sequence() || run.sequence() >= *deferring_from_);
 }
 
 TimePoint Backlog::waiting_since() {
@@ -284,13 +290,24 @@ Run Backlog::take_oldest(std::int64_t most) {
 
 Run Backlog::drop_oldest(std::int64_t most) {
   const Change change{*this};
-  const bool kept = selector_->size() > 0 && !selector_->keeps_sequence();
-  return count_out(kept ? selector_->evict(most) : arrivals_.discard(most), Outcome::dropped);
+  return count_out(take_oldest_unawaited(most), Outcome::dropped);
+}
+
+Run Backlog::defer_oldest(std::int64_t most) {
+  const Change change{*this};
+  const Run* oldest = has_shelved() ? selector_->oldest() : arrivals_.peek(1);
+  const std::int64_t count = deferring_from_ && oldest != nullptr ? oldest->defer_front(most) : 0;
+  return count > 0 ? count_out(take_oldest_unawaited(count), Outcome::deferred) : Run{};
+}
+
+// Passes over the events for which an ordered stage may be waiting.
+Run Backlog::take_oldest_unawaited(std::int64_t most) {
+  return has_shelved() ? selector_->evict(most) : arrivals_.discard(most);
 }
 
 Run Backlog::count_out(Run run, Outcome outcome) {
   vacate(run.amount());
-  const std::int64_t deferred = deferring_ && outcome == Outcome::abandoned ? run.defer() : 0;
+  const std::int64_t deferred = deferring_from_ && outcome == Outcome::abandoned ? run.defer() : 0;
   tally_.add(Outcome::deferred, deferred);
   tally_.add(outcome, run.size() - deferred);
   run.set_fate(outcome);

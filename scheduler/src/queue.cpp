@@ -210,7 +210,8 @@ void Queue::sweep(Outcome outcome, std::int64_t most, const std::function<void(R
     const TimePoint until = after(longest_sweep);
     // Senders refill the queue meanwhile, so the sweep is held to what was there at its start.
     for (std::int64_t left = std::min(most, occupancy().events); left > 0;) {
-      Run run = backlog_.evict(left, outcome);
+      Run run = outcome == Outcome::deferred ? backlog_.defer_oldest(left)
+                                             : backlog_.evict(left, outcome);
       if (run.empty()) {
         break;
       }
@@ -224,6 +225,12 @@ void Queue::sweep(Outcome outcome, std::int64_t most, const std::function<void(R
   }
   dispatch_.call_workers();
   note_idle();
+}
+
+bool Queue::defer_waiting() {
+  bool any = false;
+  sweep(Outcome::deferred, occupancy().events, [&](const Run&) { any = true; });
+  return any;
 }
 
 void Queue::write_off() {

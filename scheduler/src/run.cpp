@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <new>
+#include <ranges>
 #include <utility>
 
 namespace seda::scheduler {
 namespace {
+
+bool try_to_defer(const TrailPtr& trail) { return trail && trail->defer(); }
 
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t largest_spare = 0;  // Reuse would hide a use after free.
@@ -83,12 +86,16 @@ void Run::destroy_events() {
   }
 }
 
-std::int64_t Run::defer() {
-  TrailPtr* const trails = empty() ? nullptr : chunk_->trails();
-  return trails == nullptr
-             ? 0
-             : std::count_if(trails + begin_, trails + end_,
-                             [](const TrailPtr& trail) { return trail && trail->defer(); });
+std::span<const TrailPtr> Run::trails() const {
+  const TrailPtr* const all = empty() ? nullptr : chunk_->trails();
+  return all == nullptr ? std::span<const TrailPtr>{} : std::span{all + begin_, all + end_};
+}
+
+std::int64_t Run::defer() const { return std::ranges::count_if(trails(), try_to_defer); }
+
+std::int64_t Run::defer_front(std::int64_t most) const {
+  const auto front = trails() | std::views::take(most);
+  return std::ranges::find_if_not(front, try_to_defer) - front.begin();
 }
 
 Amount Run::amount_of_first(std::int64_t count) const {

@@ -46,9 +46,10 @@ TimePoint Shutdown::advance(TimePoint now) {
   }
   const TimePoint running = clock_.at(now);
   if (running < drain_until) {
-    defer_in_slow_stages();
+    const bool deferring = defer_in_slow_stages();
     const bool emptying = empty_useless_stages();
-    return close_idle_executors() || emptying ? now + sweep_period : after(drain_until - running);
+    const bool closing = close_idle_executors();
+    return deferring || emptying || closing ? now + sweep_period : after(drain_until - running);
   }
   close_executors();
   if (running >= deadline || all_finished()) {
@@ -66,16 +67,20 @@ bool Shutdown::all_finished() const {
                              [](const auto& node) { return node->finished() && !node->running(); });
 }
 
-void Shutdown::defer_in_slow_stages() {
+// True if it has deferred any event, so that there may be more.
+bool Shutdown::defer_in_slow_stages() {
   constexpr Duration slow = std::chrono::milliseconds{100};
   if (!topology_.has_resumable_source()) {
-    return;
+    return false;
   }
+  bool any = false;
   for (QueueNode* node : topology_.workers()) {
     if (node->has_event_older_than(slow)) {
       node->queue()->begin_deferring();
+      any = node->queue()->defer_waiting() || any;
     }
   }
+  return any;
 }
 
 // Their events end as those of the broken stage do: dropped or failed. True if any is broken.

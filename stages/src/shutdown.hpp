@@ -13,7 +13,7 @@ namespace seda::detail {
 // supervisor's.
 //
 // 1. Sources and inputs end, and each stage finishes once those before it have. Most stops end
-// here.
+//    here.
 //    - A slow stage defers the events that a source will send again, so that the stop need not wait
 //      for them. A quick one drains, which spares the next run the work.
 //    - Stages that feed only a broken one are emptied, or they would work on for nobody.
@@ -41,7 +41,7 @@ class Shutdown {
 
  private:
   [[nodiscard]] bool all_finished() const;
-  void defer_in_slow_stages();
+  bool defer_in_slow_stages();
   bool empty_useless_stages();
   bool close_idle_executors();
   void close_executors();

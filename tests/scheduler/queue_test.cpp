@@ -89,6 +89,27 @@ TEST_CASE("claimed events count against the capacity until they begin") {
   }
 }
 
+TEST_CASE("events that are taken back defer only if they were first claimed while deferring") {
+  for (const bool claimed_while_deferring : {true, false}) {
+    Fixture fixture;
+    fixture.put(1, 10);
+    fixture.queue->tend(seda::Clock::now());
+    if (claimed_while_deferring) {
+      fixture.queue->begin_deferring();
+    }
+    Claim stalled;
+    REQUIRE(fixture.queue->claim(stalled));
+    fixture.queue->begin_deferring();
+    fixture.queue->tend(seda::after(1s));
+    Claim next;
+    REQUIRE(fixture.queue->claim(next));
+    CHECK(next.events<int>()[0] == 2);
+    CHECK(next.defers() == claimed_while_deferring);
+    fixture.queue->end_claim(stalled);
+    fixture.queue->end_claim(next);
+  }
+}
+
 // Allowed: either the worker keeps an event or it is taken back. Forbidden: both, or neither.
 TEST_CASE("a take-back that races with its worker neither loses nor repeats an event") {
   constexpr int count = 200'000;

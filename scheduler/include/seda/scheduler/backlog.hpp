@@ -117,6 +117,10 @@ class Backlog {
   // The same, but spares those for which an ordered stage may be waiting.
   Run drop_oldest(std::int64_t most);
 
+  // As drop_oldest(), but defers the events, up to the first that cannot be. Empty before
+  // begin_deferring().
+  Run defer_oldest(std::int64_t most);
+
   // Refuses all further claims.
   void freeze();
 
@@ -178,11 +182,16 @@ class Backlog {
   [[nodiscard]] bool has_returned() const {
     return selector_->keeps_sequence() && selector_->size() > 0;
   }
+  [[nodiscard]] bool has_shelved() const {
+    return !selector_->keeps_sequence() && selector_->size() > 0;
+  }
+  [[nodiscard]] bool defers(const Run& run) const;
   bool batch_must_fill();
   Run select(Claim& claim, const Selector::Request& request);
   void open(Claim& claim, Run run);
   void gather(Claim& claim, std::int64_t most);
   Run take_oldest(std::int64_t most);
+  Run take_oldest_unawaited(std::int64_t most);
   Run count_out(Run run, Outcome outcome);
   void cut(Claim& claim);
   void free_finished_keys(Claim& claim);
@@ -212,7 +221,7 @@ class Backlog {
   std::multimap<TimePoint, Postponed> postponed_;
   std::uint64_t postponements_ = 0;
   bool hurried_ = false;
-  bool deferring_ = false;
+  std::optional<std::int64_t> deferring_from_;  // The next place in the sequence when that began.
   std::int64_t written_off_ = 0;  // Events that have been counted out, but are still here.
   std::vector<Claim*> claims_;
   Tally tally_;

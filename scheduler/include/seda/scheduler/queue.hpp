@@ -98,6 +98,10 @@ class Queue {
   void begin_deferring() { backlog_.begin_deferring(); }
   [[nodiscard]] TimePoint waiting_since() { return backlog_.waiting_since(); }
 
+  // Defers the oldest waiting events for a few milliseconds, with no worker's help, so that they
+  // wait for no rate or breaker. True if there were any. See Backlog::defer_oldest.
+  bool defer_waiting();
+
   // For a thread that was stuck and has returned.
   void unpin(const Claim::Pin& pin);
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <new>
+#include <span>
 #include <vector>
 
 #include "seda/scheduler/amount.hpp"
@@ -170,7 +171,10 @@ class Run {
   void set_attempts(unsigned attempts) { attempts_ = attempts; }
 
   // Defers each event that can be, and returns how many. See Trail::defer.
-  std::int64_t defer();
+  [[nodiscard]] std::int64_t defer() const;
+
+  // The same for up to `most` events, ending at the first that cannot be deferred.
+  [[nodiscard]] std::int64_t defer_front(std::int64_t most) const;
 
   // What the trails are told if the run destroys its events.
   void set_fate(Outcome fate) { fate_ = fate; }
@@ -179,6 +183,7 @@ class Run {
   [[nodiscard]] const Extent* extents() const {
     return chunk_->extents() != nullptr ? chunk_->extents() + begin_ : nullptr;
   }
+  [[nodiscard]] std::span<const TrailPtr> trails() const;  // Empty if the chunk has none.
   [[nodiscard]] Amount amount_of_first(std::int64_t count) const;
   void destroy_events();
 
