@@ -4,11 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <format>
 #include <ranges>
 #include <utility>
 
+#include "exit_status.hpp"
 #include "report_text.hpp"
+#include "seda/scheduler/sleep.hpp"
 #include "seda/stages/detail/joined.hpp"
 #include "seda/stages/text.hpp"
 #include "signal_watcher.hpp"
@@ -23,6 +26,9 @@ constexpr Duration progress_period = 250ms;
 // After a second signal, the readers of `failed` still get this long to save what was abandoned.
 constexpr Duration last_grace = 500ms;
 
+// After a second signal, the process waits only this long to write its trace and its report.
+constexpr Duration longest_last_wait = 2s;
+
 // Progress would garble events that go to the same screen, directly or through another program.
 bool shares_screen_with_events(const config::PipelineFile& file) {
   struct stat output{};
@@ -31,13 +37,10 @@ bool shares_screen_with_events(const config::PipelineFile& file) {
 }
 
 std::string what_is_left(const Report& report) {
-  if (std::ranges::all_of(report.stages, [](const StageReport& stage) {
-        return stage.resumable || !stage.inputs.empty();
-      })) {
-    return "finishing what has begun, and leaving the rest to the next run";
-  }
   const std::uint64_t held = report.total(&StageReport::held);
-  return std::format("{} {} left to finish", held, held == 1 ? "event is" : "events are");
+  const bool may_defer = std::ranges::any_of(report.stages, &StageReport::resumable);
+  return std::format("{} {} left to finish{}", held, held == 1 ? "event is" : "events are",
+                     may_defer ? ", or to defer to the next run" : "");
 }
 
 class Attendant {
@@ -56,7 +59,10 @@ class Attendant {
   }
   Attendant(const Attendant&) = delete;
   Attendant& operator=(const Attendant&) = delete;
-  ~Attendant() { signals_->stop(); }
+  ~Attendant() {
+    done_.request_stop();
+    signals_->stop();
+  }
 
   Report wait() {
     signals_->start([this](int signal) { on_signal(signal); });
@@ -112,11 +118,19 @@ class Attendant {
                        printable(error.what(), "\n"));
   }
 
+  void end_soon() {
+    pipeline_.abandon(last_grace);
+    pipeline_.wait();
+    if (scheduler::sleep_until(after(longest_last_wait), done_.get_token())) {
+      std::_Exit(exit_failure);
+    }
+  }
+
   void on_signal(int signal) {
     if (signal == SIGHUP) {
       console_.tell(reload());
     } else if (std::exchange(signalled_, true)) {
-      pipeline_.abandon(last_grace);
+      end_soon();
     } else {
       pipeline_.request_stop();
       if (const Report report = pipeline_.report();
@@ -134,6 +148,7 @@ class Attendant {
   const RunOptions& options_;
   Console& console_;
   const bool show_progress_;
+  std::stop_source done_;
   std::unique_ptr<SignalWatcher> signals_;
   Pipeline pipeline_;
   Monitor monitor_;
@@ -141,9 +156,11 @@ class Attendant {
 
 }  // namespace
 
-Report attend(const config::PipelineFile& file, const RunOptions& options,
-              const std::shared_ptr<Console>& console, Monitor monitor) {
-  return Attendant{file, options, console, std::move(monitor)}.wait();
+int attend(const config::PipelineFile& file, const RunOptions& options,
+           const std::shared_ptr<Console>& console, Monitor monitor,
+           const std::function<int(const Report&)>& finish) {
+  Attendant attendant{file, options, console, std::move(monitor)};
+  return finish(attendant.wait());
 }
 
 }  // namespace seda::cli

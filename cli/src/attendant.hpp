@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "console.hpp"
@@ -11,7 +12,11 @@ namespace seda::cli {
 // Runs a pipeline under the eyes of its user: shows its progress, and obeys signals and the time
 // limit, until it ends. Throws if it cannot start. The console is shared, because a stuck stage may
 // log long after the end.
-Report attend(const config::PipelineFile& file, const RunOptions& options,
-              const std::shared_ptr<Console>& console, Monitor monitor);
+//
+// Returns what `finish` makes of the final report. Signals are still obeyed during that call, so
+// that they can end a write that blocks.
+int attend(const config::PipelineFile& file, const RunOptions& options,
+           const std::shared_ptr<Console>& console, Monitor monitor,
+           const std::function<int(const Report&)>& finish);
 
 }  // namespace seda::cli

@@ -66,23 +66,6 @@ Report report_of_failed_start(const config::PipelineFile& file, const std::excep
   return report;
 }
 
-Report run_and_summarise(const config::PipelineFile& file, const RunOptions& options,
-                         const std::shared_ptr<Console>& console) {
-  try {
-    Report report = attend(file, options, console, open_monitor(file, options, *console));
-    if (!options.quiet && !(report.output_closed && report.ok())) {
-      console->print(report_table(report));
-    }
-    return report;
-  } catch (const config::ConfigError&) {
-    console->flush(patience_after_the_end);
-    throw;
-  } catch (const std::runtime_error& error) {
-    console->print(printable(error.what(), "\n") + '\n');
-    return report_of_failed_start(file, error);
-  }
-}
-
 // False if it has failed. A reader that has left is no failure.
 bool save_report(const Report& report, const std::string& path, Console& console) try {
   const std::string json = monitor::status_json(report);
@@ -99,14 +82,25 @@ bool save_report(const Report& report, const std::string& path, Console& console
   return false;
 }
 
-int exit_status_of(const Report& report) {
+int exit_status_of(const Report& report, bool saved) {
   if (report.total(&StageReport::abandoned) > 0) {
     return exit_abandoned;
   }
-  if (report.went_wrong()) {
+  if (report.went_wrong() || !saved) {
     return exit_failure;
   }
   return report.ok() ? exit_success : exit_unread;
+}
+
+// Writes the last lines and the report, and returns the exit status.
+int wind_up(const Report& report, const RunOptions& options, Console& console) {
+  const Duration patience = report.stopping ? patience_after_a_stop : patience_after_the_end;
+  console.flush(patience);  // First, since the report may go to the same stream.
+  const bool saved = !options.report_path || save_report(report, *options.report_path, console);
+  if (!saved) {
+    console.flush(patience);
+  }
+  return exit_status_of(report, saved);
 }
 
 }  // namespace
@@ -114,10 +108,21 @@ int exit_status_of(const Report& report) {
 int run(const config::PipelineFile& file, const RunOptions& options) {
   check_own_outputs(file, options);
   const auto console = std::make_shared<Console>();
-  const Report report = run_and_summarise(file, options, console);
-  const bool saved = !options.report_path || save_report(report, *options.report_path, *console);
-  console->flush(report.stopping ? patience_after_a_stop : patience_after_the_end);
-  return saved ? exit_status_of(report) : exit_failure;
+  const auto finish = [&](const Report& report) {
+    if (!options.quiet && !(report.output_closed && report.ok())) {
+      console->print(report_table(report));
+    }
+    return wind_up(report, options, *console);
+  };
+  try {
+    return attend(file, options, console, open_monitor(file, options, *console), finish);
+  } catch (const config::ConfigError&) {
+    console->flush(patience_after_the_end);
+    throw;
+  } catch (const std::runtime_error& error) {
+    console->print(printable(error.what(), "\n") + '\n');
+    return wind_up(report_of_failed_start(file, error), options, *console);
+  }
 }
 
 }  // namespace seda::cli
