@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <thread>
 
 namespace seda::detail {
 
@@ -35,9 +36,9 @@ void Cutoff::advance(TimePoint now, Duration total, Duration left) {
     if (!cut_off_at_.contains(node)) {
       continue;
     }
-    if (readers_are_cut_off(*node)) {
+    if (readers_have_ended(*node)) {
       node->give_up_order();
-    } else if (span && now - cut_off_at_[node] >= span->patience()) {
+    } else if (span && now - cut_off_at_[node] >= wait_before_overtaking(*node, *span)) {
       node->overtake_slow_events();
     }
     node->sweep(scheduler::Outcome::abandoned);
@@ -53,16 +54,27 @@ void Cutoff::advance(TimePoint now, Duration total, Duration left) {
 
 bool Cutoff::must_cut_off(QueueNode& node, const Span& span) const {
   constexpr Duration longest_open = std::chrono::seconds{2};
-  const bool works_in_vain = !topology_.readers(node).empty() && readers_are_cut_off(node);
+  const bool works_in_vain = !topology_.readers(node).empty() && readers_have_ended(node);
   // An event that is older than the span's used part came while there was still time to drain.
   return !topology_.reads_results(node) || works_in_vain ||
          span.used >= std::min(span.length / 2, longest_open) ||
          node.has_event_older_than(std::max(span.patience(), span.used));
 }
 
-bool Cutoff::readers_are_cut_off(const Node& node) const {
-  return std::ranges::all_of(topology_.readers(node),
-                             [this](const Node* reader) { return cut_off_at_.contains(reader); });
+// Once results have overtaken, the stage cannot end before its readers have. That is late for a
+// reader that also reads `failed`, so the slow events then get longer to return in their place.
+Duration Cutoff::wait_before_overtaking(const Node& node, const Span& span) const {
+  const bool a_reader_ends_late = std::ranges::any_of(topology_.readers(node), [&](Node* reader) {
+    return topology_.failure_depth(*reader) > topology_.failure_depth(node);
+  });
+  return a_reader_ends_late ? span.length / 8 : span.patience();
+}
+
+// Whether no handler will get what the stage emits from now on.
+bool Cutoff::readers_have_ended(const Node& node) const {
+  return std::ranges::all_of(topology_.readers(node), [this](const Node* reader) {
+    return cut_off_at_.contains(reader) || reader->finished();
+  });
 }
 
 void Cutoff::freeze(QueueNode& node) const {
@@ -95,6 +107,25 @@ void Cutoff::write_off() {
   for (QueueNode* node : topology_.workers()) {
     if (!cut_off_at_.contains(node)) {
       interrupt(*node, std::ranges::contains(stuck_, node));  // running() no longer tells.
+    }
+  }
+  let_sources_return();
+}
+
+void Cutoff::let_sources_return() {
+  constexpr Duration patience = std::chrono::milliseconds{200};
+  for (const auto& node : topology_.nodes()) {
+    if (topology_.inputs(*node).empty() && node->running()) {
+      errands_.run([&source = *node] { source.declare_time_up(); });
+    }
+  }
+  const TimePoint end = after(patience);
+  for (const auto& source : topology_.nodes() | std::views::filter(&Node::is_resumable)) {
+    while (source->running() && Clock::now() < end) {
+      std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    }
+    if (!source->running()) {
+      std::erase(stuck_, source.get());
     }
   }
 }

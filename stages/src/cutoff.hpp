@@ -23,6 +23,8 @@ namespace seda::detail {
 // 5. If those readers have readers of `failed` in turn, 1 to 4 repeat for them in the last quarter.
 // 6. At the deadline, or once nothing runs, whatever is left is written off, upstream first, so
 //    that what one stage lets go of is still counted by the next.
+// 7. Sources hear that the time is up, and the resumable ones get a moment to save their place.
+//    Without that, one stuck event would keep a source from noting the others that are done.
 class Cutoff {
  public:
   Cutoff(Topology& topology, Errands& errands) : topology_{topology}, errands_{errands} {}
@@ -30,6 +32,7 @@ class Cutoff {
   // Takes those of the first five steps that are due. To be called every millisecond.
   void advance(TimePoint now, Duration total, Duration left);
 
+  // Takes the last two.
   void write_off();
 
   // The stages whose code had not finished when they were written off.
@@ -47,9 +50,11 @@ class Cutoff {
 
   [[nodiscard]] std::optional<Span> span_of(const Node& node, Duration total, Duration left) const;
   [[nodiscard]] bool must_cut_off(QueueNode& node, const Span& span) const;
-  [[nodiscard]] bool readers_are_cut_off(const Node& node) const;
+  [[nodiscard]] Duration wait_before_overtaking(const Node& node, const Span& span) const;
+  [[nodiscard]] bool readers_have_ended(const Node& node) const;
   void freeze(QueueNode& node) const;
   void interrupt(QueueNode& node, bool at_work);
+  void let_sources_return();
 
   Topology& topology_;
   Errands& errands_;

@@ -7,6 +7,7 @@
 
 #include "seda/scheduler/thread.hpp"
 #include "seda/scheduler/time_slice.hpp"
+#include "seda/stages/detail/counted.hpp"
 #include "seda/stages/detail/option_checks.hpp"
 
 namespace seda::detail {
@@ -160,8 +161,7 @@ std::vector<std::string> Engine::losses(const Report& report) const {
     const StageReport& stage = report.stages[i];
     const auto tell = [&](std::uint64_t count, std::string_view noun, std::string_view what) {
       if (count > 0) {
-        lines.push_back(
-            std::format("{}: {} {}{} {}", stage.name, count, noun, count == 1 ? "" : "s", what));
+        lines.push_back(std::format("{}: {} {}", stage.name, counted(count, noun), what));
       }
     };
     tell(stage.abandoned, "event", "abandoned at the stop");
@@ -211,8 +211,19 @@ Report Engine::compile_report(bool ended) {
     stage.inputs = topology_.inputs(*node);
     stage.stuck = stage.stuck || (ended && std::ranges::count(shutdown_.stuck(), node.get()) > 0);
   }
+  note_deferred_input(report);
   findings_.annotate(report, ended);
   return report;
+}
+
+// A source that had returned before the stop cannot itself say that some of its events are left.
+void Engine::note_deferred_input(Report& report) const {
+  const std::uint64_t deferred = report.total(&StageReport::deferred);
+  auto sources = topology_.nodes() | std::views::filter(&Node::is_resumable);
+  if (deferred > 0 && std::ranges::all_of(sources, &Node::ran_to_its_end)) {
+    report.unread.push_back(
+        std::format("{}: {} deferred", sources.front()->name(), counted(deferred, "event")));
+  }
 }
 
 std::vector<std::vector<scheduler::Activity>> Engine::activities() {

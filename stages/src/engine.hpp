@@ -70,6 +70,7 @@ class Engine final : Host {
   void join_stages();
   [[nodiscard]] std::size_t least_threads() const;
   Report compile_report(bool ended);
+  void note_deferred_input(Report& report) const;
 
   scheduler::RunningClock clock_;
   std::atomic<Duration> shutdown_timeout_;

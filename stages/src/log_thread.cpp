@@ -13,6 +13,7 @@
 
 #include "seda/scheduler/condition.hpp"
 #include "seda/scheduler/thread.hpp"
+#include "seda/stages/detail/counted.hpp"
 
 namespace seda::detail {
 
@@ -49,8 +50,8 @@ void LogThread::State::write(Entry entry) const {
   try {
     entry.write();
     if (const std::uint64_t count = entry.dropped_after; count > 0) {
-      tell(std::format("{} line{} of this log dropped, since it was not being read", count,
-                       count == 1 ? "" : "s"));
+      tell(std::format("{} of this log dropped, since it was not being read",
+                       counted(count, "line")));
     }
   } catch (...) {  // NOLINT(bugprone-empty-catch): there is nowhere left to say so.
   }

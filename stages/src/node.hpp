@@ -45,6 +45,12 @@ class Node {
   // See SourceEmit::resumable.
   [[nodiscard]] virtual bool is_resumable() const { return false; }
 
+  // Fires SourceEmit::time_up, and so runs its callbacks.
+  virtual void declare_time_up() {}
+
+  // Whether it is a source that returned before any stop began.
+  [[nodiscard]] virtual bool ran_to_its_end() const { return false; }
+
   // These come after the last step of a stop, or once every stage has finished. The remains are the
   // events and requests that have been counted but not yet destroyed or failed.
   [[nodiscard]] virtual std::size_t count_remains() { return 0; }

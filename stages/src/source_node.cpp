@@ -47,6 +47,7 @@ void SourceNode::run() {
     }
     lane.emitter().flush();
   } while (error && await_restart(error));
+  ran_to_its_end_ = !stop_.stop_requested();
   faults_.log_remainder();
 }
 

@@ -25,6 +25,8 @@ class SourceNode final : public Node, Referee {
   void join() override;
   [[nodiscard]] bool running() override { return running_.load(); }
   [[nodiscard]] bool is_resumable() const override { return resumable_.load(); }
+  void declare_time_up() override { time_up_.request_stop(); }
+  [[nodiscard]] bool ran_to_its_end() const override { return ran_to_its_end_.load(); }
   [[nodiscard]] StageReport report() override;
   void report_missed_input(Report& report) override;
   std::vector<scheduler::Activity> activities() override { return meter_.activities(); }
@@ -43,6 +45,7 @@ class SourceNode final : public Node, Referee {
   void error(std::string_view text) override;
   void unread(std::string_view text) override;
   void resumable() override { resumable_ = true; }
+  std::stop_token time_up() override { return time_up_.get_token(); }
   void issue(const scheduler::TrailPtr& receipt) override;
   std::size_t backlog() override;
 
@@ -52,10 +55,12 @@ class SourceNode final : public Node, Referee {
   std::atomic<std::uint64_t> failed_{0};
   std::atomic<std::uint64_t> skipped_{0};
   std::atomic<bool> resumable_{false};
+  std::atomic<bool> ran_to_its_end_{false};
   BoundedList errors_{name()};
   BoundedList unread_{name()};
   std::atomic<unsigned> restarts_{0};
   std::stop_source stop_;
+  std::stop_source time_up_;
   scheduler::TimeMeter meter_;
   scheduler::Wakeup go_;
   std::atomic<bool> running_{false};

@@ -63,6 +63,34 @@ TEST_CASE("results overtake an event that ignores the stop, whose own then never
   CHECK(report.stage("out").abandoned == 1);
 }
 
+TEST_CASE(
+    "a stage whose results have overtaken is flushed, though its reader also reads `failed`") {
+  struct Slow {
+    int operator()(int event) const { return event == 3 ? (gate.pass(), event) : event; }
+    void flush() const { flushed = true; }
+
+    Gate& gate;
+    std::atomic<bool>& flushed;
+  };
+  Gate gate;
+  std::atomic<bool> flushed = false;
+  Collector<int> out;
+  seda::Graph graph;
+  const auto slow =
+      graph.stage("slow", count_to(graph, 7), seda::ordered, Slow{gate, flushed}, {.workers = 2});
+  const auto rescued = graph.stage("rescued", slow.failed(), seda::serial,
+                                   [](const seda::Failure<int>&) { return 0; });
+  graph.sink("out", seda::merge<int>(slow, rescued), seda::serial, std::ref(out));
+  seda::Pipeline pipeline{std::move(graph), Log::discarded()};
+  wait_until([&] { return pipeline.report().stage("slow").completed == 6; });
+  pipeline.abandon(2s);
+  out.await(6);
+  gate.open();
+  CHECK(accounted(pipeline.wait()).stage("out").abandoned == 1);
+  CHECK(out.values() == all_but_three(7));
+  CHECK(flushed);
+}
+
 TEST_CASE("a result that is made after the time to drain still reaches a sink that keeps up") {
   const Plain handler = [](const int& event, const std::stop_token& stop) {
     wait_until([&] { return stop.stop_requested(); });

@@ -2,6 +2,7 @@
 
 #include "resuming.hpp"
 #include "rig.hpp"
+#include "seda/scheduler/sleep.hpp"
 
 namespace test {
 namespace {
@@ -107,7 +108,59 @@ TEST_CASE("the events made from one are all handled or all deferred") {
   check_prefix(rig, slow.out.values().size() / 3, 1000);
 }
 
-TEST_CASE("deferring waits for no rate, and works in batches") {
+TEST_CASE("deferring waits for neither a rate nor a breaker") {
+  seda::StageOptions options;
+  seda::ModeFor<int> mode = seda::ordered;
+  SUBCASE("a rate") { options.rate = 0.001; }
+  SUBCASE("a breaker") { options.breaker = seda::Breaker{1, 1h, seda::WhenOpen::wait}; }
+  SUBCASE("a rate, by priority") {
+    options.rate = 0.001;
+    mode = seda::priority([](int) { return 0; });
+  }
+  options.workers = 1;
+  Resuming rig{100};
+  const Plain fails = [](const int&, auto) -> int { throw std::runtime_error{"down"}; };
+  rig.graph.ignore(rig.graph.stage("held up", rig.source, mode, fails, options));
+  const seda::Report report = stop_once_all_are_sent(std::move(rig.graph), 100);
+  CHECK(report.stage("held up").deferred >= 99);
+}
+
+TEST_CASE("a run is no success if it defers the events of a source that has returned") {
+  seda::Graph graph;
+  const auto source = graph.source<int>("source", [](seda::SourceEmit<int>& emit) {
+    emit.resumable();
+    for (const int event : range(1, 3)) {
+      emit(event, seda::Receipt{[](seda::Fate, std::string_view) {}});
+    }
+  });
+  graph.ignore(graph.stage("slow", source, seda::serial, passes_on, {.rate = 0.001}));
+  seda::Pipeline pipeline{std::move(graph), Log::discarded()};
+  wait_until([&] {
+    const seda::Report now = pipeline.report();
+    return now.stage("source").threads == 0 && now.stage("slow").completed == 1;
+  });
+  CHECK(accounted(pipeline.stop(1h)).unread ==
+        std::vector{std::string{"source: 2 events deferred"}});
+}
+
+TEST_CASE("a source that waits for a stuck event's receipt hears that the time is up") {
+  Gate gate;
+  seda::Graph graph;
+  const auto source = graph.source<int>("source", [](seda::SourceEmit<int>& emit) {
+    emit.resumable();
+    emit(1, seda::Receipt{[](seda::Fate, std::string_view) {}});
+    emit.close();
+    seda::scheduler::sleep_until(seda::never, emit.time_up());
+  });
+  graph.sink("stuck", source, seda::serial, [&](int) { gate.pass(); });
+  seda::Pipeline pipeline{std::move(graph), Log::discarded()};
+  gate.await_arrivals(1);
+  CHECK(accounted(pipeline.stop(0s)).stage("stuck").stuck);
+  wait_until([&] { return threads_named("source") == 0; });
+  gate.open();
+}
+
+TEST_CASE("deferring works in batches") {
   Resuming rig{4000};
   Collector<int> out;
   rig.graph.sink("sink", rig.source, seda::serial, seda::batched([&](seda::Batch<int>& batch) {

@@ -129,7 +129,7 @@ class SourceEmit : public Emit<T> {
     this->lane().referee().close();
   }
 
-  // The next four are thread-safe.
+  // The next five are thread-safe.
 
   // Counts input that was passed over on purpose, such as blank lines.
   void skip(std::uint64_t count = 1) { this->lane().referee().skip(count); }
@@ -143,6 +143,10 @@ class SourceEmit : public Emit<T> {
   // Promises that each event with a receipt comes again in the next run, unless it is acknowledged.
   // A stop then leaves such events to that run.
   void resumable() { this->lane().referee().resumable(); }
+
+  // Fires when a stop has run out of time, so that the receipts that are still out may never come.
+  // A resumable source then has 200 ms to save its place and return.
+  [[nodiscard]] std::stop_token time_up() { return this->lane().referee().time_up(); }
 
   [[nodiscard]] bool failures_are_read() { return this->lane().emitter().failed().has_readers(); }
 

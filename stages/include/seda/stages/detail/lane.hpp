@@ -45,6 +45,7 @@ class Referee {
   virtual void error(std::string_view /*text*/) {}
   virtual void unread(std::string_view /*text*/) {}
   virtual void resumable() {}
+  virtual std::stop_token time_up() { return {}; }
   virtual std::size_t backlog() { return 0; }
 
  protected:
