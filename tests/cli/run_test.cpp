@@ -225,6 +225,36 @@ TEST_CASE("--for stops an endless source") {
   CHECK(std::stoi(reported("stages.b.completed")) <= 1);
 }
 
+TEST_CASE("a row that hangs at a stop does not keep its source from saying where it is") {
+  const Sandbox sandbox;
+  sandbox.write("p.yaml", R"(
+shutdown_timeout: 100ms
+stages:
+  in: {type: read, path: in, checkpoint: checkpoint}
+  work: {type: simulate, inputs: [in], workers: 1, hang_every: 3}
+)");
+  const Script script{"seq 3 >in; TSAN_OPTIONS=report_thread_leaks=0 exec seda run -q p.yaml"};
+  wait_until([] { return contains(read_file("checkpoint"), R"({"gap":4,"line":2,"end":6})"); });
+  script.signal(SIGTERM);
+  CHECK_CONTAINS(script.wait().err, "not read, because of the stop: in: 'in' from line 3");
+}
+
+TEST_CASE("a report that nobody takes does not outlive two signals") {
+  const Sandbox sandbox;
+  sandbox.write("p.yaml", R"(
+stages:
+  source: {type: generate, count: 1}
+  out: {type: discard, inputs: [source]}
+)");
+  const Script script{R"(
+mkfifo report
+TSAN_OPTIONS=report_thread_leaks=0 exec seda run -q p.yaml --report report)"};
+  wait_until([] { return contains(read_file("stderr"), "report"); });
+  script.signal(SIGINT);
+  script.signal(SIGTERM);
+  CHECK(script.wait().status == 1);
+}
+
 TEST_CASE("a stop before the end of the input exits 4 and says where, unless more went wrong") {
   const Sandbox sandbox;
   sandbox.write("p.yaml", R"(

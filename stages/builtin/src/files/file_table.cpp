@@ -284,7 +284,7 @@ void FileTable::await_receipts() {
   const std::vector<TrackedPtr> files = files_;
   lock.unlock();
   for (const TrackedPtr& file : files) {
-    file->progress->await_receipts();
+    file->progress->await_receipts(context_.emit.time_up());
   }
 }
 

@@ -211,9 +211,17 @@ Progress::Setbacks Progress::take_setbacks() {
   return std::exchange(setbacks_, {});
 }
 
-void Progress::await_receipts() {
+void Progress::await_receipts(const std::stop_token& time_up) {
+  const std::stop_callback on_time_up{time_up, [this] {
+                                        const std::scoped_lock lock{mutex_};
+                                        all_settled_.notify_all();
+                                      }};
   std::unique_lock lock{mutex_};
-  all_settled_.wait(lock, [this] { return in_pipeline_.empty(); });
+  all_settled_.wait(lock, [&] { return in_pipeline_.empty() || time_up.stop_requested(); });
+  if (!in_pipeline_.empty()) {
+    const std::uint64_t number = in_pipeline_.front().start.line + 1;
+    first_abandoned_ = std::min(first_abandoned_.value_or(number), number);
+  }
 }
 
 }  // namespace seda::builtin

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -88,7 +89,8 @@ class Progress : public std::enable_shared_from_this<Progress> {
   // Each is returned once.
   Setbacks take_setbacks();
 
-  void await_receipts();
+  // The lines that are still in the pipeline when the time is up count as left by the stop.
+  void await_receipts(const std::stop_token& time_up);
 
  private:
   // These need the lock.
