@@ -65,15 +65,30 @@ Dice Actor::dice_for(std::uint64_t purpose) const {
 void Actor::produce(seda::SourceEmit<Event>& emit, const std::stop_token& stop) {
   expect_own_thread();
   Dice dice = dice_for(0);
+  if (node_.receipts == Receipts::resumable) {
+    emit.resumable();
+  }
   for (std::size_t i = 0; i < node_.traffic && !stop.stop_requested(); ++i) {
     Event event = ledger_.make({node_.index}, dice.roll());
+    Entry& entry = *event.entry;
     if (dice.one_in(node_.odds.error)) {
-      emit.fail(std::move(event), "as planned");
-    } else {
+      emit.fail(std::move(event), "as planned", receipt_for(entry));
+    } else if (node_.receipts == Receipts::none) {
       emit_and_note(emit, std::move(event));
+    } else {
+      emit(std::move(event), receipt_for(entry));
+      ledger_.note_sent(entry);
     }
     dawdle(dice, stop);
   }
+}
+
+seda::Receipt Actor::receipt_for(Entry& entry) const {
+  entry.has_receipt = node_.receipts != Receipts::none;
+  if (!entry.has_receipt) {
+    return {};
+  }
+  return seda::Receipt{[&entry](seda::Fate fate, std::string_view) { entry.fate = fate; }};
 }
 
 void Actor::send(const seda::Input<Event>& input, std::size_t sender) {

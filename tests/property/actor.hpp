@@ -33,6 +33,7 @@ class Actor {
   class Attempt;
 
   [[nodiscard]] Dice dice_for(std::uint64_t purpose) const;
+  seda::Receipt receipt_for(Entry& entry) const;
   bool work_on(const Call& call, seda::Emit<Event>* emit, const std::stop_token& stop);
   void emit_and_note(seda::Emit<Event>& emit, Event event);
   void dawdle(Dice& dice, const std::stop_token& stop);

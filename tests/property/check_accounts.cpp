@@ -39,11 +39,13 @@ void expect_count(const Evidence& evidence, std::string_view what, std::uint64_t
 void check_balance(const Evidence& evidence) {
   const Node& node = evidence.node;
   const seda::StageReport& report = evidence.report;
-  const std::uint64_t ended = report.completed + report.failed + report.dropped + report.abandoned;
+  const std::uint64_t ended =
+      report.completed + report.failed + report.dropped + report.abandoned + report.deferred;
   expect(report.received == ended && report.held == 0 && report.queued == 0, node.name,
          "it received {}, ended {}, holds {} and queues {}", report.received, ended, report.held,
          report.queued);
   expect(report.dropped == 0 || node.drops(), node.name, "it dropped events unasked");
+  expect(report.deferred == 0 || evidence.plan.may_defer(), node.name, "it deferred unasked");
   expect(report.rejected == 0 || node.rejects(), node.name, "it rejected events unasked");
   expect(report.timed_out == 0 || node.options.timeout, node.name, "it timed out unasked");
   for (const seda::Report& glimpse : evidence.trial.glimpses) {
@@ -64,8 +66,11 @@ void check_outputs(const Evidence& evidence) {
   if (!evidence.plan.has_reader({node, true})) {
     expect_count(evidence, "unhandled", report.unhandled, report.failed, !evidence.cut_short());
   } else if (!evidence.cut_short()) {
-    expect_count(evidence, "failed or abandoned", report.failed + report.abandoned,
-                 count_sent(evidence, {node, true}), true);
+    // An abandoned event is not passed on if it will come again.
+    const bool all_passed_on = !evidence.plan.may_defer() || report.abandoned == 0;
+    expect_count(evidence, "failed or abandoned",
+                 report.failed + (all_passed_on ? report.abandoned : 0),
+                 count_sent(evidence, {node, true}), all_passed_on);
   }
 }
 

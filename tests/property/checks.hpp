@@ -32,6 +32,7 @@ struct Evidence {
 void check_accounts(const Evidence& evidence);
 void check_bounds(const Evidence& evidence);
 void check_order(const Evidence& evidence);
+void check_receipts(const Evidence& evidence);
 void check_ending(const Evidence& evidence);
 
 }  // namespace property

@@ -33,7 +33,7 @@ std::string describe_policies(const seda::StageOptions& options) {
   if (options.latency_target) {
     text += std::format(", latency_target {}", to_text(*options.latency_target));
   }
-  return text;
+  return options.pure ? text + ", pure" : text;
 }
 
 std::string describe_stage(const Plan& plan, const Node& node) {
@@ -60,8 +60,10 @@ std::string describe_node(const Plan& plan, const Node& node) {
   }
   const auto [error, stall, token, latch] = node.odds;
   return std::format("{}\n     odds: error {}, stall {}, token {}, latch {}; standstill at {}",
-                     node.role == Role::source ? std::format("source of {} events", node.traffic)
-                                               : describe_stage(plan, node),
+                     node.role == Role::source
+                         ? std::format("source of {} events with {} receipts", node.traffic,
+                                       name_of(node.receipts, {"no", "plain", "resumable"}))
+                         : describe_stage(plan, node),
                      error, stall, token, latch, node.standstill);
 }
 
@@ -87,9 +89,14 @@ std::string describe(const Plan& plan) {
   for (const Step& step : plan.steps) {
     text += std::format("  after {}, {}\n", to_text(step.pause), describe_step(plan, step));
   }
-  return text + std::format("  then {}, within {}\n",
-                            name_of(plan.ending, {"wait", "drain", "abandon", "stop"}),
-                            to_text(plan.stop_timeout));
+  text += std::format("  then {}, within {}\n",
+                      name_of(plan.ending, {"wait", "drain", "abandon", "stop"}),
+                      to_text(plan.stop_timeout));
+  if (plan.latch_opens_after) {
+    text +=
+        std::format("  and after {} of that, open the latch\n", to_text(*plan.latch_opens_after));
+  }
+  return text;
 }
 
 }  // namespace property

@@ -72,7 +72,8 @@ void draw_policies(Dice& dice, Node& node) {
 }
 
 // What costs a tick of the supervisor must be rare, and each hang needs something that ends it.
-Odds draw_odds(Dice& dice, const Node& node, Ending ending) {
+Odds draw_odds(Dice& dice, const Node& node, const Plan& plan) {
+  const Ending ending = plan.ending;
   const auto sometimes = [&](std::size_t odds, bool allowed) {
     return allowed && dice.one_in(odds) ? 1 + (node.traffic / dice.between(1, 3)) : 0;
   };
@@ -80,17 +81,21 @@ Odds draw_odds(Dice& dice, const Node& node, Ending ending) {
   const bool times_out = node.options.timeout.has_value();
   const bool token_fires =
       ending == Ending::deadline || (ending == Ending::abandon && !node.follows_failures);
-  return {
-      .error = errors_are_slow ? sometimes(1, true) : dice.pick<std::size_t>({0, 0, 4, 50}),
-      .stall = sometimes(3, true),
-      .hang_until_token = sometimes(times_out ? 2 : 6, times_out || token_fires),
-      .hang_until_latch = sometimes(times_out ? 4 : 8, times_out || ending == Ending::deadline)};
+  const bool latch_opens = ending == Ending::deadline || plan.latch_opens_after;
+  return {.error = errors_are_slow ? sometimes(1, true) : dice.pick<std::size_t>({0, 0, 4, 50}),
+          .stall = sometimes(3, true),
+          .hang_until_token = sometimes(times_out ? 2 : 6, times_out || token_fires),
+          .hang_until_latch = sometimes(plan.latch_opens_after ? 2 : 6, times_out || latch_opens)};
 }
 
 void draw_origin(Dice& dice, Node& node, bool roomy) {
   node.role = dice.pick({Role::source, Role::input});
   node.traffic = dice.below(roomy ? 1500 : dice.pick<std::size_t>({4, 40, 200, 600}));
   node.senders = node.role == Role::input ? dice.between(1, 3) : 1;
+  if (node.role == Role::source) {
+    using enum Receipts;
+    node.receipts = dice.pick({none, none, plain, resumable, resumable});
+  }
 }
 
 void draw_stage(Dice& dice, Node& node, const std::vector<Node>& earlier, bool roomy) {
@@ -104,6 +109,7 @@ void draw_stage(Dice& dice, Node& node, const std::vector<Node>& earlier, bool r
                          ordered, keyed, keyed, priority});
   node.form = dice.pick({Form::returning, Form::emitting, Form::batched});
   node.per_worker = node.form != Form::returning && dice.one_in(3);
+  node.options.pure = dice.one_in(2);
   draw_pool(dice, node);
   if (roomy) {
     node.options.queue.capacity = dice.pick<std::size_t>({100, 4096});
@@ -146,9 +152,13 @@ Step draw_step(Dice& dice, std::vector<Node>& nodes) {
 Plan draw_plan(std::uint64_t seed) {
   using enum Ending;
   Dice dice{seed, 0};
-  Plan plan{.seed = seed, .ending = dice.pick({wait, wait, wait, drain, abandon, deadline})};
+  Plan plan{.seed = seed, .ending = dice.pick({wait, wait, drain, drain, abandon, deadline})};
   if (plan.ending == deadline) {
     plan.stop_timeout = dice.up_to(dice.pick({100us, 3000us, 30'000us}));
+  }
+  // A stop defers and overtakes only behind an event that has taken 100 ms.
+  if ((plan.ending == drain || plan.ending == abandon) && !dice.one_in(3)) {
+    plan.latch_opens_after = 100ms + dice.up_to(50ms);
   }
   // Runs grow long, and so can be held hostage, only where nothing else gets in the way.
   const bool roomy = dice.one_in(5);
@@ -157,7 +167,7 @@ Plan draw_plan(std::uint64_t seed) {
   for (std::size_t index = 0; index < count; ++index) {
     Node node{.index = index, .name = std::string(1, static_cast<char>('a' + index))};
     index < origins ? draw_origin(dice, node, roomy) : draw_stage(dice, node, plan.nodes, roomy);
-    node.odds = node.role == Role::input ? Odds{} : draw_odds(dice, node, plan.ending);
+    node.odds = node.role == Role::input ? Odds{} : draw_odds(dice, node, plan);
     if (plan.ending == wait && node.role != Role::input && node.emits_freely() &&
         (roomy || dice.one_in(4))) {
       node.standstill = 1 + dice.below(node.traffic + 1);

@@ -104,6 +104,7 @@ property::Event seda::EventTraits<property::Event>::to_failed(Failure<property::
   const std::size_t node = std::ranges::find(nodes, failure.stage, &property::Node::name)->index;
   property::Event event = ledger.derive({node, true}, *failed.entry, property::most_emits);
   event.entry->failed_attempts = failure.attempts;
+  event.entry->cause = failure.cause;
   ledger.note_sent(*event.entry);
   return event;
 }

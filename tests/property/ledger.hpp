@@ -5,7 +5,9 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <seda/stages/event_traits.hpp>
+#include <seda/stages/receipt.hpp>
 #include <vector>
 
 #include "plan.hpp"
@@ -19,6 +21,9 @@ using Tick = std::uint64_t;
 
 // What is known of one event on one output.
 struct Entry {
+  // The event of a source or an input, or of a flush, that it stems from.
+  [[nodiscard]] const Entry& root() const { return parent != nullptr ? parent->root() : *this; }
+
   Ledger* ledger = nullptr;
   Output output{};
   const Entry* parent = nullptr;  // What it was made from, or what has failed.
@@ -28,6 +33,9 @@ struct Entry {
   std::size_t priority = 0;
   std::size_t bytes = 0;
   unsigned failed_attempts = 0;  // On a `failed` output, what the engine says of the parent.
+  seda::Cause cause{};           // Likewise.
+  bool has_receipt = false;
+  std::optional<seda::Fate> fate;  // What the receipt has heard.
 
   Tick made = 0;
   Tick sent = 0;  // When the emit or the send had returned. 0 if it was refused.

@@ -29,6 +29,7 @@ void run_and_check(const Plan& plan) {
     const Evidence evidence{
         plan, trial, entries, node, trial.report.stages[node.index], ledger.calls(node)};
     check_accounts(evidence);
+    check_receipts(evidence);
     check_ending(evidence);
     if (node.role == Role::stage) {
       check_bounds(evidence);

@@ -30,6 +30,9 @@ enum class Mode : std::uint8_t {
 };
 enum class Form : std::uint8_t { returning, emitting, batched };
 
+// What a source sends its events with.
+enum class Receipts : std::uint8_t { none, plain, resumable };
+
 enum class Ending : std::uint8_t {
   wait,      // For the end of the input.
   drain,     // A stop with all the time that it needs.
@@ -64,6 +67,9 @@ struct Node {
            (options.breaker && options.breaker->when_open == seda::WhenOpen::reject);
   }
 
+  // Whether its work on an event must not be done again in the next run.
+  [[nodiscard]] bool acts() const { return !options.pure || form == Form::batched; }
+
   // Until a stop. Stuck workers, which a timeout may leave, make the waiting events fail.
   [[nodiscard]] bool begins_every_event() const {
     return !drops() && !rejects() && !options.timeout;
@@ -77,6 +83,7 @@ struct Node {
   Role role = Role::stage;
   std::size_t traffic = 0;  // The events of a source or an input. For a stage, an estimate.
   std::size_t senders = 1;  // The threads that share an input's traffic.
+  Receipts receipts = Receipts::none;
 
   std::vector<Output> inputs{};
   bool follows_failures = false;  // A `failed` output leads to it.
@@ -105,11 +112,17 @@ struct Plan {
     return std::ranges::any_of(nodes, [&](const Node& node) { return node.reads(output); });
   }
 
+  [[nodiscard]] bool may_defer() const {
+    return ending != Ending::wait &&
+           std::ranges::contains(nodes, Receipts::resumable, &Node::receipts);
+  }
+
   std::uint64_t seed = 0;
   std::vector<Node> nodes{};  // Each after those that it reads.
   std::vector<Step> steps{};
   Ending ending = Ending::wait;
   std::chrono::microseconds stop_timeout = 1h;
+  std::optional<std::chrono::microseconds> latch_opens_after{};  // From the start of the stop.
   bool has_membarrier = true;
 };
 

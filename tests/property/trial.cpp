@@ -38,13 +38,17 @@ void take_steps(const Plan& plan, seda::Pipeline& pipeline, std::stop_source& la
   }
 }
 
-void bring_to_end(Ledger& ledger, seda::Pipeline& pipeline, Trial& trial) {
+void bring_to_end(Ledger& ledger, seda::Pipeline& pipeline, std::stop_source& latch, Trial& trial) {
   const Plan& plan = ledger.plan();
   const seda::TimePoint began = seda::Clock::now();
   if (plan.ending != Ending::wait) {
     trial.stop_began = ledger.tick();
     plan.ending == Ending::abandon ? pipeline.abandon(plan.stop_timeout)
                                    : pipeline.request_stop(plan.stop_timeout);
+  }
+  if (plan.latch_opens_after) {
+    pipeline.wait_for(*plan.latch_opens_after);
+    latch.request_stop();
   }
   trial.report = pipeline.wait();
   trial.stop_took = seda::Clock::now() - began;
@@ -73,7 +77,7 @@ Trial run_trial(Ledger& ledger) {
          .log = [&](std::string_view line) { trial.log.append(line).push_back('\n'); }}};
     std::vector<std::jthread> senders = start_senders(wiring, actors);
     take_steps(plan, pipeline, latch, trial);
-    bring_to_end(ledger, pipeline, trial);
+    bring_to_end(ledger, pipeline, latch, trial);
     senders.clear();  // The end of the pipeline must have freed them, hangs or no hangs.
     latch.request_stop();
   }
