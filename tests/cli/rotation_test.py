@@ -256,7 +256,7 @@ class Trial:
 
     def play(self, rounds):
         self.take(self.write, self.rng.choice([1, 50]))
-        if self.pattern == "app.log":
+        if self.pattern == "app.log" or self.input.scheme.olddir:
             self.take(self.run_to_end)  # What is rotated before the first run is not its input.
         for _ in range(rounds):
             self.take(*self.draw_step())
@@ -278,7 +278,7 @@ def try_seed(seed, rounds):
         try:
             trial.play(rounds)
         except (AssertionError, subprocess.TimeoutExpired):
-            files = [f"{path.name} ({path.stat().st_size})" for path in sorted(place.iterdir())]
+            files = [f"{path.name} ({path.stat().st_size})" for path in sorted(place.rglob("*"))]
             return "\n".join([f"Seed {seed} with {rounds} rounds:", *trial.history, " ".join(files),
                               (place / "errors").read_text(), traceback.format_exc(limit=-1)])
         finally:

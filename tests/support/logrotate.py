@@ -17,11 +17,13 @@ class Scheme:
     extension: str  # Of a compressed file, or empty.
     delaycompress: bool
     dateext: bool
+    olddir: str  # Empty if the rotated files stay beside the log.
 
     @staticmethod
     def draw(rng):
         return Scheme(rng.choice(["create", "create", "nocreate", "copytruncate", "copytruncate"]),
-                      rng.choice(["", *COMPRESSORS]), rng.random() < 0.5, rng.random() < 0.3)
+                      rng.choice(["", *COMPRESSORS]), rng.random() < 0.5, rng.random() < 0.3,
+                      rng.choice(["", "", "old"]))
 
 
 @functools.lru_cache(maxsize=64)
@@ -57,13 +59,15 @@ class Log:
 
     def make_room(self):
         """Returns the name for the next rotated file."""
+        folder = self.path.parent / self.scheme.olddir
+        folder.mkdir(exist_ok=True)
         if self.scheme.dateext:
             self.day += datetime.timedelta(days=1)
-            return self.path.with_name(f"{self.path.name}-{self.day:%Y%m%d}")
+            return folder / f"{self.path.name}-{self.day:%Y%m%d}"
         for index, old in reversed(list(enumerate(self.rotated))):
             name = f"{self.path.name}.{index + 2}{self.scheme.extension}"
             self.rotated[index] = old.rename(old.with_name(name))
-        return self.path.with_name(f"{self.path.name}.1")
+        return folder / f"{self.path.name}.1"
 
     def compress_newest(self, before_compressing):
         if not self.scheme.extension:

@@ -61,6 +61,28 @@ TEST_CASE("a log is found in a folder of old ones, and after it has been unpacke
         "a |||");
 }
 
+TEST_CASE("a log that is rotated into a folder of old ones twice between two runs gives all") {
+  for (const char* rotation :
+       {"mv log old/log.$1", "cp log old/log.$1; : >log", "mv log old/log.$1; gzip old/log.$1"}) {
+    CAPTURE(std::string{rotation});
+    CHECK(lines_of(std::format("rotate() {{ {}; }}; mkdir old other; echo older >old/log.9;"
+                               "touch -d yesterday old/log.9; echo unrelated >other/log.1;"
+                               "add a; go; add b; rotate 2; add c; rotate 1; add d; go; go",
+                               rotation)) == "a |b c d ||");
+  }
+}
+
+TEST_CASE("of rotations that share a long header, each is known by its own lines") {
+  CHECK(lines_of("header() { printf '%2000s\\n' h >log; }; header; add a b c; go >/dev/null; add d;"
+                 "cp log log.2; header; add e; cp log log.1; header; go 'log*' | tr -s ' '") ==
+        "d h e h |");
+}
+
+TEST_CASE("a log that has been copied is not read twice if the first run meets it and its copy") {
+  CHECK(lines_of("add a; cp log log.1; go 'log*' & until [ -e mark.lock ]; do sleep .01; done;"
+                 ": >log; wait; add b; go 'log*'") == "a |b |");
+}
+
 TEST_CASE("a rotation to a compression that is not read fails the run, once") {
   const Outcome outcome =
       scenario("add a; go; add b; mv log log.1; : >log.1.xz; rm log.1; add c; go; go");

@@ -73,9 +73,11 @@ struct Done {
 
 // Where a text was last seen.
 struct Location {
+  // Whether the text has the name of its log, and so has not been rotated.
+  [[nodiscard]] bool is_live() const { return path == log_path || (!link.empty() && path == link); }
   friend bool operator==(const Location&, const Location&) = default;
 
-  std::string path;  // Empty once it is missing and another text has taken its place.
+  std::string path;  // Empty once it has gone, and another text has its log's name.
   // Where its lines were written: "app.log" for what is now "app.log.2.gz". It is no link.
   std::string log_path{};
   FileId id{};

@@ -51,13 +51,15 @@ Content::Content(std::shared_ptr<Descriptor> file, Access access, std::stop_toke
   }
 }
 
-// It tries again if a write or a truncation comes between the two calls, so that they agree.
+// The head is read before and after the status, so that a truncation cannot pair the head of one
+// text with the size of the next.
 void Content::read_head() {
   constexpr int most_tries = 10;
+  head_ = file_->read_at(0, remembered);
   for (int tries = 0; tries < most_tries; ++tries) {
-    head_ = file_->read_at(0, remembered);
     status_ = status_of(*file_);
-    if (head_.size() == std::min(status_.size, remembered)) {
+    const std::string before = std::exchange(head_, file_->read_at(0, remembered));
+    if (head_ == before && head_.size() == std::min(status_.size, remembered)) {
       return;
     }
   }

@@ -41,16 +41,18 @@ void FileNews::loss(TrackedFile& file) {
   }
   context_.emit.error(
       std::format("{} of '{}' {} lost: the file was truncated, replaced or removed with lines "
-                  "still to be done, "
-                  "and no copy beside it has them",
+                  "still to be done, and no copy beside it has them",
                   size ? std::format("at least {} bytes", lost) : "the rest",
                   file.location.path.empty() ? file.location.log_path : file.location.path,
                   size ? "are" : "is"));
 }
 
-void FileNews::waiting(const TrackedFile& file, TurnEnd end) {
+void FileNews::turn(const TrackedFile& file, const TurnResult& result) {
   const std::string& path = file.location.path;
-  if (end == TurnEnd::awaits_writer && !context_.options.follow) {
+  const TurnEnd end = result.end;
+  if (end == TurnEnd::unreadable || end == TurnEnd::damaged) {
+    problem(result.problem, end == TurnEnd::unreadable);
+  } else if (end == TurnEnd::awaits_writer && !context_.options.follow) {
     context_.emit.log(std::format(
         "the last line of '{}' is still being written, and is left for the next run", path));
   } else if (end == TurnEnd::writer_unknown) {

@@ -19,7 +19,7 @@ class FileNews {
 
   // Each says nothing unless there is something to say.
   void loss(TrackedFile& file);
-  void waiting(const TrackedFile& file, TurnEnd end);
+  void turn(const TrackedFile& file, const TurnResult& result);
   void setbacks(const TrackedFile& file);
 
  private:

@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 
 #include <format>
+#include <system_error>
 #include <utility>
 
 #include "seda/builtin/message.hpp"
@@ -13,6 +14,20 @@ namespace {
 using Fault = LineDecoder::Fault;
 
 }  // namespace
+
+TurnResult take_turn(const ReadContext& context, const Turn& turn, std::size_t most_blocks) try {
+  const TimePoint start = Clock::now();
+  FileReader reader{context, turn};
+  const TurnEnd end = reader.read(most_blocks);
+  return {end, reader.position(), Clock::now() - start};
+} catch (const std::system_error& error) {
+  if (!turn.is_stream && error.code() == std::errc::no_such_file_or_directory) {
+    return {TurnEnd::moved};
+  }
+  return {.end = TurnEnd::unreadable, .problem = error.what()};
+} catch (const std::runtime_error& error) {
+  return {.end = TurnEnd::damaged, .problem = error.what()};
+}
 
 FileReader::FileReader(const ReadContext& context, const Turn& turn)
     : context_{context},
@@ -41,10 +56,25 @@ TurnEnd FileReader::read(std::size_t most_blocks) try {
   }
   return TurnEnd::more;
 } catch (const CutShort&) {
-  if (context_.continues() && writer_of(content_.file()) == Writer::some) {
-    return TurnEnd::awaits_writer;
+  if (const std::optional<TurnEnd> reason = reason_to_wait_for_data()) {
+    return *reason;
   }
   throw;
+}
+
+// Why compressed data that is cut short may not be damaged.
+std::optional<TurnEnd> FileReader::reason_to_wait_for_data() const {
+  constexpr Duration longest_pause_of_writer = std::chrono::seconds{10};
+  if (!context_.continues()) {
+    return std::nullopt;
+  }
+  const Writer writer = writer_of(content_.file());
+  const FileStatus status = status_of(content_.file());
+  if (writer == Writer::some || (writer == Writer::unknown && context_.options.follow &&
+                                 status.age() < longest_pause_of_writer)) {
+    return TurnEnd::awaits_writer;
+  }
+  return status.size != content_.status().size ? std::optional{TurnEnd::more} : std::nullopt;
 }
 
 // A survey has checked a compressed file, and nobody rewrites one of those in its place.

@@ -31,7 +31,19 @@ enum class TurnEnd : std::uint8_t {
   awaits_writer,   // The last line has no line feed, and a process has the file open for writing.
   writer_unknown,  // The last line has no line feed, and the kernel does not say if more may come.
   refused,         // It is not text in the encoding.
+  unreadable,      // The system gave an error, which may mend itself.
+  damaged,         // Its compressed data is wrong.
 };
+
+struct TurnResult {
+  TurnEnd end;
+  Position reached{};  // Where the next line starts.
+  Duration taken{};
+  std::string problem{};  // If it is unreadable or damaged.
+};
+
+// Reads up to so many blocks of a file.
+TurnResult take_turn(const ReadContext& context, const Turn& turn, std::size_t most_blocks);
 
 // Turns the lines of a file that are not yet done into events. Not thread-safe. It lasts for one
 // turn, so a file that is idle needs no buffer.
@@ -52,6 +64,7 @@ class FileReader {
   std::optional<TurnEnd> read_block();
   TurnEnd end_text();
   [[nodiscard]] std::optional<TurnEnd> reason_to_wait() const;
+  [[nodiscard]] std::optional<TurnEnd> reason_to_wait_for_data() const;
   [[nodiscard]] bool has_more() const;
 
   void take(LineDecoder::Line line, bool has_line_feed);

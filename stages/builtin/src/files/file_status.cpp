@@ -43,11 +43,17 @@ bool is_on_a_network(const Descriptor& file) {
          std::ranges::contains(network_systems, system.f_type);
 }
 
+Duration distance_from_now(std::uint64_t nanoseconds) {
+  const std::chrono::nanoseconds then{static_cast<std::int64_t>(nanoseconds)};
+  return std::chrono::abs(std::chrono::system_clock::now().time_since_epoch() - then);
+}
+
 }  // namespace
 
-Duration FileStatus::age() const {
-  const std::chrono::nanoseconds written{static_cast<std::int64_t>(modified)};
-  return std::chrono::abs(std::chrono::system_clock::now().time_since_epoch() - written);
+Duration FileStatus::age() const { return distance_from_now(modified); }
+
+Duration FileStatus::time_since_birth() const {
+  return distance_from_now(id.born != 0 ? id.born : modified);
 }
 
 std::expected<FileStatus, int> status_of(const std::string& path) {

@@ -27,6 +27,8 @@ struct FileId {
 struct FileStatus {
   // How long ago it was written. It is never negative, even if the clock has been set back.
   [[nodiscard]] Duration age() const;
+  // The same for when it was made, or written if that is not known.
+  [[nodiscard]] Duration time_since_birth() const;
   friend bool operator==(const FileStatus&, const FileStatus&) = default;
 
   std::uint64_t device = 0;

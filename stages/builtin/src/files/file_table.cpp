@@ -1,14 +1,11 @@
 #include "file_table.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <format>
 #include <ranges>
-#include <system_error>
 #include <utility>
 
-#include "rotated_name.hpp"
-#include "seda/builtin/inputs.hpp"
+#include "restore.hpp"
 
 namespace seda::builtin {
 namespace {
@@ -22,38 +19,20 @@ constexpr Duration writer_check_period = 10s;
 constexpr Duration close_delay = 50ms;
 constexpr std::size_t fewest_gone_remembered = 1000;
 
-bool is_asked_for(const std::string& path, const std::vector<std::string>& patterns) {
-  const auto spelled_out = [](const std::string& text) {
-    std::error_code ignored;
-    return std::filesystem::absolute(text, ignored).lexically_normal().string();
-  };
-  return !path.empty() && std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    return pattern == path || pattern_matches(pattern, path) ||
-           spelled_out(pattern) == spelled_out(path) ||
-           pattern_matches(spelled_out(pattern), spelled_out(path));
-  });
+// An unended line that is longer than this is not read again at each write.
+constexpr std::uint64_t long_unended_line = std::uint64_t{1} << 20;
+
+bool is_wait_for_line_feed(TurnEnd end) {
+  return end == TurnEnd::awaits_quiet || end == TurnEnd::awaits_writer ||
+         end == TurnEnd::writer_unknown;
 }
 
 }  // namespace
 
 FileTable::FileTable(const ReadContext& context, SavedBookmarks saved)
     : context_{context}, rotations_unknown_since_{saved.rotations_unknown_since} {
-  const std::vector<std::string>& patterns = context.options.paths;
-  for (Bookmark& bookmark : saved.bookmarks) {
-    TrackedFile& file =
-        *files_.emplace_back(std::make_shared<TrackedFile>(std::move(bookmark), changed_));
-    file.order = files_.size();
-    Location& location = file.location;
-    if (const auto log = rotations_unknown_since_ ? log_by_suffix(location.path) : std::nullopt;
-        log && is_asked_for(*log, patterns)) {
-      location.log_path = *log;
-    }
-    // One that is not asked for may still turn up among the matches, under another path.
-    file.is_wanted = !file.is_input() || is_asked_for(location.log_path, patterns) ||
-                     is_asked_for(location.link, patterns) || is_asked_for(location.path, patterns);
-    file.misses = file.is_wanted ? file.misses : TrackedFile::misses_until_gone;
-    most_present_ += file.is_gone() ? 0U : 1U;
-  }
+  files_ = restore_files(std::move(saved), context.options.paths, changed_);
+  most_present_ = files_.size() - count_gone();
 }
 
 SurveyResult FileTable::survey() {
@@ -156,68 +135,52 @@ TurnEnd FileTable::read(const TrackedPtr& file, std::size_t most_blocks) {
   file->is_being_read = true;
   lock.unlock();
 
-  const TimePoint start = Clock::now();
-  try {
-    FileReader reader{context_, turn};
-    const TurnEnd end = reader.read(most_blocks);
-    lock.lock();
-    file->is_being_read = false;
-    if (end == TurnEnd::end_of_text && !file->location.size && file->location.id == turn.id) {
-      file->location.size = reader.position().offset;
-      *changed_ = true;
-    }
-    end_turn(file, end, Clock::now() - start);
-    return end;
-  } catch (const std::runtime_error& error) {
-    lock.lock();
-    file->is_being_read = false;
-    const auto* const system_error = dynamic_cast<const std::system_error*>(&error);
-    const bool is_gone = system_error != nullptr && !turn.is_stream &&
-                         system_error->code() == std::errc::no_such_file_or_directory;
-    if (is_gone) {
-      end_turn(file, TurnEnd::moved, {});
-      return TurnEnd::moved;
-    }
-    news_.problem(error.what(), system_error != nullptr);
-    if (system_error != nullptr && context_.options.follow) {
-      due_[file] = after(retry_period);
-    }
-    return TurnEnd::end_of_text;
+  const TurnResult result = take_turn(context_, turn, most_blocks);
+
+  lock.lock();
+  file->is_being_read = false;
+  if (result.end == TurnEnd::end_of_text && !file->location.size && file->location.id == turn.id) {
+    file->location.size = result.reached.offset;  // Only now is it known for a compressed file.
+    *changed_ = true;
   }
+  plan_next_turn(file, result);
+  news_.turn(*file, result);
+  report_loss(*file);
+  return result.end;
 }
 
-void FileTable::end_turn(const TrackedPtr& file, TurnEnd end, Duration taken) {
-  const bool follows = context_.options.follow;
+void FileTable::plan_next_turn(const TrackedPtr& file, const TurnResult& result) {
   const auto again = [&](Duration delay) { due_.try_emplace(file, after(delay)); };
   // Each turn reads an unended line from its start, which must not take much of the time.
-  const bool has_waited = end == TurnEnd::awaits_quiet || end == TurnEnd::awaits_writer ||
-                          end == TurnEnd::writer_unknown;
-  const bool is_long =
-      file->location.size.value_or(0) > file->progress->mark().position.offset + (1 << 20);
-  file->not_before = has_waited && is_long
-                         ? after(std::min<Duration>(10 * taken, writer_check_period))
-                         : TimePoint{};
-  switch (end) {
-    case TurnEnd::end_of_text: break;
+  const bool is_slow = is_wait_for_line_feed(result.end) &&
+                       file->location.size > result.reached.offset + long_unended_line;
+  file->not_before =
+      is_slow ? after(std::min<Duration>(10 * result.taken, writer_check_period)) : TimePoint{};
+  switch (result.end) {
+    case TurnEnd::end_of_text:
+    case TurnEnd::writer_unknown:
+    case TurnEnd::damaged: break;
     case TurnEnd::more:
     case TurnEnd::stopped: again({}); break;
     case TurnEnd::moved: file->status.reset(); break;  // So that the next survey looks inside it.
     case TurnEnd::refused: file->is_refused = true; break;
     case TurnEnd::awaits_quiet: again(FileReader::quiet_before_last_line / 4); break;
     case TurnEnd::awaits_writer:
-      if (follows) {
-        again(writer_check_period);
+    case TurnEnd::unreadable:
+      if (context_.options.follow) {
+        again(result.end == TurnEnd::unreadable ? retry_period : writer_check_period);
       }
       break;
-    case TurnEnd::writer_unknown: break;
   }
-  news_.waiting(*file, end);
-  report_loss(*file);
+}
+
+std::size_t FileTable::count_gone() const {
+  return static_cast<std::size_t>(std::ranges::count_if(files_, &TrackedFile::is_gone));
 }
 
 // As many stay as could have gone at once, in case their folder comes back.
 void FileTable::forget_oldest_gone() {
-  const auto gone = static_cast<std::size_t>(std::ranges::count_if(files_, &TrackedFile::is_gone));
+  const std::size_t gone = count_gone();
   most_present_ = std::max(most_present_, files_.size() - gone);
   std::size_t surplus = gone - std::min(gone, std::max(most_present_, fewest_gone_remembered));
   std::erase_if(files_, [&](const TrackedPtr& file) {

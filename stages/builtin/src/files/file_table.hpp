@@ -55,8 +55,9 @@ class FileTable {
  private:
   // These need the lock.
   void take_up(const TrackedPtr& file);
-  void end_turn(const TrackedPtr& file, TurnEnd end, Duration taken);
+  void plan_next_turn(const TrackedPtr& file, const TurnResult& result);
   void report_loss(TrackedFile& file);
+  [[nodiscard]] std::size_t count_gone() const;
   void forget_oldest_gone();
 
   const ReadContext& context_;

@@ -1,8 +1,7 @@
 #pragma once
 
 // Globs as shells have them: `*`, `?` and `[...]` within a name, `**` for any number of folders,
-// and
-// `{a,b}` and `{1..9}` for alternatives. A wildcard matches no leading dot.
+// and `{a,b}` and `{1..9}` for alternatives. A wildcard matches no leading dot.
 
 #include <string>
 #include <string_view>

@@ -21,132 +21,123 @@ bool is_moving(const TrackedFile& file) {
   return !now || now->id != file.status->id || now->size < file.status->size;
 }
 
+// The names of the logs and files that the file at `path` may have come from.
+std::vector<std::string> earlier_names(const std::string& path,
+                                       const std::optional<Rotation>& rotation) {
+  std::vector<std::string> names = names_before(path);
+  if (rotation && rotation->naming == Rotation::Naming::archive) {
+    names.push_back(rotation->log);
+  }
+  return names;
+}
+
 }  // namespace
 
-Newcomers::Newcomers(const ReadContext& context, Sightings& sightings,
-                     const std::vector<TrackedPtr>& known,
-                     std::optional<std::uint64_t> rotations_unknown_since)
-    : context_{context},
-      sightings_{sightings},
-      known_{known},
-      rotations_unknown_since_{rotations_unknown_since} {
-  for (const TrackedPtr& file : known_) {
-    if (file->is_input() && file->is_wanted) {
-      logs_.insert(file->location.log_path);
-    }
-  }
-}
-
-std::optional<std::string> Newcomers::rotated_from(const std::string& path) const {
-  if (!context_.continues()) {
-    return std::nullopt;
-  }
-  for (const auto& log : {log_by_suffix(path), log_by_infix(path)}) {
-    if (log && logs_.contains(*log)) {
-      return log;
-    }
-    if (const Sighting* const live = log ? sightings_.look(*log) : nullptr;
-        live != nullptr && live->is_match) {
-      return log;
-    }
-  }
-  return std::nullopt;
-}
-
-std::vector<TrackedPtr> Newcomers::adopt(const ChangeFlag& changed, SurveyResult& result) {
-  std::vector<Sighting*> unowned = sightings_.unowned();
-  std::erase_if(unowned, [&](const Sighting* sighting) {
-    return !sighting->is_match && !rotated_from(sighting->path);
-  });
-  if (unowned.empty()) {
+std::vector<TrackedPtr> Newcomers::adopt(const ChangeFlag& changed) {
+  std::vector<Newcomer> newcomers = gather();
+  if (newcomers.empty()) {
     return {};
   }
-  index_known_files();
-  // A compressed file is judged after the file that it may be a copy of, but keeps its place.
-  std::vector<TrackedPtr> adopted(unowned.size());
-  for (const bool compressed : {false, true}) {
-    for (auto&& [sighting, file] : std::views::zip(unowned, adopted)) {
-      if ((without_compression(sighting->path) != sighting->path) != compressed ||
-          context_.stop.stop_requested()) {
-        continue;
-      }
-      try {
-        file = adopt(*sighting, changed);
-        result.is_settled = result.is_settled && file;
-      } catch (const std::runtime_error& error) {
-        if (sighting->is_match || logs_.contains(log_by_suffix(sighting->path).value_or(""))) {
-          result.note(error);
-        }
+  for (const TrackedPtr& file : known_) {
+    known_by_log_[file->location.log_path].push_back(file.get());
+  }
+  // Each is judged after the files that it may be a copy of.
+  const auto round_of = [](const Newcomer& newcomer) {
+    return has_compressed_name(newcomer.sighting->path) ? 2 : int{newcomer.rotation.has_value()};
+  };
+  for (const int round : {0, 1, 2}) {
+    for (Newcomer& newcomer : newcomers) {
+      if (round_of(newcomer) == round && !context_.stop.stop_requested()) {
+        adopt(newcomer, changed);
       }
     }
   }
-  std::erase(adopted, nullptr);
+  std::vector<TrackedPtr> adopted;
+  for (const Newcomer& newcomer : newcomers) {
+    if (newcomer.file && !put_off_.contains(newcomer.sighting->path)) {
+      adopted.push_back(newcomer.file);
+    }
+  }
   put_in_order(adopted);
   return adopted;
 }
 
-void Newcomers::index_known_files() {
-  for (const TrackedPtr& file : known_) {
-    const Location& location = file->location;
-    by_log_[location.log_path].push_back(file.get());
-    if (file->is_input() && log_by_infix(location.path) == location.log_path) {
-      logs_by_infix_.insert(location.log_path);
+std::vector<Newcomers::Newcomer> Newcomers::gather() {
+  std::vector<Newcomer> newcomers;
+  for (Sighting* sighting : sightings_.unowned()) {
+    auto rotation = context_.continues() ? rotations_.of(sighting->path) : std::nullopt;
+    // A new rotation that is empty is about to be filled, with a copy as likely as not.
+    const bool is_too_early = rotation && rotation->naming != Rotation::Naming::infix &&
+                              sighting->status.is_regular && sighting->status.size == 0 &&
+                              (sighting->is_match || rotations_.is_new(*sighting, *rotation));
+    if ((sighting->is_match || rotation) && !is_too_early) {
+      newcomers.emplace_back(sighting, std::move(rotation));
     }
   }
+  return newcomers;
 }
 
-TrackedPtr Newcomers::adopt(Sighting& sighting, const ChangeFlag& changed) {
-  TrackedPtr file;
+void Newcomers::adopt(Newcomer& newcomer, const ChangeFlag& changed) try {
+  Sighting& sighting = *newcomer.sighting;
   if (!context_.continues() && !(sighting.status.is_regular && sighting.status.has_blocks)) {
-    file = std::make_shared<TrackedFile>(Bookmark{{sighting.path, sighting.path}}, changed);
-    file->is_stream = file->has_changed = true;
-    sighting.owner = file.get();
-  } else if (!sighting.status.is_regular) {
+    newcomer.file =
+        std::make_shared<TrackedFile>(Bookmark{{sighting.path, sighting.path}}, changed);
+    newcomer.file->is_stream = newcomer.file->has_changed = true;
+    sighting.owner = newcomer.file.get();
+    return;
+  }
+  if (!sighting.status.is_regular) {
     throw std::runtime_error{std::format(
         "'{}' is not a regular file, so it can be neither followed nor resumed", sighting.path)};
-  } else {
-    Content content = sighting.open(context_.stop);
-    std::optional<Bookmark> bookmark = judge(sighting, content);
-    if (!bookmark || has_moving_kin(sighting) || context_.stop.stop_requested()) {
-      return nullptr;
-    }
-    file = std::make_shared<TrackedFile>(std::move(*bookmark), changed);
-    sighting.assign(*file, content);
   }
-  adopted_.insert(file.get());
-  return file;
+  Content content = sighting.open(context_.stop);
+  std::optional<Bookmark> bookmark = judge(newcomer, content);
+  if (!bookmark || context_.stop.stop_requested()) {
+    put_off_.insert(sighting.path);
+    return;
+  }
+  newcomer.file = std::make_shared<TrackedFile>(std::move(*bookmark), changed);
+  sighting.assign(*newcomer.file, content);
+  adopted_.insert(newcomer.file.get());
+} catch (const std::runtime_error& error) {
+  const std::optional<Rotation>& rotation = newcomer.rotation;
+  if (newcomer.sighting->is_match ||
+      (rotation && rotations_.is_new(*newcomer.sighting, *rotation))) {
+    result_.note(error);
+  }
 }
 
-// Nothing if it is too soon to tell.
-std::optional<Bookmark> Newcomers::judge(const Sighting& sighting, Content& content) {
-  const std::optional<std::string> log = rotated_from(sighting.path);
-  const bool by_suffix = log && log == log_by_suffix(sighting.path);
+// What it is, unless its content shows it to be a copy.
+Bookmark Newcomers::bookmark_by_name(const Newcomer& newcomer) const {
+  const Sighting& sighting = *newcomer.sighting;
+  const std::optional<Rotation>& rotation = newcomer.rotation;
   Bookmark bookmark{.location = {.path = sighting.path, .log_path = target_of(sighting.path)}};
   if (bookmark.location.log_path != sighting.path) {
     bookmark.location.link = sighting.path;
-  } else if (by_suffix || (log && !sighting.is_match)) {
-    bookmark.location.log_path = *log;
+  } else if (rotation && (rotation->naming != Rotation::Naming::infix || !sighting.is_match)) {
+    bookmark.location.log_path = rotation->log;
   }
-  if (!sighting.is_match && !(log && is_new_rotation(sighting, *log))) {
+  if (!sighting.is_match && (!rotation || !rotations_.is_new(sighting, *rotation))) {
     bookmark.role = Role::older;
   }
+  return bookmark;
+}
 
-  for (const TrackedFile* original : possible_originals(sighting)) {
+// Nothing if it is too soon to tell.
+std::optional<Bookmark> Newcomers::judge(const Newcomer& newcomer, Content& content) {
+  const Sighting& sighting = *newcomer.sighting;
+  Bookmark bookmark = bookmark_by_name(newcomer);
+  bool is_in_doubt = put_off_.contains(std::string{without_compression(sighting.path)});
+  for (const TrackedFile* original : possible_originals(newcomer)) {
     const Likeness likeness = compare(content, *original);
-    if (likeness == Likeness::undecided) {
-      return std::nullopt;
-    }
     if (likeness == Likeness::copy && (original->role != Role::older || !sighting.is_match)) {
-      bookmark.role = original->role == Role::older ? Role::older : Role::copy;
-      bookmark.done.mark = content.skip_to_end();
-      return bookmark;
+      return as_copy(std::move(bookmark), content, *original);
     }
+    is_in_doubt = is_in_doubt || likeness == Likeness::undecided;
   }
-  // A name like "app.1.log" is too weak a sign of a copy, so a likeness only puts the decision off.
-  if (const Sighting* const live = log && !by_suffix ? sightings_.look(*log) : nullptr;
-      live != nullptr && live->owner != nullptr && context_.options.follow &&
-      sighting.status.age() < longest_rotation &&
-      compare(content, *live->owner) != Likeness::distinct) {
+  // The kin are looked at last, so that a rotation during the comparisons is noticed.
+  if (is_in_doubt || awaits_truncation(newcomer, content) || has_moving_kin(newcomer)) {
+    result_.is_settled = false;
     return std::nullopt;
   }
   if (bookmark.role == Role::older && !content.is_compressed()) {
@@ -155,45 +146,78 @@ std::optional<Bookmark> Newcomers::judge(const Sighting& sighting, Content& cont
   return bookmark;
 }
 
-// Whether it has lines that were written to the log since that was first read.
-bool Newcomers::is_new_rotation(const Sighting& sighting, const std::string& log) const {
-  if (rotations_unknown_since_ && sighting.status.modified <= *rotations_unknown_since_) {
+// A copy is never read, so its log must notice a truncation and go on in the copy. A log of which
+// no line has been read would not, if it began again with the same bytes.
+std::optional<Bookmark> Newcomers::as_copy(Bookmark bookmark, Content& content,
+                                           const TrackedFile& original) {
+  if (original.is_input() && original.location.is_live() && !original.is_only_held &&
+      original.progress->mark().position.offset == 0) {
+    result_.awaits_reading = true;
+    return std::nullopt;
+  }
+  original.progress->extend_head(content.head());
+  bookmark.role = original.role == Role::older ? Role::older : Role::copy;
+  bookmark.done.mark = content.skip_to_end();
+  return bookmark;
+}
+
+// A name like "app.1.log" is too weak a sign of a copy, and so is any name if the log is new too.
+// Then a likeness puts the decision off, until the log is truncated or it is clear that it is not.
+bool Newcomers::awaits_truncation(const Newcomer& newcomer, const Content& content) {
+  const std::optional<Rotation>& rotation = newcomer.rotation;
+  const Sighting* const log = rotation ? sightings_.look(rotation->log) : nullptr;
+  if (log == nullptr || log->owner == nullptr) {
     return false;
   }
-  return (log_by_suffix(sighting.path) == log ? logs_ : logs_by_infix_).contains(log);
+  const bool by_infix = rotation->naming == Rotation::Naming::infix;
+  const FileStatus& status = content.status();
+  const bool may_be_copy =
+      by_infix ? context_.options.follow && status.age() < longest_rotation
+               : adopted_.contains(log->owner) && status.time_since_birth() < longest_rotation;
+  if (!may_be_copy || compare(content, *log->owner) == Likeness::distinct) {
+    return false;
+  }
+  if (!by_infix) {
+    put_off_.insert(log->path);  // Or the next survey would take an equal text for a copy.
+  }
+  result_.awaits_truncation = true;
+  return true;
 }
 
 // In the middle of a rotation, what looks new may be a known text that has just got there.
-bool Newcomers::has_moving_kin(const Sighting& sighting) const {
-  std::vector<std::string> logs = names_before(sighting.path);
-  logs.push_back(log_by_infix(sighting.path).value_or(""));
+bool Newcomers::has_moving_kin(const Newcomer& newcomer) const {
+  const std::string& path = newcomer.sighting->path;
+  std::vector<std::string> logs = earlier_names(path, newcomer.rotation);
+  logs.push_back(log_by_infix(path).value_or(""));
   return std::ranges::any_of(logs, [this](const std::string& log) {
-    const auto kin = by_log_.find(log);
-    return kin != by_log_.end() && std::ranges::any_of(kin->second, [](const TrackedFile* file) {
-             return is_moving(*file);
-           });
+    const auto kin = known_by_log_.find(log);
+    return kin != known_by_log_.end() &&
+           std::ranges::any_of(kin->second, [](const TrackedFile* one) { return is_moving(*one); });
   });
 }
 
 // The files that it could be a copy of, by its name. Two files that are met in the same survey are
 // two texts even if they are equal, unless one is the other compressed.
-std::vector<const TrackedFile*> Newcomers::possible_originals(const Sighting& sighting) {
-  std::vector<std::string> paths = names_before(sighting.path);
+std::vector<const TrackedFile*> Newcomers::possible_originals(const Newcomer& newcomer) {
+  const std::string& own_path = newcomer.sighting->path;
+  const std::string_view unpacked = without_compression(own_path);
+  std::vector<std::string> paths = earlier_names(own_path, newcomer.rotation);
   for (const std::string_view ending : compressed_endings) {
-    paths.push_back(sighting.path + std::string{ending});
+    paths.push_back(own_path + std::string{ending});
   }
   std::vector<const TrackedFile*> originals;
   for (const std::string& path : paths) {
-    const Sighting* const original = by_log_.empty() && path != without_compression(sighting.path)
-                                         ? nullptr
-                                         : sightings_.look(path);
-    if (original != nullptr && original->owner != nullptr && !original->owner->is_stream &&
-        (!adopted_.contains(original->owner) ||
-         (context_.continues() && path == without_compression(sighting.path)))) {
-      originals.push_back(original->owner);
+    const bool new_one_counts = context_.continues() && path == unpacked;
+    const Sighting* const other =
+        new_one_counts || !known_.empty() ? sightings_.look(path) : nullptr;
+    if (other != nullptr && other->owner != nullptr && !other->owner->is_stream &&
+        (new_one_counts || !adopted_.contains(other->owner))) {
+      originals.push_back(other->owner);
     }
-    if (const auto kin = by_log_.find(path); kin != by_log_.end()) {
-      std::ranges::copy_if(kin->second, std::back_inserter(originals), &TrackedFile::is_only_held);
+    if (const auto kin = known_by_log_.find(path); kin != known_by_log_.end()) {
+      std::ranges::copy_if(kin->second, std::back_inserter(originals), [](const TrackedFile* one) {
+        return one->held && (one->is_only_held || one->misses > 0);
+      });
     }
   }
   return originals;
@@ -202,17 +226,21 @@ std::vector<const TrackedFile*> Newcomers::possible_originals(const Sighting& si
 Newcomers::Likeness Newcomers::compare(const Content& content, const TrackedFile& original) const
     try {
   Content text{original.open(), Content::Access::file, context_.stop};
+  if (text.status().id != original.location.id) {
+    return Likeness::undecided;
+  }
+  bool is_contained = false;
   if (text.head().starts_with(content.head())) {
     if (content.is_compressed() && writer_of(content.file()) == Writer::some) {
       return Likeness::undecided;
     }
-    if (text.reaches(content.reopen().skip_to_end())) {
-      return Likeness::copy;
-    }
+    is_contained = text.reaches(content.reopen().skip_to_end());
   }
   // If the original has been truncated meanwhile, this may be the copy that takes its place.
-  Content again = text.reopen();
-  return original.is_all_in(again) ? Likeness::distinct : Likeness::undecided;
+  if (Content again = text.reopen(); !original.is_all_in(again)) {
+    return Likeness::undecided;
+  }
+  return is_contained ? Likeness::copy : Likeness::distinct;
 } catch (const std::runtime_error&) {
   return Likeness::undecided;  // The one is being compressed, or the other has just gone.
 }
@@ -221,9 +249,7 @@ Newcomers::Likeness Newcomers::compare(const Content& content, const TrackedFile
 // oldest first.
 void Newcomers::put_in_order(std::vector<TrackedPtr>& adopted) const {
   const auto rest = std::ranges::stable_partition(adopted, [&](const TrackedPtr& file) {
-    const Location& location = file->location;
-    return location.path != location.log_path && location.link.empty() &&
-           logs_.contains(location.log_path);
+    return !file->location.is_live() && rotations_.is_known(file->location.log_path);
   });
   const std::ranges::subrange rotations{adopted.begin(), rest.begin()};
   std::ranges::stable_sort(rotations, {}, [](const TrackedPtr& file) {

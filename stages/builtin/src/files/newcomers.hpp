@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "read_context.hpp"
+#include "rotations.hpp"
 #include "sightings.hpp"
 #include "survey.hpp"
 
@@ -15,40 +16,51 @@ namespace seda::builtin {
 
 // Decides what to make of the files in which one survey has found no known text: each is an input,
 // a copy of a known file, or an older rotation that nobody has asked for. Not thread-safe.
+//
+// A wrong input repeats lines and a wrong copy loses them. So in any doubt the file is put off, and
+// a later survey meets it as a newcomer again.
 class Newcomers {
  public:
-  // See SavedBookmarks for `rotations_unknown_since`.
-  Newcomers(const ReadContext& context, Sightings& sightings, const std::vector<TrackedPtr>& known,
-            std::optional<std::uint64_t> rotations_unknown_since);
+  Newcomers(const ReadContext& context, Sightings& sightings, const Rotations& rotations,
+            const std::vector<TrackedPtr>& known, SurveyResult& result)
+      : context_{context},
+        sightings_{sightings},
+        rotations_{rotations},
+        known_{known},
+        result_{result} {}
 
-  // The log, known or matched, that the file is a rotation of.
-  [[nodiscard]] std::optional<std::string> rotated_from(const std::string& path) const;
-
-  // Returns them in the order in which to read them. One that a later survey must decide is left
-  // out.
-  std::vector<TrackedPtr> adopt(const ChangeFlag& changed, SurveyResult& result);
+  // Returns them in the order in which to read them.
+  std::vector<TrackedPtr> adopt(const ChangeFlag& changed);
 
  private:
   enum class Likeness : std::uint8_t { distinct, copy, undecided };
 
-  void index_known_files();
-  TrackedPtr adopt(Sighting& sighting, const ChangeFlag& changed);
-  std::optional<Bookmark> judge(const Sighting& sighting, Content& content);
-  [[nodiscard]] bool is_new_rotation(const Sighting& sighting, const std::string& log) const;
-  [[nodiscard]] bool has_moving_kin(const Sighting& sighting) const;
-  std::vector<const TrackedFile*> possible_originals(const Sighting& sighting);
+  struct Newcomer {
+    Sighting* sighting;
+    std::optional<Rotation> rotation;
+    TrackedPtr file{};  // Null if it is put off, or cannot be read.
+  };
+
+  std::vector<Newcomer> gather();
+  void adopt(Newcomer& newcomer, const ChangeFlag& changed);
+  [[nodiscard]] Bookmark bookmark_by_name(const Newcomer& newcomer) const;
+  std::optional<Bookmark> judge(const Newcomer& newcomer, Content& content);
+  std::optional<Bookmark> as_copy(Bookmark bookmark, Content& content, const TrackedFile& original);
+  bool awaits_truncation(const Newcomer& newcomer, const Content& content);
+  [[nodiscard]] bool has_moving_kin(const Newcomer& newcomer) const;
+  std::vector<const TrackedFile*> possible_originals(const Newcomer& newcomer);
   [[nodiscard]] Likeness compare(const Content& content, const TrackedFile& original) const;
   void put_in_order(std::vector<TrackedPtr>& adopted) const;
 
   const ReadContext& context_;
   Sightings& sightings_;
+  const Rotations& rotations_;
   const std::vector<TrackedPtr>& known_;
-  const std::optional<std::uint64_t> rotations_unknown_since_;
+  SurveyResult& result_;
 
-  std::unordered_set<std::string> logs_;           // Each that has been read before this survey.
-  std::unordered_set<std::string> logs_by_infix_;  // Those that rotate to names like "app.1.log".
-  std::unordered_map<std::string, std::vector<const TrackedFile*>> by_log_;
+  std::unordered_map<std::string, std::vector<const TrackedFile*>> known_by_log_;
   std::unordered_set<const TrackedFile*> adopted_;
+  std::unordered_set<std::string> put_off_;  // Their paths.
 };
 
 }  // namespace seda::builtin

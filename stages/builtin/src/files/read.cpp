@@ -18,21 +18,28 @@ namespace {
 using namespace std::chrono_literals;
 
 // Surveys until a rotation that is under way has ended. A longer one, such as a compression, leaves
-// every line in a file that is known.
-void survey_until_settled(const ReadContext& context, FileTable& files) {
-  constexpr int most_surveys = 5;
+// every line in a file that is known. Returns whether any file is still to be judged.
+bool survey_until_settled(const ReadContext& context, FileTable& files) {
+  constexpr int most_surveys = TrackedFile::misses_until_gone + 2;
+  const TimePoint end_of_patience = after(3s);
   SurveyResult last = files.survey();
-  for (int surveys = 1; !last.is_settled && surveys < most_surveys; ++surveys) {
-    scheduler::sleep_until(after(5ms), context.stop);
+  for (int surveys = 1; !last.is_settled && !context.stop.stop_requested(); ++surveys) {
+    const bool waits =
+        last.awaits_truncation && !context.options.follow && Clock::now() < end_of_patience;
+    if (surveys >= most_surveys && !waits) {
+      break;
+    }
+    scheduler::sleep_until(after(surveys < most_surveys ? 5ms : 100ms), context.stop);
     last = files.survey();
   }
   if (!context.options.follow) {
     std::ranges::for_each(last.moving,
                           [&](const std::string& message) { context.emit.error(message); });
   }
+  return !last.is_settled || last.awaits_reading;
 }
 
-void read_to_the_end(const ReadContext& context, FileTable& files) {
+void read_what_is_due(const ReadContext& context, FileTable& files) {
   for (auto due = files.due(); !due.empty() && !context.stop.stop_requested(); due = files.due()) {
     for (auto file = due.begin(); file != due.end() && !context.stop.stop_requested(); ++file) {
       if (files.read(*file, std::numeric_limits<std::size_t>::max()) == TurnEnd::moved) {
@@ -40,6 +47,14 @@ void read_to_the_end(const ReadContext& context, FileTable& files) {
         break;
       }
     }
+  }
+}
+
+void read_to_the_end(const ReadContext& context, FileTable& files, bool has_files_to_judge) {
+  read_what_is_due(context, files);
+  if (has_files_to_judge && !context.stop.stop_requested()) {
+    survey_until_settled(context, files);
+    read_what_is_due(context, files);
   }
 }
 
@@ -110,7 +125,7 @@ void Read::operator()(SourceEmit<Record>& emit, const std::stop_token& stop) con
   const ReadContext context{options_, emit, end.get_token()};
   const std::optional<Checkpoint> checkpoint{options_.checkpoint};
   FileTable files{context, checkpoint ? checkpoint->load() : SavedBookmarks{}};
-  survey_until_settled(context, files);
+  const bool has_files_to_judge = survey_until_settled(context, files);
   if (end.stop_requested()) {  // The survey may have been cut short.
     if (!options_.follow) {
       emit.unread(std::format("all of '{}'", joined(options_.paths, "' and '")));
@@ -119,7 +134,8 @@ void Read::operator()(SourceEmit<Record>& emit, const std::stop_token& stop) con
   }
 
   const auto read = [&] {
-    options_.follow ? follow(context, files, end) : read_to_the_end(context, files);
+    options_.follow ? follow(context, files, end)
+                    : read_to_the_end(context, files, has_files_to_judge);
   };
   checkpoint ? with_checkpoint(*checkpoint, context, files, end, read) : read();
   if (const auto unread = options_.follow ? std::nullopt : files.unread()) {

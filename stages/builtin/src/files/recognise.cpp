@@ -24,7 +24,7 @@ bool could_hold(const Sighting& sighting, const Content& content, const TrackedF
     return is_telling || !file.is_gone();
   }
   // What takes the name of a log that has been rotated is a new text, however it begins.
-  if (file.is_only_held || sighting.path == location.log_path || sighting.path == location.link) {
+  if (sighting.path == location.log_path || sighting.path == location.link) {
     return false;
   }
   if (!sighting.is_kin_of(location)) {
@@ -36,17 +36,28 @@ bool could_hold(const Sighting& sighting, const Content& content, const TrackedF
                                              writer_of(content.file()) != Writer::some);
 }
 
+bool could_be_known_by(Recogniser::Evidence evidence, const TrackedFile& file,
+                       const TextMark& mark) {
+  if (evidence == Recogniser::Evidence::weak) {
+    return file.is_input() && !file.is_gone();
+  }
+  return !file.is_input() || mark.position.offset > 0;
+}
+
 }  // namespace
 
-Recogniser::Recogniser(const std::vector<TrackedFile*>& sought, Sightings& sightings,
-                       std::stop_token stop)
-    : stop_{std::move(stop)} {
+Recogniser::Recogniser(const std::vector<TrackedFile*>& sought, Evidence evidence,
+                       Sightings& sightings, std::stop_token stop)
+    : evidence_{evidence}, stop_{std::move(stop)} {
   sought_.reserve(sought.size());
   for (TrackedFile* file : sought) {
+    const TextMark mark = file->progress->mark();
+    if (mark.head.bytes == 0 || !could_be_known_by(evidence, *file, mark)) {
+      continue;
+    }
     const Sighting* const there = file->is_gone() ? nullptr : sightings.look(file->location.path);
     const bool was_truncated = there != nullptr && there->status.id.agrees_with(file->location.id);
-    by_path_[file->location.path] =
-        &sought_.emplace_back(file, file->progress->mark(), was_truncated);
+    by_path_[file->location.path] = &sought_.emplace_back(file, mark, was_truncated);
   }
 }
 
@@ -60,8 +71,8 @@ std::vector<Recogniser::Sought*> Recogniser::candidates_for(const Sighting& sigh
   std::vector<Sought*> candidates;
   for (Sought& sought : sought_) {
     const Fingerprint head = sought.mark.head;
-    if (sought.file != nullptr && head.bytes > 0 && head.bytes < heads.size() &&
-        heads[head.bytes] == head && could_hold(sighting, content, *sought.file, sought.mark)) {
+    if (sought.file != nullptr && head.bytes < heads.size() && heads[head.bytes] == head &&
+        could_hold(sighting, content, *sought.file, sought.mark)) {
       candidates.push_back(&sought);
     }
   }
@@ -96,8 +107,7 @@ Recogniser::Sought* Recogniser::with_shorter_copy(const std::vector<Sought*>& ca
                                                   const Sighting& sighting, const TextMark& end) {
   const auto found = std::ranges::find_if(candidates, [&](const Sought* candidate) {
     const Location& location = candidate->file->location;
-    const bool is_known_copy = sighting.path == location.path &&
-                               sighting.path != location.log_path && location.link.empty() &&
+    const bool is_known_copy = sighting.path == location.path && !location.is_live() &&
                                location.size == end.position.offset;
     return candidate->file->is_input() && candidate->was_truncated &&
            end.position.offset < candidate->mark.position.offset &&
@@ -107,8 +117,14 @@ Recogniser::Sought* Recogniser::with_shorter_copy(const std::vector<Sought*>& ca
 }
 
 std::optional<Recogniser::Match> Recogniser::recognise(const Sighting& sighting) {
+  if (sought_.empty() || !sighting.status.is_regular) {
+    return std::nullopt;
+  }
   Content content = sighting.open(stop_);
-  const auto found = [](Sought& sought, Content& text) {
+  const auto found = [this](Sought& sought, Content& text) -> std::optional<Match> {
+    if (stop_.stop_requested()) {  // The search may have been cut short before a better match.
+      return std::nullopt;
+    }
     return Match{std::exchange(sought.file, nullptr), std::move(text)};
   };
 
@@ -116,9 +132,8 @@ std::optional<Recogniser::Match> Recogniser::recognise(const Sighting& sighting)
   if (const auto same = by_path_.find(sighting.path);
       same != by_path_.end() && same->second->file != nullptr && !log_by_suffix(sighting.path)) {
     Sought& sought = *same->second;
-    if (Content again = content.reopen(); sought.mark.head.bytes > 0 &&
-                                          could_hold(sighting, again, *sought.file, sought.mark) &&
-                                          again.reaches(sought.mark)) {
+    if (Content again = content.reopen();
+        could_hold(sighting, again, *sought.file, sought.mark) && again.reaches(sought.mark)) {
       return found(sought, again);
     }
   }
@@ -128,6 +143,9 @@ std::optional<Recogniser::Match> Recogniser::recognise(const Sighting& sighting)
   }
   if (Sought* const sought = furthest_in(candidates, content)) {
     return found(*sought, content);
+  }
+  if (evidence_ == Evidence::strong) {
+    return std::nullopt;
   }
   const TextMark end = content.skip_to_end();
   Sought* const sought =

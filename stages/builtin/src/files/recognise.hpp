@@ -2,6 +2,7 @@
 
 // Tells, by its content, which known text a file holds.
 
+#include <cstdint>
 #include <map>
 #include <stop_token>
 #include <string>
@@ -14,12 +15,18 @@ namespace seda::builtin {
 // Looks for texts that are no longer where they were. Not thread-safe.
 class Recogniser {
  public:
+  enum class Evidence : std::uint8_t {
+    strong,  // The file has the text's first bytes, and those before its mark.
+    weak,    // It has only the first: no line has been read, or it is a copy that ends too soon.
+  };
+
   struct Match {
     TrackedFile* file;
     Content content;
   };
 
-  Recogniser(const std::vector<TrackedFile*>& sought, Sightings& sightings, std::stop_token stop);
+  Recogniser(const std::vector<TrackedFile*>& sought, Evidence evidence, Sightings& sightings,
+             std::stop_token stop);
 
   // The sought text that the file holds; of several, the one that has been read furthest. Each text
   // is found once. Throws std::runtime_error if the file cannot be read.
@@ -37,6 +44,7 @@ class Recogniser {
   static Sought* with_shorter_copy(const std::vector<Sought*>& candidates, const Sighting& sighting,
                                    const TextMark& end);
 
+  const Evidence evidence_;
   std::vector<Sought> sought_;
   std::map<std::string, Sought*> by_path_;
   std::stop_token stop_;

@@ -53,12 +53,19 @@ std::optional<std::string> log_by_infix(std::string_view path) {
   });
 }
 
-bool is_unreadable_rotation(std::string_view path, std::string_view log) {
-  constexpr auto endings = std::to_array<std::string_view>({".xz", ".bz2", ".lz4", ".zip"});
-  return std::ranges::any_of(endings, [&](std::string_view ending) {
-    return path.ends_with(ending) &&
-           without_stamp(path.substr(0, path.size() - ending.size())) == log;
-  });
+std::optional<std::string> log_of_unreadable_rotation(std::string_view path) {
+  for (const std::string_view ending : {".xz", ".bz2", ".lz4", ".zip"}) {
+    if (path.ends_with(ending)) {
+      return without_stamp(path.substr(0, path.size() - ending.size()));
+    }
+  }
+  return std::nullopt;
+}
+
+bool is_archived_from(std::string_view path, std::string_view log) {
+  const std::string_view folder = folder_of(path);
+  return !folder.empty() && folder_of(folder.substr(0, folder.size() - 1)) == folder_of(log) &&
+         log_by_suffix(name_in_folder(path)) == name_in_folder(log);
 }
 
 bool is_named_after(std::string_view path, std::string_view original) {

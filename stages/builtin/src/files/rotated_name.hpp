@@ -14,6 +14,8 @@ inline constexpr std::array<std::string_view, 2> compressed_endings{".gz", ".zst
 
 std::string_view without_compression(std::string_view path);
 
+inline bool has_compressed_name(std::string_view path) { return without_compression(path) != path; }
+
 // The log of which `path` looks like a rotation, by a number or a date after the whole name:
 // "app.log" for "app.log.1", "app.log-20270105" and "app.log.2.gz".
 std::optional<std::string> log_by_suffix(std::string_view path);
@@ -22,8 +24,11 @@ std::optional<std::string> log_by_suffix(std::string_view path);
 // weaker, since "worker-2.log" is seldom a rotation of "worker.log".
 std::optional<std::string> log_by_infix(std::string_view path);
 
-// Whether `path` is a rotation of `log` in a compression that is not read, such as "app.log.1.xz".
-bool is_unreadable_rotation(std::string_view path, std::string_view log);
+// The same for a compression that is not read, as in "app.log.1.xz".
+std::optional<std::string> log_of_unreadable_rotation(std::string_view path);
+
+// Whether `path` looks like a rotation of `log` one folder down, such as "old/app.log.1".
+bool is_archived_from(std::string_view path, std::string_view log);
 
 // Whether `path` is `original` and then a mark of punctuation, such as "app.log.old" or "app.log~".
 bool is_named_after(std::string_view path, std::string_view original);

@@ -50,11 +50,10 @@ void Sighting::assign(TrackedFile& file, Content& content) {
 
 bool Sighting::is_kin_of(const Location& location) const {
   const std::optional<std::string> log = log_by_suffix(path);
-  const bool is_compressed = without_compression(path) != path;
   return is_named_after(path, location.log_path) || is_named_after(path, location.path) ||
-         log_by_infix(path) == location.log_path ||
+         log_by_infix(path) == location.log_path || is_archived_from(path, location.log_path) ||
          (path != location.path && path == without_compression(location.path)) ||
-         (log && is_compressed && log == log_by_suffix(location.path));
+         (log && has_compressed_name(path) && log == log_by_suffix(location.path));
 }
 
 }  // namespace seda::builtin

@@ -39,7 +39,7 @@ Sighting* Sightings::add(const std::string& path, bool is_match) {
   if (!status || (!is_match && !status->is_regular)) {
     return nullptr;
   }
-  Sighting*& known = by_inode_[{status->device, status->id.inode}];
+  Sighting*& known = by_device_and_id_[{status->device, status->id}];
   std::error_code ignored;
   if (known == nullptr || (links_are_files_ && is_match && status->links > 1 &&
                            std::filesystem::canonical(path, ignored) !=

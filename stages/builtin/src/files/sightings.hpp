@@ -40,7 +40,7 @@ class Sightings {
   const bool links_are_files_;
   std::deque<Sighting> all_;
   std::unordered_map<std::string, Sighting*> by_path_;
-  std::map<std::pair<std::uint64_t, std::uint64_t>, Sighting*> by_inode_;
+  std::map<std::pair<std::uint64_t, FileId>, Sighting*> by_device_and_id_;
   std::set<std::string> hidden_;
 };
 

@@ -4,7 +4,16 @@
 //
 // A file is known by its content. So one rule serves a rename, a copy and truncation, a compression
 // and a replacement: a text that is no longer in its file is looked for in the files that hold no
-// known text, and what then remains of those is new.
+// known text, and what then remains of those is new. The steps:
+//
+// 1. Sightings lists the matches, and neighbours.hpp adds the files that rotations may have made.
+// 2. Search finds the known texts among them.
+// 3. Absences decides whether those that were not found have gone.
+// 4. Newcomers decides what the remaining files are.
+//
+// Files move while this goes on. A text that is found is found for certain, since its content has
+// been checked. Steps 3 and 4 conclude from what was not found, so each first makes sure that no
+// rotation has come in between.
 
 #include <optional>
 #include <set>
@@ -23,10 +32,12 @@ struct SurveyResult {
 
   std::set<std::string> unreadable;  // These may mend themselves.
   std::set<std::string> not_text;
-  std::set<std::string> moving;   // These matter only if they outlast a few surveys.
-  std::set<std::string> folders;  // Where a change could matter.
-  bool is_complete = false;       // It found matches, and nothing stood in its way.
-  bool is_settled = true;         // False if another survey is needed to decide something.
+  std::set<std::string> moving;    // These matter only if they outlast a few surveys.
+  std::set<std::string> folders;   // Where a change could matter.
+  bool is_complete = false;        // It found matches, and nothing stood in its way.
+  bool is_settled = true;          // False if another survey is needed to decide something.
+  bool awaits_truncation = false;  // Of a log that has just been copied. It takes 2 s at most.
+  bool awaits_reading = false;  // A copy of a log can be judged once that log has been read from.
 };
 
 // Updates `files`, and adds to them. See SavedBookmarks for `rotations_unknown_since`.

@@ -13,8 +13,7 @@ namespace seda::builtin {
 // One text that a `read` knows, wherever that is now. The FileTable's lock guards it, but for
 // `progress`, which is thread-safe.
 struct TrackedFile {
-  // A survey can overlook a file that is renamed under its eyes, so one miss proves nothing.
-  static constexpr int misses_until_gone = 2;
+  static constexpr int misses_until_gone = 10;  // At most. See Absences.
 
   TrackedFile(Bookmark bookmark, ChangeFlag changed);
 
@@ -39,6 +38,7 @@ struct TrackedFile {
   std::uint64_t order = 0;           // Files are read in this order.
   std::optional<FileStatus> status;  // When it was last found to have the text.
   int misses = 0;                    // How many surveys in a row have not found it.
+  std::uint64_t folder_changed = 0;  // The time of its folder at the last miss.
   std::uint64_t longest = 0;         // The most bytes that the text has been seen to have.
   TimePoint not_before;              // For its next turn.
 
@@ -46,10 +46,9 @@ struct TrackedFile {
   std::shared_ptr<Descriptor> held;
   bool is_only_held = false;  // No path leads to it.
 
-  bool is_wanted = true;   // False if it is from a run with other paths.
-  bool is_stream = false;  // It can be read only once, as a pipe can.
-  bool has_changed =
-      false;  // It is new, has moved or has grown, and the FileTable has yet to act on it.
+  bool is_wanted = true;     // False if it is from a run with other paths.
+  bool is_stream = false;    // It can be read only once, as a pipe can.
+  bool has_changed = false;  // It is new, has moved or has grown, and is yet to be made due.
   bool is_being_read = false;
   bool was_closed = false;  // By a writer, with no write since.
   bool is_refused = false;  // It is not text in the encoding.

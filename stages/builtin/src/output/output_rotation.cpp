@@ -4,11 +4,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 #include "../files/content.hpp"
+#include "../files/folder.hpp"
+#include "../files/rotated_name.hpp"
 #include "output_files.hpp"
 
 namespace seda::builtin {
@@ -25,18 +29,38 @@ constexpr std::chrono::seconds time_to_grant_access{5};
 constexpr std::chrono::seconds time_to_finish_compressing{2};
 
 // The kernel knows the name of an open file through renames, and its last name after a deletion.
-std::optional<std::string> compressed_copy_of(const Descriptor& file) {
+std::string last_name_of(const Descriptor& file) {
   std::error_code error;
   std::string name = std::filesystem::read_symlink(path_through_proc(file), error);
   if (constexpr std::string_view suffix = " (deleted)"; name.ends_with(suffix)) {
     name.resize(name.size() - suffix.size());
   }
-  for (const char* extension : {".gz", ".zst", ".xz", ".bz2", ".lz4"}) {
-    if (std::filesystem::is_regular_file(name + extension, error)) {
-      return name + extension;
+  return name;
+}
+
+bool is_being_compressed(const std::string& name) {
+  return std::ranges::any_of(
+      std::array{".gz", ".zst", ".xz", ".bz2", ".lz4"},
+      [&](const char* ending) { return status_of(name + ending).has_value(); });
+}
+
+// The compressed files that could be copies of a deleted one. A further rotation may have renamed
+// the copy, so each recent rotation of the same log counts.
+std::vector<std::string> possible_copies_of(const std::string& name) {
+  constexpr std::chrono::minutes recent{1};
+  const std::optional<std::string> log = log_by_suffix(name);
+  const std::string folder{folder_of(name)};
+  std::vector<std::string> copies;
+  for (const FolderEntry& entry : list_folder(folder).value_or(std::vector<FolderEntry>{})) {
+    const std::string path = folder + entry.name;
+    const bool is_rotation = log && log_by_suffix(path) == log;
+    if (has_compressed_name(path) &&
+        (without_compression(path) == name ||
+         (is_rotation && status_of(path).value_or(FileStatus{}).age() < recent))) {
+      copies.push_back(path);
     }
   }
-  return std::nullopt;
+  return copies;
 }
 
 // How many bytes of `lines` the copy has at `offset`, in whole lines.
@@ -74,15 +98,18 @@ Descriptor open_after_rotation(const std::string& path) {
 
 // A compressor makes its copy before it reads, so with no copy in sight none has missed the lines.
 std::size_t bytes_that_survive_rotation(const Descriptor& file, std::string_view lines) {
-  if (compressed_copy_of(file)) {
+  if (is_being_compressed(last_name_of(file))) {
     poll_for(time_to_finish_compressing, [&] { return file.is_deleted(); });
   }
   if (!file.is_deleted()) {
     return lines.size();
   }
   const auto end = static_cast<std::uint64_t>(::lseek(file.number(), 0, SEEK_CUR));
-  const std::optional<std::string> copy = compressed_copy_of(file);
-  return copy ? bytes_in_copy(*copy, end - lines.size(), lines) : 0;
+  std::size_t most = 0;
+  for (const std::string& copy : possible_copies_of(last_name_of(file))) {
+    most = std::max(most, bytes_in_copy(copy, end - lines.size(), lines));
+  }
+  return most;
 }
 
 }  // namespace seda::builtin
