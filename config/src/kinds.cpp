@@ -150,7 +150,7 @@ Kind number(double least, double most) {
               std::format(R"({{"type":"number","minimum":{},"maximum":{}}})", least, most)),
           [=](const Node& node) {
             return parse_quantity(node, no_unit, least, most,
-                                  std::format("a number from {} to {}", least, most));
+                                  std::format("a number from {:.15g} to {:.15g}", least, most));
           }};
 }
 

@@ -54,7 +54,7 @@ class Exposition {
     family(name, "histogram", help);
     std::vector<std::string> bounds(Distribution::bounds.size() + 1, ",le=\"+Inf\"");
     std::ranges::transform(Distribution::bounds, bounds.begin(),
-                           [](double bound) { return std::format(",le=\"{}\"", bound); });
+                           [](double bound) { return std::format(",le=\"{:g}\"", bound); });
     for (std::size_t stage = 0; stage < labels_.size(); ++stage) {
       const Distribution& times = report_.stages[stage].*member;
       if (report_.stages[stage].inputs.empty()) {

@@ -99,6 +99,8 @@ with running.folder() as place:
         check_port_in_use(address, place)
         for path in ["/status", "/metrics", "/stacks", "/history/1"]:
             assert "the-contents" not in get(address, path)
+        # Users' queries name a bucket by the spelling of its bound.
+        assert all(f'le="{bound}"' in get(address, "/metrics") for bound in ["2.5e-06", "0.0001"])
     check_trace(place / "trace")
     gone = seda("top", address)
     assert gone.returncode == 1 and f"no answer from {address}" in gone.stderr
