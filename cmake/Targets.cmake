@@ -6,6 +6,10 @@ function(seda_configure target)
     -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast
     -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough
     $<$<BOOL:${SEDA_WARNINGS_AS_ERRORS}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang") # It has these against the headers of doctest and Beast.
+    target_compile_options(${target} PRIVATE
+      -Wno-c2y-extensions "-Wno-\#warnings" -Wno-deprecated-declarations)
+  endif()
   if(SEDA_SANITIZE)
     target_compile_options(${target} PUBLIC
       -fsanitize=${SEDA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

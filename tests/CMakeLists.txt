@@ -37,7 +37,13 @@ add_subdirectory(fuzz)
 
 seda_program(test_hazards SOURCES cli/programs/hazards.cpp LINK seda::cli)
 
-set_source_files_properties(controller/plant.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# The simulated plants take far longer to run than to compile.
+if(TARGET test_controller)
+  target_compile_options(test_controller PRIVATE -O2)
+endif()
+if(SEDA_SANITIZE)
+  target_compile_options(seda_controller PRIVATE -O2)
+endif()
 
 # The same promises must hold where the kernel forbids membarrier.
 add_test(NAME stages_without_membarrier COMMAND test_stages --test-suite=hand-off)
