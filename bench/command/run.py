@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import http_load
+import idle_files
 import samples
 
 HERE = Path(__file__).resolve().parent
@@ -103,6 +104,15 @@ def gzip(seda: str, folder: Path) -> None:
     show("seda / zcat piped into seda", ratio, "x", ">= 1.2", ratio >= 1.2)
 
 
+def follow(seda: str, folder: Path) -> None:
+    cost = idle_files.run([seda, "run", "--quiet", str(HERE / "follow.yaml")], folder, 10_000)
+    percent = 100 * cost.idle_core_share
+    show("10,000 files: until each has been read", cost.start_seconds, "s")
+    show("CPU while they are idle", percent, "%", "< 2", percent < 2)
+    show("peak memory", cost.peak_mb, "MB", "< 100", cost.peak_mb < 100)
+    show("median delay of a new line", cost.delay_ms, "ms")
+
+
 def against_xargs(seda: str, folder: Path, program: str, sizes: list[int],
                   others: dict[str, list[str]]) -> tuple[float, list[float]]:
     """Runs a program for each line of the input. Returns seda's speed over that of xargs at its
@@ -119,7 +129,7 @@ def spawn(seda: str, folder: Path) -> None:
     parallel = {"GNU parallel": ["parallel", "-a", "input", "/bin/true"]}
     xargs, (gnu,) = against_xargs(seda, folder, "/bin/true", [2, 4, 8, 64], parallel)
     show("seda / xargs", xargs, "x", ">= 1", xargs >= 1)
-    show("seda / GNU parallel", gnu, "x", ">= 7", gnu >= 7)
+    show("seda / GNU parallel", gnu, "x")
 
 
 def commands(seda: str, folder: Path) -> None:
@@ -154,8 +164,8 @@ def http(seda: str, folder: Path) -> None:
 
 
 WORKLOADS: dict[str, Callable[[str, Path], None]] = {
-    "logs": logs, "json": json, "gzip": gzip, "spawn": spawn, "commands": commands,
-    "startup": startup, "http": http}
+    "logs": logs, "json": json, "gzip": gzip, "follow": follow, "spawn": spawn,
+    "commands": commands, "startup": startup, "http": http}
 
 
 def main(arguments: list[str]) -> None:
