@@ -210,7 +210,7 @@ void relay_scraped() {
 
 void relay_string() { compare(Strings{}, {{seda_parallel(), 2}}); }
 
-void relay_1us() { compare(Burning<1>{}, {{seda_parallel(), 1.1}}); }
+void relay_1us() { compare(Burning<1>{}, {{seda_parallel(), 1.0}}); }
 
 void relay_10us() { compare(Burning<10>{}, {{seda_parallel(), 0.97}}); }
 
