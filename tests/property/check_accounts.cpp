@@ -30,6 +30,11 @@ bool emits_are_certain(const Evidence& evidence, std::size_t node) {
   return !evidence.cut_short() && evidence.report_of(node).timed_out == 0;
 }
 
+// An abandoned event does not go to `failed` if it will come again.
+bool passes_on_all_abandoned(const Evidence& evidence) {
+  return !evidence.plan.may_defer() || evidence.report.abandoned == 0;
+}
+
 void expect_count(const Evidence& evidence, std::string_view what, std::uint64_t reported,
                   std::uint64_t noted, bool exact) {
   expect(exact ? reported == noted : reported <= noted, evidence.node.name,
@@ -66,8 +71,7 @@ void check_outputs(const Evidence& evidence) {
   if (!evidence.plan.has_reader({node, true})) {
     expect_count(evidence, "unhandled", report.unhandled, report.failed, !evidence.cut_short());
   } else if (!evidence.cut_short()) {
-    // An abandoned event is not passed on if it will come again.
-    const bool all_passed_on = !evidence.plan.may_defer() || report.abandoned == 0;
+    const bool all_passed_on = passes_on_all_abandoned(evidence);
     expect_count(evidence, "failed or abandoned",
                  report.failed + (all_passed_on ? report.abandoned : 0),
                  count_sent(evidence, {node, true}), all_passed_on);
@@ -121,8 +125,9 @@ void check_fates(const Evidence& evidence, const Fates& fates) {
                    true);
     }
   }
-  const bool all_failures_seen =
-      evidence.plan.has_reader({evidence.node.index, true}) && report.dropped == 0;
+  const bool all_failures_seen = evidence.plan.has_reader({evidence.node.index, true}) &&
+                                 report.dropped == 0 && report.deferred == 0 &&
+                                 passes_on_all_abandoned(evidence);
   expect_count(evidence, "completed", report.completed, successes,
                !evidence.cut_short() && (report.timed_out == 0 || all_failures_seen));
   expect(evidence.cut_short() || fates.size() <= report.received, name,

@@ -72,8 +72,7 @@ void draw_policies(Dice& dice, Node& node) {
 }
 
 // What costs a tick of the supervisor must be rare, and each hang needs something that ends it.
-Odds draw_odds(Dice& dice, const Node& node, const Plan& plan) {
-  const Ending ending = plan.ending;
+Odds draw_odds(Dice& dice, const Node& node, Ending ending) {
   const auto sometimes = [&](std::size_t odds, bool allowed) {
     return allowed && dice.one_in(odds) ? 1 + (node.traffic / dice.between(1, 3)) : 0;
   };
@@ -81,11 +80,11 @@ Odds draw_odds(Dice& dice, const Node& node, const Plan& plan) {
   const bool times_out = node.options.timeout.has_value();
   const bool token_fires =
       ending == Ending::deadline || (ending == Ending::abandon && !node.follows_failures);
-  const bool latch_opens = ending == Ending::deadline || plan.latch_opens_after;
-  return {.error = errors_are_slow ? sometimes(1, true) : dice.pick<std::size_t>({0, 0, 4, 50}),
-          .stall = sometimes(3, true),
-          .hang_until_token = sometimes(times_out ? 2 : 6, times_out || token_fires),
-          .hang_until_latch = sometimes(plan.latch_opens_after ? 2 : 6, times_out || latch_opens)};
+  return {
+      .error = errors_are_slow ? sometimes(1, true) : dice.pick<std::size_t>({0, 0, 4, 50}),
+      .stall = sometimes(3, true),
+      .hang_until_token = sometimes(times_out ? 2 : 6, times_out || token_fires),
+      .hang_until_latch = sometimes(times_out ? 4 : 8, times_out || ending == Ending::deadline)};
 }
 
 void draw_origin(Dice& dice, Node& node, bool roomy) {
@@ -147,6 +146,26 @@ Step draw_step(Dice& dice, std::vector<Node>& nodes) {
   return {pause, Step::Kind::report};
 }
 
+// A stop defers and overtakes only behind an event that has taken 100 ms. So one stage holds some
+// of its first events for longer than that, while the others queue up or get past.
+void slow_down_the_stop(Dice& dice, Plan& plan, std::size_t origins) {
+  if (!dice.one_in(4)) {
+    Node& origin = plan.nodes.front();
+    origin.role = Role::source;
+    origin.receipts = Receipts::resumable;
+  }
+  Node& slow = plan.nodes[dice.one_in(2) ? origins : dice.between(origins, plan.nodes.size() - 1)];
+  slow.odds.hang_until_latch = dice.between(3, 20);
+  if (!dice.one_in(plan.ending == Ending::abandon ? 4 : 2)) {
+    constexpr std::size_t most_workers = 5;  // No tuning has more.
+    slow.mode = Mode::ordered;
+    slow.options.workers = most_workers;
+    slow.all_bounds = {1, most_workers};
+  }
+  plan.steps.push_back({10ms, Step::Kind::report});
+  plan.latch_opens_after = 110ms + dice.up_to(40ms);
+}
+
 }  // namespace
 
 Plan draw_plan(std::uint64_t seed) {
@@ -156,10 +175,6 @@ Plan draw_plan(std::uint64_t seed) {
   if (plan.ending == deadline) {
     plan.stop_timeout = dice.up_to(dice.pick({100us, 3000us, 30'000us}));
   }
-  // A stop defers and overtakes only behind an event that has taken 100 ms.
-  if ((plan.ending == drain || plan.ending == abandon) && !dice.one_in(3)) {
-    plan.latch_opens_after = 100ms + dice.up_to(50ms);
-  }
   // Runs grow long, and so can be held hostage, only where nothing else gets in the way.
   const bool roomy = dice.one_in(5);
   const auto origins = dice.pick<std::size_t>({1, 1, 2});
@@ -167,7 +182,7 @@ Plan draw_plan(std::uint64_t seed) {
   for (std::size_t index = 0; index < count; ++index) {
     Node node{.index = index, .name = std::string(1, static_cast<char>('a' + index))};
     index < origins ? draw_origin(dice, node, roomy) : draw_stage(dice, node, plan.nodes, roomy);
-    node.odds = node.role == Role::input ? Odds{} : draw_odds(dice, node, plan);
+    node.odds = node.role == Role::input ? Odds{} : draw_odds(dice, node, plan.ending);
     if (plan.ending == wait && node.role != Role::input && node.emits_freely() &&
         (roomy || dice.one_in(4))) {
       node.standstill = 1 + dice.below(node.traffic + 1);
@@ -176,6 +191,9 @@ Plan draw_plan(std::uint64_t seed) {
   }
   for (std::size_t steps = dice.below(8); steps > 0; --steps) {
     plan.steps.push_back(draw_step(dice, plan.nodes));
+  }
+  if ((plan.ending == drain || plan.ending == abandon) && !dice.one_in(3)) {
+    slow_down_the_stop(dice, plan, origins);
   }
   plan.has_membarrier = !dice.one_in(8);
   return plan;
