@@ -96,8 +96,8 @@ std::vector<double> time_both_ways(const Feature& feature, const Load& load) {
     const std::string output = contents_of("output");
     verify(output == (first_output ? *first_output : first_output.emplace(output)),
            feature.name + " always writes the same");
-    for (const char* left : {"output", "report", "checkpoint"}) {
-      fs::remove(left);
+    for (const char* leftover : {"output", "report", "checkpoint"}) {
+      fs::remove(leftover);
     }
     return seconds * 1e3;
   };
