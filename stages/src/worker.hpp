@@ -42,7 +42,7 @@ class Worker final : Referee {
   void fail(Lane& lane, void* event, Mishap mishap) noexcept override;
   void log(std::string_view message) override { place_.faults.log(message); }
   std::optional<Mishap> screen(Tracker& tracker) override { return judge_.screen(tracker); }
-  [[nodiscard]] bool has_timeout() const override { return judge_.timeout() != no_timeout; }
+  [[nodiscard]] Duration timeout() const override { return judge_.timeout(); }
 
   bool call_handler();
   bool call_for_each_event();

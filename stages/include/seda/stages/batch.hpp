@@ -73,7 +73,7 @@ class Batch {
   // the time that the handler returns.
   [[nodiscard]] bool awaits_storage() const { return state_.awaits_storage; }
 
-  [[nodiscard]] bool has_timeout() const { return state_.lane->referee().has_timeout(); }
+  [[nodiscard]] bool has_timeout() const { return state_.lane->referee().timeout() != no_timeout; }
 
   // As Emit::log.
   void log(std::string_view message) { state_.lane->log(message); }

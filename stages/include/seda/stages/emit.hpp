@@ -72,6 +72,9 @@ class Emit {
   // Adds a line to the pipeline's log, under the stage's name and at a limited rate. Thread-safe.
   void log(std::string_view message) { lane_.log(message); }
 
+  // The stage's limit on one attempt, or `no_timeout`.
+  [[nodiscard]] Duration timeout() const { return lane_.referee().timeout(); }
+
  protected:
   detail::Lane& lane() { return lane_; }
 

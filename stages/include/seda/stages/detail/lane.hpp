@@ -10,6 +10,7 @@
 #include "seda/scheduler/claim.hpp"
 #include "seda/stages/detail/attempt.hpp"
 #include "seda/stages/detail/emitter.hpp"
+#include "seda/stages/options.hpp"
 
 namespace seda::detail {
 
@@ -32,7 +33,7 @@ class Referee {
   // from, and is null if the handler has consumed it.
   virtual void fail(Lane& lane, void* event, Mishap mishap) noexcept = 0;
   virtual void log(std::string_view message) = 0;
-  [[nodiscard]] virtual bool has_timeout() const { return false; }
+  [[nodiscard]] virtual Duration timeout() const { return no_timeout; }
 
   // Asked before the handler gets an event with a trail. If the handler must not get it, the answer
   // is the mishap with which it must end.
