@@ -19,6 +19,12 @@ void ReceiptTracker::lose(scheduler::Outcome outcome) noexcept {
   }
 }
 
+void ReceiptTracker::set_comes_again() {
+  if (resumable_ != Resumable::no) {
+    leave(State::once, State::untouched);
+  }
+}
+
 bool ReceiptTracker::begin_work() noexcept {
   return leave(State::untouched, State::begun) != State::deferred;
 }

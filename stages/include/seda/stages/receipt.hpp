@@ -21,15 +21,20 @@ enum class Fate : std::uint8_t {
   failed,        // One failed, and nothing read that. This outranks `abandoned`.
 };
 
+// Whether the promise of SourceEmit::resumable() covers a receipt's events.
+enum class Resumable : std::uint8_t { as_the_source, no };
+
 namespace detail {
 
 class ReceiptTracker : public Tracker {
  public:
+  explicit ReceiptTracker(Resumable resumable) : resumable_{resumable} {}
+
   [[nodiscard]] bool awaits_storage() const final { return true; }
   bool fail(const Fault& fault, const Emitter& emitter) noexcept final;
   void lose(scheduler::Outcome outcome) noexcept final;
   [[nodiscard]] bool comes_again() const final { return state_.load() != State::once; }
-  void set_comes_again() final { leave(State::once, State::untouched); }
+  void set_comes_again() final;
   bool begin_work() noexcept final;
   bool defer() noexcept final;
 
@@ -46,6 +51,7 @@ class ReceiptTracker : public Tracker {
   State leave(State from, State to);  // Returns the state afterwards.
   void worsen(Fate fate, std::string reason);
 
+  const Resumable resumable_;
   std::atomic<State> state_{State::once};
   std::mutex mutex_;
   Fate fate_ = Fate::acknowledged;
@@ -55,7 +61,8 @@ class ReceiptTracker : public Tracker {
 template <class Function>
 class CallingTracker final : public ReceiptTracker {
  public:
-  explicit CallingTracker(Function on_end) : on_end_{std::move(on_end)} {}
+  CallingTracker(Function on_end, Resumable resumable)
+      : ReceiptTracker{resumable}, on_end_{std::move(on_end)} {}
   CallingTracker(const CallingTracker&) = delete;
   CallingTracker& operator=(const CallingTracker&) = delete;
   ~CallingTracker() override { on_end_(fate(), reason()); }
@@ -75,8 +82,8 @@ class Receipt {
   // are gone. That is on any thread, so it must be quick and must not throw.
   template <class Function>
     requires std::is_invocable_v<Function&, Fate, std::string_view>
-  explicit Receipt(Function on_end)
-      : trail_{std::make_shared<detail::CallingTracker<Function>>(std::move(on_end))} {}
+  explicit Receipt(Function on_end, Resumable resumable = Resumable::as_the_source)
+      : trail_{std::make_shared<detail::CallingTracker<Function>>(std::move(on_end), resumable)} {}
 
  private:
   template <class T>
