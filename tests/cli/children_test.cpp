@@ -272,8 +272,57 @@ TEST_CASE("a second line of output, however late, fails the event that caused it
         std::format("type: exec, mode: persistent, workers: 2, command: [sh, -c, '{}']", command));
     succeed("seq 100 > in; seda run p.yaml && grep -vxE '.*[37]|5|9' in | cmp - out");
     CHECK(lines_in("failed") == 22);
-    CHECK_CONTAINS(read_file("failed"), R"(more than one line: \"9\\nlate\\n\"")");
+    CHECK_CONTAINS(read_file("failed"), R"(more than one line: \"9\\nlate\\n\")");
   }
+}
+
+TEST_CASE("a child that waits for something else is not taken to wait for its input") {
+  const Sandbox sandbox;
+  sandbox.write("child.py", R"(import os, select, sys
+def wait(descriptor, seconds):
+    if sys.argv[1] == "select":
+        return select.select([descriptor], [], [], seconds)
+    poll = select.poll()
+    poll.register(descriptor, select.POLLIN)
+    poll.poll(seconds * 1000)
+service = os.pipe()[0]
+wait(service, 0.05)
+print("connected")
+while True:
+    wait(0, 1000)
+    n = input()
+    if n == "2":
+        print("debug")
+        wait(service, 0.05)
+    print(n)
+)");
+  for (const std::string call : {"select", "poll"}) {
+    declare(sandbox,
+            std::format(
+                "type: exec, mode: persistent, workers: 1, command: [python3, -uS, child.py, {}]",
+                call));
+    succeed("seq 3 > in; seda run p.yaml && grep -vx 2 in | cmp - out");
+    CHECK_CONTAINS(read_file("failed"), R"(more than one line: \"debug\\n2\\n\")");
+  }
+}
+
+TEST_CASE("a line from a child that then hangs is no answer") {
+  const Sandbox sandbox;
+  sandbox.write("child.sh", "read n; echo working; touch begun; sleep 1000");
+  declare(sandbox, "type: exec, mode: persistent, command: [sh, child.sh]");
+  succeed(
+      R"(echo 1 > in; echo 'shutdown_timeout: 300ms' >> p.yaml; sed -i 's/, if_exists: replace//' p.yaml
+    seda run p.yaml & until [ -e begun ]; do sleep 0.01; done; kill $!; wait $!; [ $? = 3 ])");
+  CHECK(lines_in("out") == 0);
+}
+
+TEST_CASE("a child that never blocks on its input still answers within a timeout") {
+  const Sandbox sandbox;
+  sandbox.write("child.sh",
+                "echo hello; while until read -t 0; do sleep 0.01; done; read n; do echo $n; done");
+  declare(sandbox,
+          "type: exec, mode: persistent, workers: 1, timeout: 2s, command: [bash, child.sh]");
+  succeed("seq 3 > in; seda run p.yaml && cmp in out");
 }
 
 TEST_CASE("a line that a child prints while it has no request fails the run, but no event") {

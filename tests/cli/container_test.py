@@ -120,6 +120,14 @@ def no_child_outlives_a_killed_command_even_without_proc(root, environment):
                                  for pid in left))
 
 
+def a_banner_is_no_answer_even_without_proc(root, environment):
+    script = "echo hello; while read x; do sleep 0.2; echo $x; done"
+    stage = f"type: exec, mode: persistent, workers: 1, command: [bash, -c, '{script}']"
+    with running(root, environment, stage, []) as run:
+        assert run.communicate("a\nb\n")[0] == "a\nb\n"
+        assert run.returncode == 0
+
+
 def main():
     if not shutil.which("unshare") or subprocess.call([*NAMESPACES, *AS_PID_1, "true"]) != 0:
         print("skipped: this user may not make namespaces")
@@ -129,6 +137,7 @@ def main():
         orphans_are_reaped_and_a_stop_is_passed_on(root, environment)
         a_crash_costs_one_event_and_shows_in_the_status(root, environment)
         no_child_outlives_a_killed_command_even_without_proc(root, environment)
+        a_banner_is_no_answer_even_without_proc(root, environment)
 
 
 main()

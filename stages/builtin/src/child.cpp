@@ -14,9 +14,11 @@
 #include <cstring>
 #include <format>
 #include <system_error>
+#include <utility>
 
 #include "seda/builtin/encoding.hpp"
 #include "seda/scheduler/linger.hpp"
+#include "seda/scheduler/thread_probe.hpp"
 
 namespace seda::builtin {
 namespace {
@@ -135,14 +137,15 @@ bool Child::serve(std::string_view& input, const Wait& wait) {
   return exited || answered();
 }
 
-InputWatch::Sight Child::await_reading(Duration patience, const std::stop_token& stop) {
+InputWatch::Sight Child::await_reading(InputWatch::Others others, Duration patience,
+                                       const std::stop_token& stop) {
   using Sight = InputWatch::Sight;
   const TimePoint began = Clock::now();
-  const auto look = [this](Duration waited) {
+  const auto look = [&](Duration waited) {
     if (input_watch_->waits_again()) {
       return Sight::waiting;
     }
-    return waited < worth_a_search ? Sight::busy : input_watch_->search();
+    return waited < worth_a_search ? Sight::busy : input_watch_->search(others);
   };
   Sight sight = look({});
   meter_.begin_wait(began);
@@ -160,6 +163,27 @@ InputWatch::Sight Child::await_reading(Duration patience, const std::stop_token&
   meter_.end_wait(id_, Clock::now());
   catch_up();
   return sight;
+}
+
+void Child::await_calm(Duration patience, const std::stop_token& stop) {
+  constexpr Duration calm = 100ms;
+  const auto activity = [this] {
+    return std::pair{output_.size(), scheduler::probe_process_tree(id_).cpu};
+  };
+  const TimePoint limit = after(patience);
+  std::string_view nothing;
+  auto last = activity();
+  bool exited = ended();
+  for (TimePoint until = after(calm);
+       !exited && !stop.stop_requested() && Clock::now() < std::min(until, limit);) {
+    exited = poll(nothing, calm / 10).exited;
+    if (const auto now = activity(); std::exchange(last, now) != now) {
+      until = after(calm);
+    }
+  }
+  if (!ended()) {
+    catch_up();
+  }
 }
 
 // A process that the child has started, as with `> >(tee log)`, may still have output to pass on.

@@ -38,7 +38,12 @@ class Child {
   bool serve(std::string_view& input, const Wait& wait);
 
   // Serves its output until it waits for input. `busy` if it ends or `patience` runs out first.
-  InputWatch::Sight await_reading(Duration patience, const std::stop_token& stop);
+  InputWatch::Sight await_reading(InputWatch::Others others, Duration patience,
+                                  const std::stop_token& stop);
+
+  // For a child that cannot be seen to wait. Serves its output until it has neither printed nor
+  // computed for a while, or has ended, or `patience` runs out.
+  void await_calm(Duration patience, const std::stop_token& stop);
 
   // Takes in what it has done since, without waiting.
   void catch_up();

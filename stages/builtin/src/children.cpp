@@ -115,7 +115,7 @@ std::unique_ptr<Resident> Children::borrow(Numbered* numbered, const std::stop_t
 }
 
 std::string Children::ask(std::string_view line, const std::stop_token& stop, const Warn& warn,
-                          std::optional<std::size_t> number) {
+                          std::optional<std::size_t> number, Duration timeout) {
   Numbered* numbered = nullptr;
   if (number) {
     const std::scoped_lock lock{mutex_};
@@ -127,7 +127,7 @@ std::string Children::ask(std::string_view line, const std::stop_token& stop, co
     auto resident = borrow(numbered, stop);
     std::optional<std::string> answer;
     try {
-      answer = resident->ask(line, stop, warn);
+      answer = resident->ask(line, {stop, warn, timeout});
     } catch (...) {
       std::unique_lock lock{mutex_};
       losses_ += resident->has_answered() ? 1U : 0U;

@@ -51,7 +51,8 @@ std::string Exec::print(const Record& record, Emit<Record>& emit,
     std::call_once(*warned_, [&] { emit.log(warning); });
   };
   return children_->ask(input_for(record), stop, warn,
-                        keys_.transform([&](const ChildKeys& keys) { return keys(record); }));
+                        keys_.transform([&](const ChildKeys& keys) { return keys(record); }),
+                        emit.timeout());
 }
 
 Record Exec::operator()(const Record& record, Emit<Record>& emit,

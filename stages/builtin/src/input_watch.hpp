@@ -24,6 +24,9 @@ class InputWatch {
     unknown,  // /proc is missing or cannot be read.
   };
 
+  // What the threads that read no input may be doing while the child counts as waiting.
+  enum class Others : std::uint8_t { may_run, must_sleep };
+
   // The inodes of the pipes between the child and this process.
   struct Pipes {
     ino_t input;
@@ -34,15 +37,18 @@ class InputWatch {
   InputWatch(pid_t child, Pipes pipes) : child_{child}, pipes_{pipes} {}
 
   // Looks at every thread of the child and its descendants.
-  Sight search();
+  Sight search(Others others);
 
-  // Whether the threads that search() found are in the same waits, at one system call for each.
+  // Whether the threads that search() found are in the same waits. That usually takes one
+  // system call for each.
   [[nodiscard]] bool waits_again() const;
 
  private:
   struct Reader {
+    ino_t pipe;
+    std::string folder;
     Descriptor syscall_file;
-    std::string call;  // How the file starts during the wait.
+    std::string signature;  // See ThreadSight.
   };
 
   const pid_t child_;

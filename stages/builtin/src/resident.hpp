@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -16,15 +17,21 @@ namespace seda::builtin {
 // is no answer, and a second line fails the event that caused it, not the event after.
 class Resident {
  public:
+  // See Children::ask().
+  struct Call {
+    const std::stop_token& stop;
+    const Children::Warn& warn;
+    Duration timeout;
+  };
+
   Resident(const Children::Options& options, Keeper& keeper)
       : child_{options, options.arguments, keeper},
         greeting_{options.greeting},
-        watched_{!options.side_channel} {}
+        watch_{options.side_channel ? Watch::off : Watch::untried} {}
 
   // Nothing if the line is for another child: this one has answered before, and has since ended or
   // fallen out of step.
-  std::optional<std::string> ask(std::string_view line, const std::stop_token& stop,
-                                 const Children::Warn& warn);
+  std::optional<std::string> ask(std::string_view line, const Call& call);
 
   void end_input() { child_.end_input(); }
 
@@ -37,15 +44,23 @@ class Resident {
   [[nodiscard]] bool out_of_step() const { return out_of_step_; }
 
  private:
-  bool await_start(const std::stop_token& stop);
+  // Whether we wait to see the child read again before we take its answer.
+  enum class Watch : std::uint8_t {
+    untried,
+    works,  // The child has been seen to wait for input.
+    off,    // It cannot be seen to, or has a side channel, which carries only answers.
+  };
+
+  void await_start(const Call& call);
   bool await_line(std::string_view line, const std::stop_token& stop, const Children::Warn& warn);
-  bool await_end_of_answer(const std::stop_token& stop, const Children::Warn& warn);
+  void await_end_of_answer(const Call& call);
+  void try_watching(const Call& call);
   void drop_unasked_output();
   void drop_prompt();
 
   Child child_;
   const std::string& greeting_;
-  bool watched_;        // Whether we wait to see it read. A side channel carries only answers.
+  Watch watch_;
   std::string prompt_;  // The end of its banner, after the last line feed.
   bool has_answered_ = false;
   bool out_of_step_ = false;

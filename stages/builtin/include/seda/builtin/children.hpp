@@ -56,11 +56,12 @@ class Children : public std::enable_shared_from_this<Children> {
 
   // Has a child that stays answer a line. Both end in their only line feed. There are as many such
   // children as calls at once, and they leave as the calling threads end. `warn`, if given, is told
-  // when a child is long in giving its first answer.
+  // when a child keeps the call waiting in a way that its author can mend. `timeout` is when `stop`
+  // will fire, and shortens the waits that a call can do without.
   //
   // Calls with the same `number` go to one child, which stays until dismiss().
   std::string ask(std::string_view line, const std::stop_token& stop, const Warn& warn = {},
-                  std::optional<std::size_t> number = {});
+                  std::optional<std::size_t> number = {}, Duration timeout = no_timeout);
 
   // Ends the input of the children that stay, and waits for them. Throws if any had printed lines
   // that answer nothing.

@@ -13,8 +13,8 @@ namespace seda::builtin {
 class FieldPath {
  public:
   // `a.b` reaches into objects, `a.0` and `a.-1` into arrays, and `[a, b.c]` spells keys that hold
-  // a dot. Each throws std::invalid_argument. NOLINTBEGIN(google-explicit-constructor): a field is
-  // named by a plain string.
+  // a dot. Each throws std::invalid_argument.
+  // NOLINTBEGIN(google-explicit-constructor): a field is named by a plain string.
   FieldPath(std::string_view spelling);
   FieldPath(const char* spelling) : FieldPath{std::string_view{spelling}} {}
   // NOLINTEND(google-explicit-constructor)
