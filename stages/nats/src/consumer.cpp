@@ -48,9 +48,7 @@ void Consumer::adopt(const ConsumerInfo& info) {
 }
 
 void Consumer::begin(SourceEmit<Record>& emit) {
-  if (info_.max_deliver == 0) {  // Else a message that is left to the next run might never come.
-    emit.resumable();
-  }
+  emit.resumable();
   if (const auto rule = discard_rule(stream_); rule && !gaps_ && !options_.edge.allow_discard) {
     emit.log(std::format(
         "the stream '{}' discards unread messages {}, which a consumer of only a part cannot tell",

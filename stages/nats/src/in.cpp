@@ -43,7 +43,8 @@ class In::Reader {
 
   // True if the stop came before the end.
   bool read(SourceEmit<Record>& emit, const std::stop_token& stop) {
-    Puller puller{link_, options_.consumer, consumer_.pending(), [&] { return emit.backlog(); }};
+    Puller puller{link_, options_.consumer, consumer_.pending(), [&] { return emit.backlog(); },
+                  stop};
     bool more = true;
     while (more && !stop.stop_requested()) {
       if (const auto news = link_.news()) {

@@ -57,14 +57,16 @@ std::deque<PendingAcks::Delivery> PendingAcks::take(TimePoint deadline) {
 Receipt PendingAcks::receipt_for(Delivery& delivery, bool last_chance) {
   std::unique_lock lock{mutex_};
   --untaken_;
-  if (!last_chance && is_last_delivery(*delivery.handle)) {
+  const bool last_delivery = is_last_delivery(*delivery.handle);
+  if (last_delivery && !last_chance) {
     delivery.handle->kept = std::move(delivery.message);
   }
   lock.unlock();
-  return Receipt{[self = shared_from_this(), pending = delivery.handle, last_chance](
-                     Fate fate, std::string_view reason) {
+  auto on_end = [self = shared_from_this(), pending = delivery.handle, last_chance](
+                    Fate fate, std::string_view reason) {
     self->settle(pending, fate, reason, last_chance);
-  }};
+  };
+  return Receipt{std::move(on_end), last_delivery ? Resumable::no : Resumable::as_the_source};
 }
 
 void PendingAcks::settle(Handle pending, Fate fate, std::string_view reason, bool last_chance) {

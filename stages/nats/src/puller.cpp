@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <utility>
 
 #include "seda/scheduler/thread.hpp"
 
@@ -27,11 +28,13 @@ void receive_reply(const std::shared_ptr<PendingAcks>& pending, Message message)
 }  // namespace
 
 Puller::Puller(Link& link, const std::string& consumer, std::shared_ptr<PendingAcks> pending,
-               std::function<std::size_t()> backlog)
+               std::function<std::size_t()> backlog, std::stop_token stop)
     : link_{link},
+      consumer_{consumer},
       pull_subject_{std::format("$JS.API.CONSUMER.MSG.NEXT.{}.{}", link.edge().stream, consumer)},
       pending_{std::move(pending)},
       backlog_{std::move(backlog)},
+      stop_{std::move(stop)},
       subscription_{link, reply_subjects_.all(), std::bind_front(receive_reply, pending_)},
       thread_{scheduler::start_thread("seda-nats-pull", [this] { run(); })} {}
 
@@ -44,9 +47,20 @@ Puller::~Puller() {
 }
 
 void Puller::stop_asking() {
-  asking_ = false;
-  if (link_.is_connected()) {
-    subscription_.drain(patience_at_the_end);
+  const std::scoped_lock lock{asking_mutex_};
+  if (std::exchange(asking_, false) && link_.is_connected() &&
+      subscription_.drain(patience_at_the_end)) {
+    withdraw_open_pull();
+  }
+}
+
+// Server 2.9 mishandles a message that is given back while the only open pull has no subscriber: it
+// delays that message by `ack_wait`, and sends another twice. A request for the consumer's state
+// makes it drop such pulls first.
+void Puller::withdraw_open_pull() {
+  try {
+    JetStream{link_}.find_consumer(consumer_);
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): nothing is lost.
   }
 }
 
@@ -66,6 +80,9 @@ void Puller::run() {
 // A notice that is lost only makes the server deliver a message again.
 bool Puller::send_notices() {
   const std::vector<PendingAcks::Notice> notices = pending_->take_notices(Clock::now());
+  if (stop_.stop_requested()) {
+    stop_asking();  // Or what the stop gives back would come straight here, and use up a delivery.
+  }
   for (const auto& [subject, text] : notices) {
     link_.publish(subject, text);
   }
@@ -73,6 +90,7 @@ bool Puller::send_notices() {
 }
 
 bool Puller::send_pull() {
+  const std::scoped_lock lock{asking_mutex_};
   if (!asking_ || !link_.is_connected()) {
     return false;
   }

@@ -36,11 +36,10 @@ Subscription::Subscription(const Link& link, const std::string& subject,
   natsSubscription_SetPendingLimits(made, -1, -1);  // Those who send requests bound the replies.
 }
 
-void Subscription::drain(Duration patience) {
-  if (natsSubscription_DrainTimeout(subscription_.get(), patience / std::chrono::milliseconds{1}) ==
-      NATS_OK) {
-    shared_->ended.wait_until(after(patience));
-  }
+bool Subscription::drain(Duration patience) {
+  const auto milliseconds = patience / std::chrono::milliseconds{1};
+  return natsSubscription_DrainTimeout(subscription_.get(), milliseconds) == NATS_OK &&
+         shared_->ended.wait_until(after(patience));
 }
 
 ReplySubjects::ReplySubjects() {

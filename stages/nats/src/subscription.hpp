@@ -18,7 +18,8 @@ class Subscription {
   Subscription(const Link& link, const std::string& subject, std::function<void(Message)> handler);
 
   // Unsubscribes, and waits at most so long for the messages that are on their way to be handled.
-  void drain(Duration patience);
+  // False if the time ran out.
+  bool drain(Duration patience);
 
  private:
   struct Shared;

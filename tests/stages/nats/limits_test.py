@@ -260,12 +260,40 @@ def an_outage_counts_against_a_timeout(stack):
 def a_stop_before_the_end_is_no_success(stack):
     server = Server(stack)
     ends(server.produce(1000))
-    consumer = server.consume("a", work="sleep: 50ms, workers: 1")
+    edge = "until_empty: true, ack_wait: 1h"  # The next run gets only what this one gives back.
+    consumer = server.consume("a", edge, "sleep: 200ms, workers: 1")
     wait_for(server.records)
     consumer.terminate()
     assert re.search(r"\d+ messages for the consumer 'seda'", ends(consumer, 4))
     ends(server.consume("b"))
     assert server.numbers() == upto(1000)
+
+
+def a_stop_gives_messages_back_at_the_cost_of_one_delivery(stack):
+    server = Server(stack)
+    ends(server.produce(5))
+    server.make_consumer(max_deliver=2)
+    consumer = server.consume("a", "", "sleep: 1h, workers: 5", """
+          dead: {type: write, inputs: [in.failed, work.failed], path: dead}
+shutdown_timeout: 500ms""")
+    wait_for(lambda: (state := server.consumer())["num_ack_pending"] == 5 and state["num_waiting"])
+    consumer.terminate()
+    assert consumer.wait(120) in (0, 3), consumer.log()  # It is 0 if no worker had begun.
+    assert not server.records("dead")
+    ends(server.consume("b"))
+    assert server.numbers() == upto(5) and server.consumer()["delivered"]["consumer_seq"] == 10
+
+
+def a_stop_finishes_a_message_that_would_not_come_again(stack):
+    server = Server(stack)
+    ends(server.produce(100))
+    server.make_consumer(max_deliver=1)
+    consumer = server.consume("a", "", "sleep: 200ms, workers: 1")
+    wait_for(server.records)
+    consumer.terminate()
+    ends(consumer)
+    ends(server.consume("b"))
+    assert server.numbers() == upto(100)
 
 
 def a_login_may_hold_quotes_and_backslashes(stack):
@@ -308,7 +336,8 @@ TESTS = [
     producers_that_share_a_full_stream_lose_nothing,
     a_user_needs_no_more_than_the_basic_permissions, a_full_stream_leaves_a_producer_healthy,
     an_outage_leaves_a_producer_healthy, an_outage_counts_against_a_timeout,
-    a_stop_before_the_end_is_no_success, a_login_may_hold_quotes_and_backslashes]
+    a_stop_before_the_end_is_no_success, a_stop_gives_messages_back_at_the_cost_of_one_delivery,
+    a_stop_finishes_a_message_that_would_not_come_again, a_login_may_hold_quotes_and_backslashes]
 if any(sys.argv[3:]):  # A sanitizer allows no preloaded library.
     TESTS.insert(0, a_clock_that_is_set_back_holds_nothing_up)
 run_tests(TESTS, at_once=4)
