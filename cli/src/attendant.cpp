@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <format>
+#include <optional>
 #include <ranges>
 #include <utility>
 
@@ -159,8 +161,16 @@ class Attendant {
 int attend(const config::PipelineFile& file, const RunOptions& options,
            const std::shared_ptr<Console>& console, Monitor monitor,
            const std::function<int(const Report&)>& finish) {
-  Attendant attendant{file, options, console, std::move(monitor)};
-  return finish(attendant.wait());
+  std::optional<Attendant> attendant{std::in_place, file, options, console, std::move(monitor)};
+  const Report report = attendant->wait();
+  const int status = finish(report);
+  attendant.reset();
+  if (std::ranges::any_of(report.stages, &StageReport::stuck)) {
+    // A return from main would destroy static objects that the threads left behind may yet use.
+    std::fflush(nullptr);
+    std::_Exit(status);
+  }
+  return status;
 }
 
 }  // namespace seda::cli

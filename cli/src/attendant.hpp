@@ -14,7 +14,8 @@ namespace seda::cli {
 // log long after the end.
 //
 // Returns what `finish` makes of the final report. Signals are still obeyed during that call, so
-// that they can end a write that blocks.
+// that they can end a write that blocks. If a stage is stuck, it ends the process with that
+// status instead.
 int attend(const config::PipelineFile& file, const RunOptions& options,
            const std::shared_ptr<Console>& console, Monitor monitor,
            const std::function<int(const Report&)>& finish);
