@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "seda/stages/detail/counted.hpp"
 #include "setup.hpp"
 
 namespace seda::nats {
@@ -148,7 +149,7 @@ void Consumer::end(SourceEmit<Record>& emit, bool stopped) {
     if (!found) {
       emit.unread(std::format("what is left for {}", name()));
     } else if (const std::uint64_t left = found->undelivered + found->unacknowledged; left > 0) {
-      emit.unread(std::format("{} message{} for {}", left, left == 1 ? "" : "s", name()));
+      emit.unread(std::format("{} for {}", counted(left, "message"), name()));
     }
   }
   if (stranded_) {
@@ -160,11 +161,11 @@ void Consumer::end(SourceEmit<Record>& emit, bool stopped) {
 void Consumer::report_gaps(SourceEmit<Record>& emit) {
   if (const std::uint64_t missing = gaps_ ? gaps_->take_missing() : 0) {
     next_gap_report_ = after(10s);
-    emit.error(std::format(
-        "the stream '{}' has discarded at least {} unread message{} {}; change that, or set "
-        "`allow_discard: true`",
-        link_.edge().stream, missing, missing == 1 ? "" : "s",
-        discard_rule(stream_).value_or("by its former limits")));
+    emit.error(
+        std::format("the stream '{}' has discarded at least {} {}; change that, or set "
+                    "`allow_discard: true`",
+                    link_.edge().stream, counted(missing, "unread message"),
+                    discard_rule(stream_).value_or("by its former limits")));
   }
 }
 

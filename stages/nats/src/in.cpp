@@ -56,10 +56,8 @@ class In::Reader {
     puller.stop_asking();
     pass_on(Clock::now(), emit);
     emit.close();
-    pending_.await_receipts();
-    for (const Delivery& late : pending_.take(Clock::now())) {
-      pending_.give_back(late);
-    }
+    pending_.await_receipts(emit.time_up());
+    pending_.give_all_back();
     return more;
   }
 

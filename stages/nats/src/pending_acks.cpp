@@ -128,12 +128,6 @@ bool PendingAcks::put_off_if_given_up(const Delivery& delivery) {
   return true;
 }
 
-void PendingAcks::give_back(const Delivery& delivery) {
-  const std::scoped_lock lock{mutex_};
-  --untaken_;
-  ask_again(delivery.handle, {});
-}
-
 std::string PendingAcks::last_failure(const Delivery& delivery) {
   const std::scoped_lock lock{mutex_};
   const auto failure = failures_.find(delivery.position.stream);
@@ -193,9 +187,24 @@ std::size_t PendingAcks::given_up() {
   return given_up_.size();
 }
 
-void PendingAcks::await_receipts() {
+void PendingAcks::await_receipts(const std::stop_token& time_up) {
+  const std::stop_callback wake{time_up, [this] {
+                                  const std::scoped_lock lock{mutex_};
+                                  changed_.notify_all();
+                                }};
   std::unique_lock lock{mutex_};
-  changed_.wait(lock, [this] { return std::ssize(pending_) == untaken_; });
+  changed_.wait(lock, [&] { return std::ssize(pending_) == untaken_ || time_up.stop_requested(); });
+}
+
+// They stay in the list, since their receipts may still come.
+void PendingAcks::give_all_back() {
+  const std::scoped_lock lock{mutex_};
+  for (const Pending& pending : pending_) {
+    notices_.push_back({pending.reply, "-NAK"});
+    if (is_last_delivery(pending)) {
+      stranded_.push_back(pending.position.stream);
+    }
+  }
 }
 
 }  // namespace seda::nats

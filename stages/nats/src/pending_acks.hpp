@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -62,10 +63,9 @@ class PendingAcks : public std::enable_shared_from_this<PendingAcks> {
   // Waits for some that have come, but not beyond the deadline.
   std::deque<Delivery> take(TimePoint deadline);
 
-  // Each that was taken needs one of these three. With `last_chance`, a failure gives it up.
+  // Each that was taken needs one of these two. With `last_chance`, a failure gives it up.
   Receipt receipt_for(Delivery& delivery, bool last_chance);
   bool put_off_if_given_up(const Delivery& delivery);  // The server keeps it for a later run.
-  void give_back(const Delivery& delivery);
 
   [[nodiscard]] std::string last_failure(const Delivery& delivery);
   std::vector<std::uint64_t> take_stranded();
@@ -80,7 +80,10 @@ class PendingAcks : public std::enable_shared_from_this<PendingAcks> {
   [[nodiscard]] bool empty();
   [[nodiscard]] bool holds(std::uint64_t sequence);
   [[nodiscard]] std::size_t given_up();
-  void await_receipts();
+
+  // For the end of a run.
+  void await_receipts(const std::stop_token& time_up);
+  void give_all_back();
 
  private:
   void settle(Handle pending, Fate fate, std::string_view reason, bool last_chance);

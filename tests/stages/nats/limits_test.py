@@ -284,6 +284,18 @@ shutdown_timeout: 500ms""")
     assert server.numbers() == upto(5) and server.consumer()["delivered"]["consumer_seq"] == 10
 
 
+def a_stop_gives_back_a_message_whose_handler_is_stuck(stack):
+    server = Server(stack)
+    ends(server.produce(2))
+    consumer = server.consume("a", "ack_wait: 1h", "hang_every: 2, workers: 1",
+                              "\nshutdown_timeout: 500ms")
+    wait_for(server.records)
+    consumer.terminate()
+    assert consumer.wait(120) in (0, 3), consumer.log()
+    ends(server.consume("b"))
+    assert server.numbers() == [1, 2]
+
+
 def a_stop_finishes_a_message_that_would_not_come_again(stack):
     server = Server(stack)
     ends(server.produce(100))
@@ -337,6 +349,7 @@ TESTS = [
     a_user_needs_no_more_than_the_basic_permissions, a_full_stream_leaves_a_producer_healthy,
     an_outage_leaves_a_producer_healthy, an_outage_counts_against_a_timeout,
     a_stop_before_the_end_is_no_success, a_stop_gives_messages_back_at_the_cost_of_one_delivery,
+    a_stop_gives_back_a_message_whose_handler_is_stuck,
     a_stop_finishes_a_message_that_would_not_come_again, a_login_may_hold_quotes_and_backslashes]
 if any(sys.argv[3:]):  # A sanitizer allows no preloaded library.
     TESTS.insert(0, a_clock_that_is_set_back_holds_nothing_up)
