@@ -79,6 +79,9 @@ std::unique_ptr<Handler> Schedule::source_of(std::shared_ptr<Schedule> schedule)
 }
 
 bool Schedule::add(const std::shared_ptr<Appointment>& appointment) {
+  if (stopping_) {
+    return false;  // Without the clock's lock, which discard() may hold for long.
+  }
   if (clock_.size() >= limit) {
     throw std::length_error{std::format("seda: a stream can have {} timers pending", limit)};
   }

@@ -99,7 +99,7 @@ class Schedule {
 
   std::mutex mutex_;                                 // Taken before the clock's.
   std::set<std::shared_ptr<Appointment>> periodic_;  // Those that will tick again.
-  bool stopping_ = false;
+  std::atomic<bool> stopping_{false};                // Written under the lock.
   bool shut_ = false;  // The timers that are left have been counted as cancelled.
 };
 
