@@ -14,14 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-int cores_in_affinity_mask() {
-  std::array<cpu_set_t, 8> mask{};  // Room for 8,192 cores, the most that Linux supports.
-  if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0) {
-    return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-  }
-  return CPU_COUNT_S(sizeof mask, mask.data());
-}
-
 // An unlimited group has the quota "max" (v2) or -1 (v1).
 std::optional<double> quota_of(const fs::path& group) {
   double quota = 0;
@@ -45,6 +37,14 @@ std::optional<double> cgroup_cpu_quota(const fs::path& root) {
     }
   }
   return tightest;
+}
+
+int cores_in_affinity_mask() {
+  std::array<cpu_set_t, 8> mask{};  // Room for 8,192 cores, the most that Linux supports.
+  if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0) {
+    return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  }
+  return CPU_COUNT_S(sizeof mask, mask.data());
 }
 
 double usable_cores() {

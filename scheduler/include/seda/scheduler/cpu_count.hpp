@@ -5,6 +5,9 @@
 
 namespace seda::scheduler {
 
+// The cores on which this thread may run.
+int cores_in_affinity_mask();
+
 // The cores that this thread can use: its affinity mask, capped by the process's cgroup quota.
 double usable_cores();
 
