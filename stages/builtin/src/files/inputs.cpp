@@ -71,6 +71,9 @@ void check_inputs(const std::vector<std::string>& patterns) {
 }
 
 bool pattern_matches(const std::string& pattern, const std::string& path) {
+  if (pattern.find_first_of("*?[{\\") == std::string::npos) {
+    return pattern == path;
+  }
   return std::ranges::any_of(expand_braces(pattern), [&](const std::string& alternative) {
     return would_match(alternative, path);
   });
