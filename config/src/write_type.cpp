@@ -14,8 +14,9 @@ using builtin::Write;
 Write::Options write_options_of(const Settings& settings) {
   Write::Options options{.path = settings.get<std::string>("path"),
                          .format = settings.get<Write::Format>("format"),
-                         .if_exists = settings.get<Write::IfExists>("if_exists")};
-  if (options.if_exists == Write::IfExists::replace && settings.get<bool>("endless")) {
+                         .if_exists = settings.get<Write::IfExists>("if_exists"),
+                         .endless = settings.get<bool>("endless")};
+  if (options.if_exists == Write::IfExists::replace && options.endless) {
     options.if_exists = Write::IfExists::truncate;
   }
   return options;

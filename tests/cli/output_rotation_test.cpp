@@ -58,6 +58,29 @@ TEST_CASE("after a rotation, the next line goes to the file that the path then n
   CHECK(std::filesystem::is_symlink("link"));
 }
 
+TEST_CASE("lines that come between a copy of the output and its truncation are written again") {
+  const Sandbox sandbox;
+  sandbox.write("p.yaml", follow_into_output);
+  std::string copy = "cp logs/out logs/out.1";
+  std::string later = "three\n";
+  SUBCASE("before the next line") {}
+  SUBCASE("at the end of the run") { later = ""; }
+  SUBCASE("the copy is compressed, in a folder of old ones") {
+    copy = "mkdir logs/old; gzip <logs/out >logs/old/out.1.gz";
+  }
+  SUBCASE("the copy ends within a line") { copy += "; printf tw >>logs/out.1"; }
+  must_run("mkdir logs; echo 'an older file' >logs/out.2; echo one >in");
+  const Script script{"exec seda run -q p.yaml"};
+  wait_until([] { return read_file("logs/out") == "one\n"; });
+  must_run(copy + "; echo two >>in");
+  wait_until([] { return read_file("logs/out") == "one\ntwo\n"; });
+  must_run(std::format(": >logs/out; printf '{}' >>in", later));
+  wait_until([&] { return read_file("logs/out").ends_with(later); });
+  script.signal(SIGTERM);
+  CHECK(script.wait().status == 0);
+  CHECK(read_file("logs/out") == "two\n" + later);
+}
+
 TEST_CASE("a line that has no file to go to ends the run, and comes again in the next") {
   const Sandbox sandbox;
   sandbox.write("p.yaml", follow_into_output);

@@ -136,6 +136,16 @@ std::size_t Content::read(std::span<char> space) {
   return count;
 }
 
+std::string Content::read_up_to(std::size_t count) {
+  std::string bytes(count, '\0');
+  std::size_t length = 0;
+  for (std::size_t more = 1; more > 0 && length < count; length += more) {
+    more = read(std::span{bytes}.subspan(length));
+  }
+  bytes.resize(length);
+  return bytes;
+}
+
 bool Content::skip_to(std::uint64_t offset) {
   if (offset > offset_ && !decompressor_) {
     stored_offset_ = offset_ = std::min(offset, status_of(*file_).size);

@@ -37,6 +37,9 @@ class Content {
   // Returns how many bytes came, or 0 at the end.
   std::size_t read(std::span<char> space);
 
+  // Shorter only at the end.
+  std::string read_up_to(std::size_t count);
+
   // Goes forward. Returns false, and stays at the end, if the text is shorter.
   bool skip_to(std::uint64_t offset);
 

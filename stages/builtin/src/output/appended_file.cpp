@@ -26,21 +26,43 @@ bool join_writers(const Descriptor& file) {
 
 }  // namespace
 
-AppendedFile::AppendedFile(const std::string& path, Write::IfExists if_exists)
-    : path_{path},
-      notes_intent_{if_exists == Write::IfExists::append},
-      holds_old_results_{if_exists == Write::IfExists::truncate},
-      file_{Descriptor::open(path, O_WRONLY | O_CREAT | O_APPEND)},
+AppendedFile::AppendedFile(const Write::Options& options)
+    : path_{options.path},
+      notes_intent_{options.if_exists == Write::IfExists::append},
+      remembers_{notes_intent_ || options.endless},
+      holds_old_results_{options.if_exists == Write::IfExists::truncate},
+      file_{Descriptor::open(path_, O_WRONLY | O_CREAT | O_APPEND)},
       identity_{file_} {}
 
 void AppendedFile::write(std::string_view& lines) {
   while (!lines.empty()) {
     const std::string_view attempted = lines;
     write_at_end(prepare(), lines);
-    if (!identity_.size_at(path_)) {
+    if (const std::optional<std::uint64_t> size = identity_.size_at(path_); !size) {
       lines = attempted;
       lines.remove_prefix(bytes_that_survive_rotation(file_, attempted));
+    } else if (remembers_) {
+      remember(attempted, *size);
     }
+  }
+}
+
+// For lines that have just been written, to a file that then had this size.
+void AppendedFile::remember(std::string_view lines, std::uint64_t size) {
+  const std::uint64_t offset = (size == end_ ? size : end_of_last_write(file_)) - lines.size();
+  // The truncation may have come just before the write, or just after it.
+  const std::string missing = offset < recent_.end() ? recent_.take_missing_from_copy(path_) : "";
+  recent_.add(offset, lines);
+  restore_if_truncated(size);
+  std::string_view unwritten = missing;
+  write(unwritten);
+}
+
+void AppendedFile::restore_if_truncated(std::uint64_t size) {
+  if (size < recent_.end()) {
+    const std::string missing = recent_.take_missing_from_copy(path_);
+    std::string_view unwritten = missing;
+    write(unwritten);
   }
 }
 
@@ -50,9 +72,7 @@ std::uint64_t AppendedFile::prepare() {
   if (size && size == end_) [[likely]] {
     return *size;
   }
-  if (!size) {
-    reopen();
-  }
+  size ? restore_if_truncated(*size) : reopen();
   if (std::exchange(holds_old_results_, false)) {
     file_.truncate(0);
   }
@@ -66,6 +86,7 @@ void AppendedFile::reopen() {
   file_ = open_after_rotation(path_);
   identity_ = FileIdentity{file_};
   end_.reset();
+  recent_.clear();
   folder_synced_ = false;
 }
 
@@ -108,6 +129,10 @@ void AppendedFile::sync() {
 }
 
 void AppendedFile::flush() {
+  if (const std::uint64_t size = file_.size(); size < recent_.end()) {
+    restore_if_truncated(size);
+    sync();
+  }
   if (end_) {
     clear_write_intent(file_);
   } else if (!holds_old_results_) {

@@ -54,6 +54,10 @@ std::optional<std::uint64_t> FileIdentity::size_at(const std::string& path) cons
   return found.stx_size;
 }
 
+std::uint64_t end_of_last_write(const Descriptor& file) {
+  return static_cast<std::uint64_t>(::lseek(file.number(), 0, SEEK_CUR));
+}
+
 void write_whole_lines(Descriptor& file, std::string_view& lines) {
   const std::string_view all = lines;
   try {

@@ -39,6 +39,9 @@ class FileIdentity {
   ino_t inode_;
 };
 
+// For a file that is open for appending, where the system chooses the offset.
+std::uint64_t end_of_last_write(const Descriptor& file);
+
 // As Descriptor::write(), but an error leaves no part of a line at the end of the file.
 void write_whole_lines(Descriptor& file, std::string_view& lines);
 

@@ -67,14 +67,7 @@ std::vector<std::string> possible_copies_of(const std::string& name) {
 std::size_t bytes_in_copy(const std::string& copy, std::uint64_t offset,
                           std::string_view lines) try {
   Content content{open_input(copy), Content::Access::file, {}};
-  std::string found(lines.size(), '\0');
-  std::size_t length = 0;
-  for (bool more = content.skip_to(offset); more && length < found.size();) {
-    const std::size_t count = content.read(std::span{found}.subspan(length));
-    length += count;
-    more = count > 0;
-  }
-  found.resize(length);
+  const std::string found = content.skip_to(offset) ? content.read_up_to(lines.size()) : "";
   const std::string_view common{lines.begin(), std::ranges::mismatch(lines, found).in1};
   return common.rfind('\n') + 1;
 } catch (const std::runtime_error&) {
@@ -104,10 +97,9 @@ std::size_t bytes_that_survive_rotation(const Descriptor& file, std::string_view
   if (!file.is_deleted()) {
     return lines.size();
   }
-  const auto end = static_cast<std::uint64_t>(::lseek(file.number(), 0, SEEK_CUR));
   std::size_t most = 0;
   for (const std::string& copy : possible_copies_of(last_name_of(file))) {
-    most = std::max(most, bytes_in_copy(copy, end - lines.size(), lines));
+    most = std::max(most, bytes_in_copy(copy, end_of_last_write(file) - lines.size(), lines));
   }
   return most;
 }

@@ -33,7 +33,7 @@ std::unique_ptr<Output> open_output(const Write::Options& options) {
   if (options.if_exists == Write::IfExists::replace) {
     return std::make_unique<ReplacedFile>(options.path);
   }
-  return std::make_unique<AppendedFile>(options.path, options.if_exists);
+  return std::make_unique<AppendedFile>(options);
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ class Write {
     std::string path;  // Or "-" for standard output.
     Format format = Format::json;
     IfExists if_exists = IfExists::fail;  // For a regular file that is not empty.
+    bool endless = false;  // The run has no end, so its output is likely to be rotated.
   };
 
   // The refusal that IfExists::fail asks for.
