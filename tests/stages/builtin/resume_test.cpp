@@ -72,6 +72,11 @@ TEST_CASE("a log that is rotated into a folder of old ones twice between two run
   }
 }
 
+TEST_CASE("a rotation in a folder of old ones is read once a writer that has kept it writes") {
+  CHECK(lines_of("mkdir old; add a; go; mv log old/log.2; touch -d yesterday old/log.1; : >log; go;"
+                 "echo b >>old/log.1; go") == "a ||b |");
+}
+
 TEST_CASE("of rotations that share a long header, each is known by its own lines") {
   CHECK(lines_of("header() { printf '%2000s\\n' h >log; }; header; add a b c; go >/dev/null; add d;"
                  "cp log log.2; header; add e; cp log log.1; header; go 'log*' | tr -s ' '") ==

@@ -41,7 +41,7 @@ bool could_be_known_by(Recogniser::Evidence evidence, const TrackedFile& file,
   if (evidence == Recogniser::Evidence::weak) {
     return file.is_input() && !file.is_gone();
   }
-  return !file.is_input() || mark.position.offset > 0;
+  return !file.is_input() || !file.is_gone() || mark.position.offset > 0;
 }
 
 }  // namespace
@@ -81,9 +81,22 @@ std::vector<Recogniser::Sought*> Recogniser::candidates_for(const Sighting& sigh
   return candidates;
 }
 
+// It may go forward in `content`.
+bool Recogniser::is_in(const Sought& sought, Content& content) const {
+  const std::uint64_t offset = sought.mark.position.offset;
+  if (!content.reaches(sought.mark)) {
+    return false;
+  }
+  if (!sought.file->is_input()) {  // A text that nobody reads is known only as a whole.
+    return !content.skip_to(offset + 1);
+  }
+  return offset > 0 || evidence_ == Evidence::weak ||
+         content.reopen().skip_to(sought.file->longest);
+}
+
 // It goes through the content once, since compressed text can be read in no other way.
 Recogniser::Sought* Recogniser::furthest_in(const std::vector<Sought*>& candidates,
-                                            Content& content) {
+                                            Content& content) const {
   const std::optional<Fingerprint> packed = content.packed();
   for (Sought* candidate : candidates) {
     if (packed && candidate->file->location.packed == packed) {
@@ -92,10 +105,7 @@ Recogniser::Sought* Recogniser::furthest_in(const std::vector<Sought*>& candidat
   }
   Sought* furthest = nullptr;
   for (Sought* candidate : candidates) {
-    const std::uint64_t offset = candidate->mark.position.offset;
-    // A text that nobody reads is known only as a whole.
-    if (content.reaches(candidate->mark) &&
-        (candidate->file->is_input() || !content.skip_to(offset + 1))) {
+    if (is_in(*candidate, content)) {
       furthest = candidate;
     }
   }
@@ -133,7 +143,7 @@ std::optional<Recogniser::Match> Recogniser::recognise(const Sighting& sighting)
       same != by_path_.end() && same->second->file != nullptr && !log_by_suffix(sighting.path)) {
     Sought& sought = *same->second;
     if (Content again = content.reopen();
-        could_hold(sighting, again, *sought.file, sought.mark) && again.reaches(sought.mark)) {
+        could_hold(sighting, again, *sought.file, sought.mark) && is_in(sought, again)) {
       return found(sought, again);
     }
   }

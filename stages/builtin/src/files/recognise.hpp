@@ -16,8 +16,10 @@ namespace seda::builtin {
 class Recogniser {
  public:
   enum class Evidence : std::uint8_t {
-    strong,  // The file has the text's first bytes, and those before its mark.
-    weak,    // It has only the first: no line has been read, or it is a copy that ends too soon.
+    // The file has the text's first bytes and those before its mark, or if no line has been read,
+    // its length.
+    strong,
+    weak,  // It has only the first bytes, as a copy does that ends too soon.
   };
 
   struct Match {
@@ -40,7 +42,8 @@ class Recogniser {
   };
 
   std::vector<Sought*> candidates_for(const Sighting& sighting, const Content& content);
-  static Sought* furthest_in(const std::vector<Sought*>& candidates, Content& content);
+  bool is_in(const Sought& sought, Content& content) const;
+  Sought* furthest_in(const std::vector<Sought*>& candidates, Content& content) const;
   static Sought* with_shorter_copy(const std::vector<Sought*>& candidates, const Sighting& sighting,
                                    const TextMark& end);
 

@@ -32,8 +32,8 @@ void Rotations::learn_namings(const std::vector<TrackedPtr>& known) {
                stem && *stem != log && name_in_folder(*stem) == name_in_folder(log)) {
       Archive& archive = archives_.try_emplace(*stem, log).first->second;
       if (const std::optional<FileStatus>& status = file->status; status && file->misses == 0) {
-        archive.oldest_input =
-            std::min(archive.oldest_input.value_or(status->modified), status->modified);
+        archive.modified = std::min(archive.modified.value_or(status->modified), status->modified);
+        archive.born = std::min(archive.born.value_or(status->id.born), status->id.born);
       }
     }
   }
@@ -69,9 +69,12 @@ bool Rotations::is_new(const Sighting& sighting, const Rotation& rotation) const
     return false;
   }
   if (rotation.naming == Rotation::Naming::archive) {
-    // Nobody has looked into the folder before, so only the times tell what was there already.
+    // Only the times tell what was there before the log was seen to rotate into the folder. A
+    // writer may keep an old file, and a compressed file is born late, so neither time is enough
+    // alone.
     const Archive& archive = archives_.at(log_by_suffix(sighting.path).value_or(""));
-    return modified >= archive.oldest_input.value_or(0);
+    return sighting.status.size == 0 || modified >= archive.modified ||
+           (!has_compressed_name(sighting.path) && sighting.status.id.born > archive.born);
   }
   return (rotation.naming == Rotation::Naming::suffix ? logs_ : logs_with_infix_)
       .contains(rotation.log);

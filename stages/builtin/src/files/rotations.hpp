@@ -49,7 +49,9 @@ class Rotations {
  private:
   struct Archive {
     std::string log;
-    std::optional<std::uint64_t> oldest_input;  // When it was last written.
+    // The earliest times among the inputs that are in it.
+    std::optional<std::uint64_t> modified{};
+    std::optional<std::uint64_t> born{};
   };
 
   [[nodiscard]] bool is_known_or_matched(const std::string& log) const;
