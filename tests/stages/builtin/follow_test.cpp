@@ -262,7 +262,12 @@ TEST_CASE("a checkpoint keeps a line that failed or was abandoned for the next r
       reader.pipeline->stop(0s);
       reader.gate.open();
     }
-    CHECK(read_once("log") == Lines{"log:2:b", "log:3:c", "log:4:d"});
+    Reader again{{.paths = {"log"}, .checkpoint = "mark"}};
+    again.gate.open();
+    CHECK(again.pipeline->wait().ok());
+    Lines lines = again.lines.values();
+    std::erase(lines, "log:1:wait");  // It is left too, unless it was done before the last save.
+    CHECK(lines == Lines{"log:2:b", "log:3:c", "log:4:d"});
   }
 }
 

@@ -83,6 +83,12 @@ TEST_CASE("of rotations that share a long header, each is known by its own lines
         "d h e h |");
 }
 
+TEST_CASE("a log that was seen but not read is not taken for a shorter one with the same start") {
+  CHECK(lines_of("truncate -s 2000 away; echo a >>away; truncate -s 3000 log; exec 7>>log;"
+                 "printf b >&7; go; echo >&7; cp log log.1; : >log; mv away log.2; go") ==
+        "|b a |");
+}
+
 TEST_CASE("a log that has been copied is not read twice if the first run meets it and its copy") {
   CHECK(lines_of("add a; cp log log.1; go 'log*' & until [ -e mark.lock ]; do sleep .01; done;"
                  ": >log; wait; add b; go 'log*'") == "a |b |");
