@@ -165,7 +165,10 @@ std::optional<Bookmark> Newcomers::as_copy(Bookmark bookmark, Content& content,
 // Then a likeness puts the decision off, until the log is truncated or it is clear that it is not.
 bool Newcomers::awaits_truncation(const Newcomer& newcomer, const Content& content) {
   const std::optional<Rotation>& rotation = newcomer.rotation;
-  const Sighting* const log = rotation ? sightings_.look(rotation->log) : nullptr;
+  if (!rotation) {
+    return false;
+  }
+  const Sighting* const log = sightings_.look(rotation->log);
   if (log == nullptr || log->owner == nullptr) {
     return false;
   }
