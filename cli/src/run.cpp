@@ -10,6 +10,7 @@
 #include "attendant.hpp"
 #include "exit_status.hpp"
 #include "report_text.hpp"
+#include "seda/builtin/descriptor.hpp"
 #include "seda/builtin/write.hpp"
 #include "seda/monitor/status.hpp"
 #include "seda/stages/text.hpp"
