@@ -1,7 +1,7 @@
 find_package(TBB CONFIG REQUIRED)
 find_package(Taskflow CONFIG QUIET)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp peers/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(NOT Taskflow_FOUND)
   message(NOTICE "Taskflow was not found, so the benchmarks run without it")
   list(FILTER sources EXCLUDE REGEX "taskflow.cpp$")

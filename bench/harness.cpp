@@ -14,7 +14,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "seda/scheduler/cpu_count.hpp"
+#include "seda/scheduler/os/cpu_count.hpp"
 
 namespace bench {
 namespace {

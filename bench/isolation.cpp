@@ -13,7 +13,7 @@
 
 #include "harness.hpp"
 #include "seda/config/isolate.hpp"
-#include "seda/scheduler/time_slice.hpp"
+#include "seda/scheduler/os/time_slice.hpp"
 #include "support/scarcity.hpp"
 #include "workloads.hpp"
 

@@ -44,6 +44,7 @@ function(seda_module name)
   add_library(seda_${name} ${sources})
   add_library(seda::${name} ALIAS seda_${name})
   target_sources(seda_${name} PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
+  target_include_directories(seda_${name} PRIVATE src)
   set_target_properties(seda_${name} PROPERTIES
     EXPORT_NAME ${name}
     POSITION_INDEPENDENT_CODE ON

@@ -1,8 +1,8 @@
 #include <blockingconcurrentqueue.h>
 
-#include "peers/mutex_queue.hpp"
-#include "peers/thread_chain.hpp"
+#include "mutex_queue.hpp"
 #include "relay_jobs.hpp"
+#include "thread_chain.hpp"
 
 namespace bench {
 namespace {

@@ -6,13 +6,13 @@
 #include <system_error>
 
 #include "commands.hpp"
-#include "console.hpp"
 #include "exit_status.hpp"
-#include "help.hpp"
 #include "invocation.hpp"
 #include "process.hpp"
 #include "seda/config/isolate.hpp"
 #include "seda/config/suggest.hpp"
+#include "terminal/console.hpp"
+#include "terminal/help.hpp"
 
 namespace seda::cli {
 namespace {

@@ -4,15 +4,15 @@
 #include <format>
 #include <system_error>
 
-#include "console.hpp"
-#include "diagram.hpp"
 #include "exit_status.hpp"
-#include "help.hpp"
 #include "invocation.hpp"
 #include "run.hpp"
 #include "seda/config/reference.hpp"
 #include "seda/config/suggest.hpp"
-#include "top.hpp"
+#include "terminal/console.hpp"
+#include "terminal/diagram.hpp"
+#include "terminal/help.hpp"
+#include "terminal/top.hpp"
 
 namespace seda::cli {
 namespace {

@@ -7,13 +7,13 @@
 #include <memory>
 #include <system_error>
 
-#include "attendant.hpp"
 #include "exit_status.hpp"
-#include "report_text.hpp"
+#include "run_session.hpp"
 #include "seda/builtin/descriptor.hpp"
 #include "seda/builtin/write.hpp"
 #include "seda/monitor/status.hpp"
 #include "seda/stages/text.hpp"
+#include "terminal/report_text.hpp"
 
 namespace seda::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <sys/signalfd.h>
 
-#include "seda/scheduler/thread.hpp"
+#include "seda/scheduler/os/thread.hpp"
 
 namespace seda::cli {
 namespace {

@@ -4,10 +4,10 @@
 #include <format>
 
 #include "changes.hpp"
-#include "document.hpp"
+#include "options/stage_options.hpp"
+#include "options/tables.hpp"
 #include "seda/config/suggest.hpp"
-#include "stage_options.hpp"
-#include "tables.hpp"
+#include "yaml/document.hpp"
 
 namespace seda::config {
 namespace {

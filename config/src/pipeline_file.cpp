@@ -4,17 +4,17 @@
 #include <format>
 #include <set>
 
-#include "builtin_types.hpp"
 #include "changes.hpp"
-#include "document.hpp"
 #include "file_conflicts.hpp"
-#include "modes.hpp"
+#include "options/modes.hpp"
+#include "options/tables.hpp"
 #include "seda/builtin/descriptor.hpp"
 #include "seda/config/suggest.hpp"
 #include "seda/stages/detail/joined.hpp"
 #include "seda/stages/text.hpp"
-#include "tables.hpp"
+#include "types/builtin_types.hpp"
 #include "wiring.hpp"
+#include "yaml/document.hpp"
 
 namespace seda::config {
 namespace {

@@ -9,8 +9,8 @@
 #include "pages.hpp"
 #include "seda/builtin/descriptor.hpp"
 #include "seda/monitor/alerts.hpp"
-#include "seda/scheduler/sleep.hpp"
-#include "seda/scheduler/thread.hpp"
+#include "seda/scheduler/os/thread.hpp"
+#include "seda/scheduler/time/sleep.hpp"
 #include "server.hpp"
 #include "trace.hpp"
 

@@ -9,7 +9,7 @@
 #include "seda/builtin/encoding.hpp"
 #include "seda/monitor/status.hpp"
 #include "seda/stages/text.hpp"
-#include "stacks.hpp"
+#include "stacks/stacks.hpp"
 
 namespace seda::monitor {
 namespace {

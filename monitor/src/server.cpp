@@ -18,8 +18,8 @@
 #include <list>
 #include <thread>
 
-#include "seda/scheduler/thread.hpp"
-#include "seda/scheduler/time_slice.hpp"
+#include "seda/scheduler/os/thread.hpp"
+#include "seda/scheduler/os/time_slice.hpp"
 
 namespace seda::monitor {
 namespace {

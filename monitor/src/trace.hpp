@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "seda/scheduler/activity.hpp"
+#include "seda/scheduler/pool/activity.hpp"
 #include "seda/stages/report.hpp"
 
 namespace seda::monitor {

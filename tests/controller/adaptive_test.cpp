@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "controller/plant.hpp"
+#include "plant.hpp"
 
 namespace test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "controller/plant.hpp"
+#include "plant.hpp"
 
 namespace test {
 

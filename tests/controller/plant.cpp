@@ -1,4 +1,4 @@
-#include "controller/plant.hpp"
+#include "plant.hpp"
 
 #include <algorithm>
 #include <cmath>

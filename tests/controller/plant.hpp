@@ -6,8 +6,8 @@
 #include <random>
 #include <vector>
 
-#include "seda/controller/allotment.hpp"
 #include "seda/controller/controller.hpp"
+#include "seda/controller/resource_allocator.hpp"
 
 namespace test {
 

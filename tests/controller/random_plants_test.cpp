@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "controller/plant.hpp"
+#include "plant.hpp"
 
 namespace test {
 namespace {

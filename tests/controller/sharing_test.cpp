@@ -6,9 +6,9 @@
 #include <limits>
 #include <vector>
 
-#include "controller/plant.hpp"
+#include "plant.hpp"
 #include "seda/controller/admission.hpp"
-#include "seda/controller/rota.hpp"
+#include "seda/controller/sample_scheduler.hpp"
 
 namespace test {
 

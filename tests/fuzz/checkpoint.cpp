@@ -3,7 +3,7 @@
 #include <stdexcept>
 
 #include "seda/builtin/encoding.hpp"
-#include "stages/builtin/src/files/checkpoint_format.hpp"
+#include "stages/builtin/src/files/checkpoint/checkpoint_format.hpp"
 #include "targets.hpp"
 
 namespace fuzz {

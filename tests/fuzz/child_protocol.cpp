@@ -1,4 +1,4 @@
-#include "config/src/child_protocol.hpp"
+#include "config/src/isolate/child_protocol.hpp"
 
 #include <stdexcept>
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "stages/builtin/src/files/line_decoder.hpp"
+#include "stages/builtin/src/files/content/line_decoder.hpp"
 #include "targets.hpp"
 
 namespace fuzz {

@@ -4,7 +4,7 @@
 #include <format>
 #include <set>
 
-#include "config/src/document.hpp"
+#include "config/src/yaml/document.hpp"
 #include "seda/builtin/encoding.hpp"
 #include "seda/stages/text.hpp"
 #include "targets.hpp"

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include <csignal>
-#include <seda/scheduler/sleep.hpp>
+#include <seda/scheduler/time/sleep.hpp>
 #include <thread>
 
 #include "expect.hpp"

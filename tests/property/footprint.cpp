@@ -4,7 +4,7 @@
 
 #include <filesystem>
 #include <fstream>
-#include <seda/scheduler/clock.hpp>
+#include <seda/scheduler/time/clock.hpp>
 #include <thread>
 
 #include "expect.hpp"

@@ -1,8 +1,8 @@
-#include "seda/scheduler/queue.hpp"
+#include "seda/scheduler/queue/queue.hpp"
 
 #include <thread>
 
-#include "seda/scheduler/writer.hpp"
+#include "seda/scheduler/queue/writer.hpp"
 #include "support/pipelines.hpp"
 
 namespace test {

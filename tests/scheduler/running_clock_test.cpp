@@ -1,4 +1,4 @@
-#include "seda/scheduler/running_clock.hpp"
+#include "seda/scheduler/time/running_clock.hpp"
 
 #include "support/pipelines.hpp"
 

@@ -3,10 +3,10 @@
 #include <fstream>
 #include <thread>
 
-#include "seda/scheduler/cpu_count.hpp"
-#include "seda/scheduler/duration_histogram.hpp"
-#include "seda/scheduler/memory.hpp"
-#include "seda/scheduler/time_meter.hpp"
+#include "seda/scheduler/os/cpu_count.hpp"
+#include "seda/scheduler/os/memory.hpp"
+#include "seda/scheduler/pool/time_meter.hpp"
+#include "seda/scheduler/time/duration_histogram.hpp"
 #include "support/files.hpp"
 #include "support/pipelines.hpp"
 

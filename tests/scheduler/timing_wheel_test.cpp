@@ -1,4 +1,4 @@
-#include "seda/scheduler/timing_wheel.hpp"
+#include "seda/scheduler/time/timing_wheel.hpp"
 
 #include <map>
 #include <random>

@@ -1,4 +1,4 @@
-#include "seda/scheduler/yield_record.hpp"
+#include "seda/scheduler/pool/yield_record.hpp"
 
 #include "support/pipelines.hpp"
 

@@ -1,7 +1,7 @@
 #include <deque>
 #include <random>
 
-#include "../../stages/nats/src/prefetch_window.hpp"
+#include "../../stages/nats/src/receive/prefetch_window.hpp"
 #include "support/pipelines.hpp"
 
 namespace test {

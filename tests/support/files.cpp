@@ -1,4 +1,4 @@
-#include "support/files.hpp"
+#include "files.hpp"
 
 #include <doctest/doctest.h>
 #include <spawn.h>

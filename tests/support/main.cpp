@@ -5,8 +5,8 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "scarcity.hpp"
 #include "seda/config/pipeline_file.hpp"
-#include "support/scarcity.hpp"
 
 namespace {
 

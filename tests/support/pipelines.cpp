@@ -1,4 +1,4 @@
-#include "support/pipelines.hpp"
+#include "pipelines.hpp"
 
 #include <algorithm>
 #include <filesystem>

@@ -12,7 +12,7 @@
 #include <cerrno>
 #include <cstddef>
 
-#include "seda/scheduler/fence.hpp"
+#include "seda/scheduler/os/fence.hpp"
 
 namespace test {
 

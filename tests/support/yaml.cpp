@@ -1,10 +1,10 @@
-#include "support/yaml.hpp"
+#include "yaml.hpp"
 
 #include <format>
 
+#include "files.hpp"
+#include "pipelines.hpp"
 #include "seda/config/pipeline_file.hpp"
-#include "support/files.hpp"
-#include "support/pipelines.hpp"
 
 namespace test {
 

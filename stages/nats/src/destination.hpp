@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "byte_budget.hpp"
 #include "jetstream.hpp"
+#include "receive/byte_budget.hpp"
 
 namespace seda::nats {
 

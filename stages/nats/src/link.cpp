@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "names.hpp"
-#include "seda/scheduler/thread.hpp"
+#include "seda/scheduler/os/thread.hpp"
 #include "seda/stages/detail/backoff.hpp"
 #include "seda/stages/errors.hpp"
 

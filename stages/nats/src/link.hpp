@@ -8,7 +8,7 @@
 
 #include "message.hpp"
 #include "seda/nats/edge.hpp"
-#include "seda/scheduler/clock.hpp"
+#include "seda/scheduler/time/clock.hpp"
 
 namespace seda::nats {
 

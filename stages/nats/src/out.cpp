@@ -11,7 +11,7 @@
 #include "answer.hpp"
 #include "destination.hpp"
 #include "names.hpp"
-#include "seda/scheduler/sleep.hpp"
+#include "seda/scheduler/time/sleep.hpp"
 
 namespace seda::nats {
 namespace {

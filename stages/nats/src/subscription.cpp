@@ -3,8 +3,8 @@
 #include <mutex>
 #include <utility>
 
-#include "seda/scheduler/condition.hpp"
-#include "seda/scheduler/wakeup.hpp"
+#include "seda/scheduler/os/condition.hpp"
+#include "seda/scheduler/os/wakeup.hpp"
 
 namespace seda::nats {
 

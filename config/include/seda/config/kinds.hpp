@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "seda/config/option.hpp"
-#include "seda/scheduler/clock.hpp"
+#include "seda/scheduler/time/clock.hpp"
 
 namespace seda::config {
 

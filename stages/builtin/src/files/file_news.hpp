@@ -4,8 +4,8 @@
 #include <string>
 
 #include "file_reader.hpp"
+#include "files/survey/tracked_file.hpp"
 #include "read_context.hpp"
-#include "tracked_file.hpp"
 
 namespace seda::builtin {
 

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "content.hpp"
-#include "line_decoder.hpp"
-#include "progress.hpp"
+#include "files/checkpoint/progress.hpp"
+#include "files/content/content.hpp"
+#include "files/content/line_decoder.hpp"
 #include "read_context.hpp"
 
 namespace seda::builtin {

@@ -5,7 +5,7 @@
 #include <ranges>
 #include <utility>
 
-#include "restore.hpp"
+#include "files/checkpoint/restore.hpp"
 
 namespace seda::builtin {
 namespace {

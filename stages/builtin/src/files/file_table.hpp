@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "checkpoint_format.hpp"
 #include "file_news.hpp"
 #include "file_reader.hpp"
+#include "files/checkpoint/checkpoint_format.hpp"
+#include "files/survey/survey.hpp"
+#include "files/survey/tracked_file.hpp"
 #include "held_files.hpp"
 #include "read_context.hpp"
-#include "survey.hpp"
-#include "tracked_file.hpp"
 
 namespace seda::builtin {
 

@@ -4,7 +4,7 @@
 
 #include "change_watcher.hpp"
 #include "file_table.hpp"
-#include "seda/scheduler/wakeup.hpp"
+#include "seda/scheduler/os/wakeup.hpp"
 
 namespace seda::builtin {
 

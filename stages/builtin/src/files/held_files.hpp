@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <list>
 
-#include "tracked_file.hpp"
+#include "files/survey/tracked_file.hpp"
 
 namespace seda::builtin {
 

@@ -5,10 +5,10 @@
 #include <limits>
 #include <stdexcept>
 
-#include "checkpoint.hpp"
-#include "chore.hpp"
 #include "file_table.hpp"
+#include "files/checkpoint/checkpoint.hpp"
 #include "follower.hpp"
+#include "periodic_task.hpp"
 #include "seda/builtin/inputs.hpp"
 #include "seda/stages/detail/joined.hpp"
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "seda/stages/detail/lane.hpp"
+#include "seda/stages/detail/worker_context.hpp"
 #include "seda/stages/event_traits.hpp"
 
 namespace seda {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "seda/stages/batch.hpp"
-#include "seda/stages/detail/lane.hpp"
+#include "seda/stages/detail/worker_context.hpp"
 #include "seda/stages/receipt.hpp"
 
 namespace seda {

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "seda/stages/detail/task_door.hpp"
+#include "seda/stages/detail/task_channel.hpp"
 #include "seda/stages/pipeline.hpp"
 
 namespace seda {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "seda/stages/detail/door.hpp"
+#include "seda/stages/detail/input_channel.hpp"
 #include "seda/stages/send_status.hpp"
 #include "seda/stages/stream.hpp"
 

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "seda/scheduler/selector.hpp"
+#include "seda/scheduler/select/selector.hpp"
 
 namespace seda {
 

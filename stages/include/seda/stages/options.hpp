@@ -11,8 +11,8 @@
 #include <string_view>
 
 #include "seda/controller/controller.hpp"
-#include "seda/scheduler/clock.hpp"
-#include "seda/scheduler/queue_options.hpp"
+#include "seda/scheduler/queue/queue_options.hpp"
+#include "seda/scheduler/time/clock.hpp"
 
 namespace seda {
 

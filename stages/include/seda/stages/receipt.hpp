@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "seda/stages/detail/tracker.hpp"
+#include "seda/stages/detail/event_context.hpp"
 
 namespace seda {
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "seda/controller/verdict.hpp"
-#include "seda/scheduler/clock.hpp"
-#include "seda/scheduler/distribution.hpp"
-#include "seda/scheduler/queue_options.hpp"
+#include "seda/scheduler/queue/queue_options.hpp"
+#include "seda/scheduler/time/clock.hpp"
+#include "seda/scheduler/time/distribution.hpp"
 
 namespace seda {
 

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "seda/stages/detail/door.hpp"
+#include "seda/stages/detail/input_channel.hpp"
 
 namespace seda {
 

@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "seda/scheduler/clock.hpp"
+#include "seda/scheduler/time/clock.hpp"
 
 namespace seda {
 

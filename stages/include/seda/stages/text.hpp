@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "seda/scheduler/clock.hpp"
+#include "seda/scheduler/time/clock.hpp"
 
 namespace seda {
 

@@ -5,7 +5,7 @@
 #include <stop_token>
 
 #include "seda/builtin/record.hpp"
-#include "seda/scheduler/clock.hpp"
+#include "seda/scheduler/time/clock.hpp"
 
 namespace seda::builtin {
 

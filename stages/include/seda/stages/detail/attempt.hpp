@@ -7,8 +7,8 @@
 #include <stop_token>
 #include <utility>
 
-#include "seda/scheduler/condition.hpp"
-#include "seda/scheduler/fence.hpp"
+#include "seda/scheduler/os/condition.hpp"
+#include "seda/scheduler/os/fence.hpp"
 
 namespace seda::detail {
 

@@ -4,7 +4,7 @@
 
 #include "seda/stages/batch.hpp"
 #include "seda/stages/detail/event_type.hpp"
-#include "seda/stages/detail/lane.hpp"
+#include "seda/stages/detail/worker_context.hpp"
 
 namespace seda::detail {
 

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "seda/stages/detail/door.hpp"
 #include "seda/stages/detail/event_type.hpp"
 #include "seda/stages/detail/handler.hpp"
+#include "seda/stages/detail/input_channel.hpp"
 #include "seda/stages/mode.hpp"
 #include "seda/stages/options.hpp"
 

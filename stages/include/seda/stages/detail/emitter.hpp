@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "seda/scheduler/writer.hpp"
-#include "seda/stages/detail/tracker.hpp"
+#include "seda/scheduler/queue/writer.hpp"
+#include "seda/stages/detail/event_context.hpp"
 #include "seda/stages/event_traits.hpp"
 
 namespace seda::detail {

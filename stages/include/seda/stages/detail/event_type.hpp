@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "seda/scheduler/run.hpp"
+#include "seda/scheduler/queue/run.hpp"
 #include "seda/stages/detail/emitter.hpp"
 #include "seda/stages/event_traits.hpp"
 

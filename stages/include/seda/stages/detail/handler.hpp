@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "seda/stages/detail/lane.hpp"
+#include "seda/stages/detail/worker_context.hpp"
 #include "seda/stages/options.hpp"
 
 namespace seda {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "seda/scheduler/queue.hpp"
+#include "seda/scheduler/queue/queue.hpp"
 #include "seda/stages/graph.hpp"
 
 namespace seda::detail {

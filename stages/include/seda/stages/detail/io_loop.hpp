@@ -5,8 +5,8 @@
 #include <exception>
 #include <memory>
 
-#include "seda/scheduler/running_clock.hpp"
-#include "seda/stages/detail/lane.hpp"
+#include "seda/scheduler/time/running_clock.hpp"
+#include "seda/stages/detail/worker_context.hpp"
 
 namespace seda::detail {
 

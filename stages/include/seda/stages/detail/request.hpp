@@ -8,8 +8,8 @@
 #include <stop_token>
 #include <thread>
 
-#include "seda/scheduler/alarm_clock.hpp"
-#include "seda/stages/detail/tracker.hpp"
+#include "seda/scheduler/time/alarm_clock.hpp"
+#include "seda/stages/detail/event_context.hpp"
 #include "seda/stages/send_status.hpp"
 #include "seda/stages/terms.hpp"
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "seda/scheduler/alarm_clock.hpp"
+#include "seda/scheduler/time/alarm_clock.hpp"
 #include "seda/stages/detail/handler.hpp"
 
 namespace seda::detail {

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "seda/scheduler/activity.hpp"
+#include "seda/scheduler/pool/activity.hpp"
 #include "seda/stages/pipeline.hpp"
 
 namespace seda::detail {

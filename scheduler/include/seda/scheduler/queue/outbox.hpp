@@ -1,0 +1,110 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "seda/scheduler/os/wakeup.hpp"
+#include "seda/scheduler/queue/run.hpp"
+#include "seda/scheduler/time/stopwatch.hpp"
+
+namespace seda::scheduler {
+
+class Intake;
+class Queue;
+
+// One edge into a queue. Every thread that sends along it has an outbox of its own.
+struct Edge {
+  std::shared_ptr<Queue> queue;
+  std::atomic<std::uint64_t> sent{0};  // Trails the outboxes by what they are still gathering.
+};
+
+// When the events in an outbox leave it.
+enum class Pace : std::uint8_t {
+  prompt,    // At once if the queue's workers are idle; else they gather until one runs dry.
+  by_run,    // At flush(), which the owner promises to call soon, or when a run is full.
+  unhurried  // Whenever the queue has room for them. The owner never waits and nothing overflows.
+};
+
+// Where one sender gathers events for one queue. They are put in through a Writer.
+//
+// One thread at a time owns an outbox and calls these functions, except where noted. The queue can
+// collect whatever has been put here without the owner's help, so an owner that stalls holds no
+// event hostage.
+class alignas(64) Outbox {
+ public:
+  // Time spent waiting for the queue is added to `blocked`.
+  Outbox(Edge& edge, Stopwatch& blocked);
+  Outbox(const Outbox&) = delete;
+  Outbox& operator=(const Outbox&) = delete;
+  ~Outbox();
+
+  // Returns once every event has left, under the queue's `when_full` policy.
+  void flush();
+
+  // Only while the outbox is empty.
+  void set_pace(Pace pace);
+
+  // Before the first event. They are all accepted, whatever the capacity.
+  void ignore_capacity() { ignores_capacity_ = true; }
+
+  // Keeps events here until release(). Only while the outbox is empty. An owner that has filled a
+  // whole run meanwhile waits.
+  void hold() { held_.store(true, std::memory_order_release); }
+
+  // Thread-safe. After interrupt(), as after hold(), no event enters the queue until release().
+  void interrupt();
+  void release();
+
+  // Moves events between outboxes of the same queue.
+  std::vector<Run> take_events();
+  void add_events(std::vector<Run> runs);
+
+  [[nodiscard]] bool empty() const;
+  [[nodiscard]] const std::shared_ptr<Queue>& queue() const { return edge_.queue; }
+
+ private:
+  friend class Intake;
+  template <class T, class Payload>
+  friend class Writer;
+
+  void publish();
+  void renew_chunk();
+  TrailPtr& next_trail();
+  void allow(Amount gather);
+
+  // Counts run over the life of the outbox, not of a chunk.
+  std::atomic<std::int64_t> filled_{0};
+  std::atomic<std::int64_t> limit_{0};  // The owner publishes when `filled_` reaches this.
+
+  // Written only by the owner, who holds the intake's lock to change the chunk.
+  void* slots_ = nullptr;
+  Extent* extents_ = nullptr;
+  std::int64_t chunk_begin_ = 0;
+  std::int64_t chunk_end_ = 0;
+  std::int64_t bytes_ = 0;
+  std::int64_t byte_limit_ = 0;
+  std::int64_t flushed_ = 0;    // `filled_` when the outbox was last known to be empty, or -1.
+  std::int64_t publishes_ = 0;  // Since the chunk was new.
+  Pace pace_ = Pace::prompt;
+  bool traced_ = false;  // An event has had a trail since the chunk was new.
+  bool ignores_capacity_ = false;
+  std::shared_ptr<Chunk> chunk_;
+
+  // Guarded by the intake's lock.
+  std::int64_t sealed_ = 0;   // The events before this have been wrapped in runs.
+  std::vector<Run> pending_;  // Sealed, but not yet accepted by the queue.
+  Amount reserved_;           // Room that the queue keeps for this outbox.
+  bool gathering_ = false;
+  bool waiting_ = false;  // The owner stands in line for room.
+
+  std::atomic<bool> held_{false};
+  Wakeup released_;
+
+  Edge& edge_;
+  Intake& intake_;
+  Stopwatch& blocked_;
+};
+
+}  // namespace seda::scheduler

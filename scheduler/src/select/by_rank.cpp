@@ -1,0 +1,68 @@
+#include "tagged_backlog.hpp"
+
+namespace seda::scheduler {
+namespace {
+
+class ByRank final : public Selector {
+ public:
+  explicit ByRank(Tagger rank) : rank_{std::move(rank)} {}
+
+  Run select(Arrivals& arrivals, Holding& holding, const Request& request) override {
+    if (const std::exception_ptr flaw = sort(arrivals); flaw && request.after == nullptr) {
+      holding.flaw = flaw;
+      return arrivals.take(1);
+    }
+    if (shelf_.size() == 0) {
+      return {};
+    }
+    auto [run, tag] = is_turn_of_oldest() ? shelf_.take_oldest(request.most)
+                                          : shelf_.take(shelf_.lowest_tag(), request.most);
+    holding.tags.insert(holding.tags.end(), static_cast<std::size_t>(run.size()), tag);
+    return std::move(run);
+  }
+
+  void give_back(Run run, std::span<const Tag> tags) override {
+    shelf_.put(std::move(run), tags.front());
+  }
+
+  [[nodiscard]] const Run* oldest() const override { return shelf_.oldest(); }
+  Run evict(std::int64_t most) override { return shelf_.take_oldest(most).run; }
+  [[nodiscard]] std::int64_t size() const override { return shelf_.size(); }
+
+ private:
+  // Stops before an event that has no rank, and returns why.
+  std::exception_ptr sort(Arrivals& arrivals) try {
+    const bool others_wait = shelf_.size() > 0;
+    overtaken_ = overtaken_ && others_wait;
+    while (const Run* next = arrivals.peek(1)) {
+      const Tag tag = rank_(next->event(0));
+      shelf_.put(arrivals.take(1), tag);
+      overtaken_ = others_wait;
+    }
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+
+  // With no newcomers nothing can starve, so the order is then strict.
+  bool is_turn_of_oldest() {
+    constexpr int turns = 16;
+    if (!overtaken_ || ++turn_ < turns) {
+      return false;
+    }
+    turn_ = 0;
+    overtaken_ = false;
+    return true;
+  }
+
+  const Tagger rank_;
+  Shelf shelf_;
+  bool overtaken_ = false;
+  int turn_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Selector> by_rank(Tagger rank) { return std::make_unique<ByRank>(std::move(rank)); }
+
+}  // namespace seda::scheduler

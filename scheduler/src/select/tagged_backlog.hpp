@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "seda/scheduler/select/selector.hpp"
+
+namespace seda::scheduler {
+
+// Waiting events, by age and by tag. Not thread-safe.
+class Shelf {
+ public:
+  struct Entry {
+    Run run;
+    Tag tag = 0;
+  };
+
+  void put(Run run, Tag tag);
+
+  // There must be such an event. With a tag, it is the oldest that has it.
+  Entry take_oldest(std::int64_t most);
+  Entry take(Tag tag, std::int64_t most);
+
+  [[nodiscard]] const Run* oldest() const {
+    return by_age_.empty() ? nullptr : &by_age_.begin()->second.run;
+  }
+  [[nodiscard]] Tag lowest_tag() const { return by_tag_.begin()->first; }
+  [[nodiscard]] std::int64_t size() const { return size_; }
+
+ private:
+  using ByAge = std::map<std::int64_t, Entry>;
+
+  void insert(Entry entry);
+  Entry take(ByAge::iterator place, std::int64_t most);
+
+  ByAge by_age_;
+  std::set<std::pair<Tag, std::int64_t>> by_tag_;
+  std::int64_t size_ = 0;
+};
+
+}  // namespace seda::scheduler

@@ -1,0 +1,89 @@
+#include "neighbours.hpp"
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <system_error>
+
+#include "files/paths/folder.hpp"
+#include "files/paths/rotated_name.hpp"
+
+namespace seda::builtin {
+namespace {
+
+// For logs, given by their names in `folder`, that may be rotated into a folder of old ones.
+void look_one_folder_down(const std::string& folder, const std::set<std::string>& names,
+                          Sightings& sightings) {
+  for (const FolderEntry& inner : list_folder(folder).value_or(std::vector<FolderEntry>{})) {
+    if (!inner.is_folder) {
+      continue;
+    }
+    for (const std::string& path : sightings.unseen_in(folder + inner.name + '/')) {
+      const auto stem = log_by_suffix(path);
+      // A folder that has a log of the same name holds the rotations of that one.
+      if (stem && names.contains(std::string{name_in_folder(*stem)}) &&
+          !status_of(*stem).has_value()) {
+        sightings.look(path);
+      }
+    }
+  }
+}
+
+// The kernel gives an absolute path. Names are compared as text, so it is spelled as the log's is.
+void look_through_descriptor(const Descriptor& file, std::string_view log, Sightings& sightings) {
+  std::error_code error;
+  const std::string path = std::filesystem::canonical(path_through_proc(file), error);
+  if (error) {
+    return;  // It has been deleted.
+  }
+  const std::string folder{folder_of(log)};
+  const std::string absolute = std::filesystem::canonical(folder + ".", error) / "";
+  sightings.look(!error && path.starts_with(absolute) ? folder + path.substr(absolute.size())
+                                                      : path);
+}
+
+}  // namespace
+
+void look_at_rotations(const Rotations& rotations, Sightings& sightings) {
+  std::set<std::string> folders = rotations.folders();
+  for (const Sighting* sighting : sightings.unowned()) {
+    folders.emplace(folder_of(target_of(sighting->path)));
+  }
+  for (const std::string& folder : folders) {
+    for (const std::string& path : sightings.unseen_in(folder)) {
+      if (rotations.of(path)) {
+        sightings.look(path);
+      }
+    }
+  }
+}
+
+void look_around(const std::vector<TrackedFile*>& sought, Sightings& sightings) {
+  std::map<std::string, std::set<std::string>> logs_by_folder;
+  for (const TrackedFile* file : sought) {
+    if (file->is_input() && !file->is_gone()) {
+      const Location& location = file->location;
+      logs_by_folder.try_emplace(std::string{folder_of(location.path)});
+      auto& names = logs_by_folder[std::string{folder_of(location.log_path)}];
+      if (location.is_live()) {
+        names.emplace(name_in_folder(location.log_path));
+      }
+    }
+  }
+  for (const auto& [folder, names] : logs_by_folder) {
+    for (const std::string& path : sightings.unseen_in(folder)) {
+      sightings.look(path);
+    }
+    if (!names.empty()) {
+      look_one_folder_down(folder, names, sightings);
+    }
+  }
+  for (const TrackedFile* file : sought) {
+    if (file->held) {
+      look_through_descriptor(*file->held, file->location.log_path, sightings);
+    }
+  }
+}
+
+}  // namespace seda::builtin

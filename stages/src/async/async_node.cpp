@@ -1,0 +1,151 @@
+#include "async_node.hpp"
+
+#include <algorithm>
+
+#include "seda/controller/fading.hpp"
+#include "seda/scheduler/os/cpu_count.hpp"
+#include "seda/scheduler/os/thread.hpp"
+
+namespace seda::detail {
+
+AsyncNode::AsyncNode(StagePlan& plan, Host& host)
+    : QueueNode{plan, host},
+      io_{name(), handler(), place().faults, host},
+      io_bounds_{place().discipline.has_one_worker() ? 1 : options().workers},
+      in_flight_{place().discipline.has_one_worker() ? 1 : options().in_flight},
+      cores_{scheduler::usable_cores()} {}
+
+void AsyncNode::start() {
+  courier_ = std::make_unique<Courier>(place(), io_, handler().traits().events_survive);
+  resize(1);
+  io_.grow_to(io_bounds_.min);
+  thread_ = scheduler::start_thread(name(), [this] {
+    host().enter_thread();
+    if (courier_->run([this] { note_activity(); })) {
+      flush(handler(), courier_->lane());
+      close_down();
+    }
+    io_.stop();  // Only now, since a coroutine's frame must outlast the courier's use of it.
+  });
+}
+
+void AsyncNode::dismiss() {
+  if (courier_) {
+    courier_->dismiss();
+  }
+}
+
+void AsyncNode::end_threads() {
+  if (thread_.joinable()) {
+    courier_->dismiss();
+    thread_.join();
+  }
+  io_.join();
+  if (courier_) {
+    courier_->drop_flights();
+  }
+}
+
+void AsyncNode::give_up_order() { courier_->give_up_order(); }
+
+void AsyncNode::tune(const StageTuning& tuning) {
+  QueueNode::tune(tuning);
+  if (!place().discipline.has_one_worker()) {
+    const std::scoped_lock lock{mutex_};
+    io_bounds_ = tuning.workers.value_or(io_bounds_);
+    in_flight_ = tuning.in_flight.value_or(in_flight_);
+  }
+  resize(courier_->window());
+}
+
+std::size_t AsyncNode::resize(std::size_t workers) {
+  const std::scoped_lock lock{mutex_};
+  const std::size_t window = std::clamp(workers, in_flight_.min, in_flight_.max);
+  peak_ = std::max(peak_, window);
+  courier_->set_window(window);
+  return window;
+}
+
+std::size_t AsyncNode::least_threads() {
+  const std::scoped_lock lock{mutex_};
+  return least_threads_with(io_bounds_);
+}
+
+Pulse AsyncNode::pulse() const {
+  const bool airborne = courier_->load().flights > 0 && !finished();
+  return std::max(QueueNode::pulse(), airborne ? Pulse::busy : Pulse::idle);
+}
+
+// A place in the window stands for a worker.
+Sample AsyncNode::sample(TimePoint now, Duration interval) {
+  Sample sample = sample_queue(interval);
+  const WorkerTime io = to_worker_time(io_.meter().read(now, sample.backlog > 0));
+  size_io_pool(io, sample.interval);
+
+  const auto [flights, out_of_turn] = courier_->load();
+  const Duration blocked = courier_->blocked(now);
+  const double held_up = std::clamp(
+      to_seconds(blocked - std::exchange(blocked_, blocked)) / std::max(sample.interval, 1e-9), 0.0,
+      1.0);
+  const double busy = static_cast<double>(flights) * sample.interval;
+  WorkerTime& time = sample.time;
+  time.downstream = std::max(held_up * busy, static_cast<double>(out_of_turn) * sample.interval);
+  time.on_cpu = io.on_cpu;
+  time.awaiting_cpu = io.awaiting_cpu;
+  time.blocked = std::max(0.0, busy - time.busy());
+
+  const std::scoped_lock lock{mutex_};
+  sample.workers = courier_->window();
+  time.idle = std::max(0.0, (static_cast<double>(sample.workers) * sample.interval) - time.busy());
+  sample.threads = io_.size() + 1;
+  sample.min_workers = in_flight_.min;
+  sample.max_workers = in_flight_.max;
+  sample.async = true;
+  return sample;
+}
+
+// One core is left for the courier.
+void AsyncNode::size_io_pool(const WorkerTime& time, double seconds) {
+  constexpr double memory_seconds = 0.1;
+  const auto threads = static_cast<double>(io_.size());
+  const controller::Fading fading{seconds, memory_seconds};
+  fading.follow(io_load_, time.on_cpu / std::max(seconds, 1e-9));
+  const bool wants_more = io_load_ > 0.8 * threads && threads + 2 <= cores_;
+  std::unique_lock lock{mutex_};
+  const std::size_t wanted =
+      std::clamp(io_.size() + (wants_more ? 1 : 0), io_bounds_.min, io_bounds_.max);
+  lock.unlock();
+  try {
+    io_.grow_to(wanted);
+  } catch (const std::runtime_error&) {
+    io_load_ = 0;  // So it is a while until the next try.
+  }
+}
+
+// An I/O thread has no run of its own, so it is given the age of the stage's oldest event.
+std::vector<scheduler::Activity> AsyncNode::activities() {
+  if (courier_->load().flights == 0) {
+    return {};
+  }
+  std::vector<scheduler::Activity> threads = io_.meter().activities();
+  for (scheduler::Activity& thread : threads) {
+    thread.time = queue()->status().oldest_claim;
+  }
+  return threads;
+}
+
+StageReport AsyncNode::report() {
+  StageReport report = QueueNode::report();
+  report.kind = StageKind::async;
+  report.threads = threads();
+  const auto [flights, out_of_turn] = courier_->load();
+  report.workers_downstream = std::min(flights, out_of_turn);
+  report.workers_busy = flights - report.workers_downstream;
+  const std::scoped_lock lock{mutex_};
+  report.workers = courier_->window();
+  report.workers_peak = peak_;
+  report.workers_max = in_flight_.max;
+  return report;
+}
+
+}  // namespace seda::detail

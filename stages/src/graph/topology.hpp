@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "stage/input_node.hpp"
+#include "stage/queue_node.hpp"
+
+namespace seda::detail {
+
+// The stages of a pipeline, wired together. Every list has each stage after those that feed it.
+class Topology {
+ public:
+  Topology(Blueprint& blueprint, Host& host);
+
+  [[nodiscard]] const std::vector<std::unique_ptr<Node>>& nodes() const { return nodes_; }
+  [[nodiscard]] const std::vector<QueueNode*>& workers() const { return workers_; }
+
+  // Those of executors.
+  [[nodiscard]] const std::vector<InputNode*>& task_inputs() const { return task_inputs_; }
+
+  // Of all its outputs but `failed`.
+  [[nodiscard]] const std::vector<Node*>& readers(const Node& node) const {
+    return places_.at(&node).readers;
+  }
+
+  [[nodiscard]] const std::vector<Feed>& inputs(const Node& node) const {
+    return places_.at(&node).inputs;
+  }
+
+  [[nodiscard]] std::vector<scheduler::Queue*> queues_after(const Node& node) const;
+
+  // Whether it reads the results of a stage with a handler, and not only sources and `failed`.
+  [[nodiscard]] bool reads_results(const Node& node) const {
+    return places_.at(&node).reads_results;
+  }
+
+  [[nodiscard]] bool has_resumable_source() const;
+
+  // The stages that are broken or feed only broken ones, and what becomes of their events.
+  [[nodiscard]] std::map<const Node*, scheduler::Outcome> useless_stages() const;
+
+  // The most `failed` outputs that an event can pass on its way to the stage.
+  [[nodiscard]] int failure_depth(const Node& node) const {
+    return places_.at(&node).failure_depth;
+  }
+  [[nodiscard]] int deepest_failure() const { return deepest_failure_; }
+
+  // See scheduler::Queue::tend.
+  void tend(TimePoint now) const;
+
+ private:
+  struct Place {
+    std::vector<Node*> readers;
+    std::vector<Feed> inputs;
+    int failure_depth = 0;
+    bool reads_results = false;
+  };
+
+  void add_queue_node(StagePlan& plan, Host& host);
+
+  std::vector<std::unique_ptr<Node>> nodes_;
+  std::vector<QueueNode*> workers_;
+  std::vector<InputNode*> task_inputs_;
+  std::map<const Node*, Place> places_;
+  int deepest_failure_ = 0;
+};
+
+}  // namespace seda::detail

@@ -1,0 +1,190 @@
+#include "seda/stages/detail/schedule.hpp"
+
+#include <format>
+#include <stdexcept>
+#include <utility>
+
+#include "runtime/blocking_tasks.hpp"
+#include "seda/stages/report.hpp"
+
+namespace seda::detail {
+namespace {
+
+// Lives until the stages that got a tick are done with it.
+class Tick final : public Tracker {
+ public:
+  explicit Tick(std::shared_ptr<Appointment> timer) : timer_{std::move(timer)} {}
+
+  [[nodiscard]] bool is_inherited() const override { return false; }
+  [[nodiscard]] std::optional<Cause> lapse() const override {
+    return timer_->cancelled() ? std::optional{Cause::cancelled} : std::nullopt;
+  }
+
+ private:
+  std::shared_ptr<Appointment> timer_;
+};
+
+TimePoint later(TimePoint time, Duration delay) {
+  return delay >= never - time ? never : time + delay;
+}
+
+}  // namespace
+
+Beat Beat::every(Duration period, TimePoint now) {
+  if (period <= Duration{}) {
+    throw std::invalid_argument{"seda: the period of a timer must be above zero"};
+  }
+  return {later(now, period), period};
+}
+
+std::uint64_t Beat::advance(TimePoint now) {
+  const auto missed = std::max(now - due, Duration{}) / period;
+  due = later(due + (missed * period), period);
+  return static_cast<std::uint64_t>(missed);
+}
+
+class Schedule::Source final : public Handler {
+ public:
+  explicit Source(std::shared_ptr<Schedule> schedule) : schedule_{std::move(schedule)} {}
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  ~Source() override {
+    errands_.join();
+    schedule_->cancel_the_rest();
+    schedule_->discard();
+  }
+
+  void run(Lane& lane) override {
+    constexpr std::size_t most_discarded_here = 10'000;  // More would hold up the stop.
+    schedule_->run(lane);
+    if (schedule_->cancel_the_rest() <= most_discarded_here) {
+      schedule_->discard();
+    } else {
+      errands_.run([this] { schedule_->discard(); });
+    }
+  }
+
+  void annotate(StageReport& report) const override {
+    report.skipped = report.ticks_skipped = schedule_->skipped_;
+    report.cancelled = schedule_->cancelled_;
+  }
+
+ private:
+  std::shared_ptr<Schedule> schedule_;
+  Errands errands_{"seda-timers"};
+};
+
+std::unique_ptr<Handler> Schedule::source_of(std::shared_ptr<Schedule> schedule) {
+  return std::make_unique<Source>(std::move(schedule));
+}
+
+bool Schedule::add(const std::shared_ptr<Appointment>& appointment) {
+  if (stopping_) {
+    return false;  // Without the clock's lock, which discard() may hold for long.
+  }
+  if (clock_.size() >= limit) {
+    throw std::length_error{std::format("seda: a stream can have {} timers pending", limit)};
+  }
+  if (!appointment->repeats()) {
+    return clock_.add(appointment, appointment->beat_.due);
+  }
+  const std::scoped_lock lock{mutex_};
+  return clock_.add(appointment, appointment->beat_.due) && periodic_.insert(appointment).second;
+}
+
+bool Schedule::cancel(const std::shared_ptr<Appointment>& appointment) {
+  const std::scoped_lock lock{mutex_};
+  if (shut_ || !appointment->end(Appointment::State::cancelled)) {
+    return false;
+  }
+  if (appointment->repeats()) {
+    periodic_.erase(appointment);
+  }
+  ++cancelled_;  // First, since the stream may end with the removal.
+  clock_.remove(*appointment);
+  return true;
+}
+
+void Schedule::close() {
+  std::set<std::shared_ptr<Appointment>> periodic;
+  const std::scoped_lock lock{mutex_};
+  if (stopping_) {
+    return;
+  }
+  clock_.close();
+  periodic.swap(periodic_);
+  for (const auto& appointment : periodic) {
+    appointment->end(Appointment::State::ended);
+    clock_.remove(*appointment);
+  }
+}
+
+// The three steps of a stop. Only the last takes a time that grows with the number of timers.
+void Schedule::begin_stop() {
+  const std::scoped_lock lock{mutex_};
+  stopping_ = true;
+  clock_.close();
+}
+
+// Returns how many timers are left to discard. Periodic ones end without counting as cancelled.
+std::size_t Schedule::cancel_the_rest() {
+  begin_stop();
+  const std::scoped_lock lock{mutex_};
+  const std::size_t left = clock_.size();
+  if (!std::exchange(shut_, true)) {
+    cancelled_ += left - periodic_.size();
+  }
+  return left;
+}
+
+void Schedule::discard() {
+  std::set<std::shared_ptr<Appointment>> periodic;  // Destroyed after the lock is released.
+  clock_.shut();
+  const std::scoped_lock lock{mutex_};
+  periodic.swap(periodic_);
+}
+
+void Schedule::run(Lane& lane) {
+  const std::stop_token& stop = lane.stop_token();
+  const std::stop_callback on_stop{stop, [this] { begin_stop(); }};
+  for (bool last = false; !last;) {
+    last = stop.stop_requested();
+    const std::vector<scheduler::AlarmPtr> due = clock_.wait(stop);
+    last = last || due.empty();
+    for (const scheduler::AlarmPtr& alarm : due) {
+      fire(std::static_pointer_cast<Appointment>(alarm), lane.emitter().port(0));
+    }
+  }
+}
+
+void Schedule::fire(const std::shared_ptr<Appointment>& appointment, Port& port) {
+  if (appointment->repeats()) {
+    tick(appointment, port);
+  } else if (appointment->end(Appointment::State::ended)) {
+    appointment->send(port, nullptr);
+  }
+}
+
+void Schedule::tick(const std::shared_ptr<Appointment>& appointment, Port& port) {
+  if (const std::scoped_lock lock{mutex_}; stopping_) {
+    periodic_.erase(appointment);
+    appointment->end(Appointment::State::ended);
+    return;
+  }
+  const bool overlaps = !appointment->last_tick_.expired();
+  if (!overlaps && appointment->state_ == Appointment::State::pending) {
+    const scheduler::TrailPtr trail = std::make_shared<Tick>(appointment);
+    appointment->last_tick_ = trail;
+    appointment->send(port, trail);
+  }
+  const std::uint64_t skipped = appointment->beat_.advance(Clock::now()) + (overlaps ? 1 : 0);
+  appointment->skipped_ += skipped;
+  skipped_ += skipped;
+  const std::scoped_lock lock{mutex_};
+  if (periodic_.contains(appointment) && !clock_.add(appointment, appointment->beat_.due)) {
+    periodic_.erase(appointment);
+    appointment->end(Appointment::State::ended);
+  }
+}
+
+}  // namespace seda::detail

@@ -1,0 +1,107 @@
+#include "seda/stages/detail/task_channel.hpp"
+
+#include "seda/scheduler/queue/queue.hpp"
+#include "seda/stages/errors.hpp"
+
+namespace seda::detail {
+namespace {
+
+// A worker runs the tasks of one executor only, so this is never reset.
+thread_local const TaskDoor* door_of_this_thread = nullptr;
+
+}  // namespace
+
+void TaskDoor::run(Task& task, const std::stop_token& stop) const {
+  door_of_this_thread = this;
+  task(stop);
+}
+
+bool TaskDoor::running_in_this_thread() const { return door_of_this_thread == this; }
+
+SendStatus TaskDoor::send(Task& task, Duration patience, const std::shared_ptr<Request>& request) {
+  if (running_in_this_thread() && (!sheds_ || door_->reader()->closed())) {
+    return send_from_worker(task, request);
+  }
+  if (door_->is_barred_to_this_thread()) {
+    if (request) {
+      door_->desk().open(request)->lose(scheduler::Outcome::abandoned);
+    }
+    return SendStatus::closed;
+  }
+  return request ? door_->send<Task>(std::move(task), patience, request)
+                 : door_->send<Task>(std::move(task), patience);
+}
+
+// It does not need the input to be open, since the queue cannot finish while a task is running.
+SendStatus TaskDoor::send_from_worker(Task& task, const std::shared_ptr<Request>& request) {
+  const std::scoped_lock lock{side_mutex_};
+  if (!side_) {
+    side_edge_.queue = door_->reader();
+    side_.emplace(side_edge_, never_blocked_).ignore_capacity();
+  }
+  const scheduler::Queue& queue = *side_edge_.queue;
+  if (std::cmp_greater_equal(queue.occupancy().events, queue.options().capacity + overdraft)) {
+    return SendStatus::full;
+  }
+  if (WriterOf<Task> writer{*side_}; request) {
+    writer.put(std::move(task), 0, door_->desk().open(request));
+  } else {
+    writer.put(std::move(task), 0);
+  }
+  return SendStatus::accepted;
+}
+
+void TaskDoor::post(Task& task) {
+  if (const SendStatus status = send(task, Duration::max(), nullptr);
+      status != SendStatus::accepted) {
+    throw RequestError{refusal(status)};
+  }
+}
+
+void TaskDoor::submit(Task& task, Duration patience, const std::shared_ptr<Request>& request) {
+  if (send(task, patience, request) == SendStatus::full && !request->has_ended()) {
+    throw RequestError{refusal(SendStatus::full)};
+  }
+}
+
+void TaskDoor::add_promised_work(int change) {
+  if (promised_.fetch_add(change) == -change) {
+    const std::scoped_lock lock{mutex_};
+    ++rounds_;
+    none_promised_.notify_all();
+  }
+}
+
+// Promised work becomes a task before it is given up, and a task makes its promises before it ends.
+bool TaskDoor::wait_idle(Duration patience) {
+  if (running_in_this_thread()) {
+    throw std::logic_error{"seda: a task cannot wait for its own executor to be idle"};
+  }
+  const TimePoint deadline = after(patience);
+  const std::shared_ptr<scheduler::Queue> queue = door_->reader();
+  while (true) {
+    std::unique_lock lock{mutex_};
+    if (!none_promised_.wait_until(lock, deadline, [this] { return promised_ == 0; })) {
+      return false;
+    }
+    const std::uint64_t rounds = rounds_;
+    lock.unlock();
+    if (!queue->wait_until_idle(deadline)) {
+      return false;
+    }
+    lock.lock();
+    if (promised_ == 0 && rounds_ == rounds) {
+      return true;
+    }
+  }
+}
+
+void* TaskDoor::companion(std::shared_ptr<void> (*make)()) {
+  const std::scoped_lock lock{mutex_};
+  if (!companion_) {
+    companion_ = make();
+  }
+  return companion_.get();
+}
+
+}  // namespace seda::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+#include "seda/controller/breaker.hpp"
+#include "seda/scheduler/queue/queue.hpp"
+#include "seda/stages/options.hpp"
+
+namespace seda::detail {
+
+// Puts a breaker between a queue and its workers. Thread-safe. Its lock is taken before the
+// queue's.
+class Gate {
+ public:
+  enum class Ruling : std::uint8_t { nothing, handle, trial, refuse };
+
+  Gate(const Breaker& options, scheduler::Queue& queue)
+      : queue_{queue},
+        waits_{options.when_open == WhenOpen::wait},
+        breaker_{options.failures, options.cooldown} {}
+
+  // As Queue::claim, and says what to do with the run.
+  Ruling claim(scheduler::Claim& claim, std::int64_t most);
+
+  void succeed(Ruling ruling);
+  void fail(Ruling ruling);
+  void advance(TimePoint now);
+  void call_off_trial();  // Another event is then tried.
+
+  [[nodiscard]] bool closed() const { return state_.load() == State::closed; }
+  [[nodiscard]] bool on_trial() const { return state_.load() == State::on_trial; }
+  [[nodiscard]] bool cooling() const { return state_.load() == State::open; }
+
+ private:
+  using State = controller::Breaker::State;
+
+  void follow_breaker();
+
+  scheduler::Queue& queue_;
+  const bool waits_;
+
+  // Copies, so that a healthy stage takes no lock.
+  std::atomic<State> state_{State::closed};
+  std::atomic<bool> has_failures_{false};
+
+  std::mutex mutex_;
+  controller::Breaker breaker_;
+  scheduler::Queue::Bar bar_{queue_, scheduler::Queue::Bar::To::claims};
+};
+
+}  // namespace seda::detail

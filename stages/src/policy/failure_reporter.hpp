@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "runtime/pipeline_context.hpp"
+#include "seda/scheduler/queue/tally.hpp"
+#include "seda/stages/detail/event_type.hpp"
+
+namespace seda::detail {
+
+// Sees that no event of one stage ends badly in silence: it goes to `failed` or, if nothing reads
+// that, to the log at a limited rate. Thread-safe.
+class Faults {
+ public:
+  Faults(std::string stage, const EventType& type, Host& host)
+      : stage_{std::move(stage)}, type_{type}, host_{host} {}
+
+  struct Judgement {
+    scheduler::Outcome outcome = scheduler::Outcome::failed;
+    bool transient = true;  // Another attempt might succeed.
+  };
+
+  // What a handler's exception makes of its event. May begin a stop.
+  Judgement judge(const std::exception_ptr& error, bool stop_requested);
+
+  // For an exception that belongs to no event. It begins a stop.
+  void judge_outside_event(const std::exception_ptr& error);
+
+  // `event` may be null, and the emitter has its trail. The fault's stage is filled in here.
+  void report(Emitter& emitter, scheduler::Outcome outcome, Fault fault, void* event) noexcept;
+
+  // The same for events that no handler has in hand. These take their trails.
+  void report(Emitter& emitter, scheduler::Outcome outcome, Fault fault,
+              const scheduler::Slot& slot) noexcept;
+  void report(Emitter& emitter, scheduler::Outcome outcome, const Fault& fault,
+              const scheduler::Run& run);
+
+  // At the same limited rate as failures.
+  void log(std::string_view message);
+
+  [[nodiscard]] std::optional<scheduler::Outcome> broken() const;
+
+  // Says how many failures the limit on the rate has kept out of the log.
+  void log_remainder();
+
+  [[nodiscard]] const EventType& type() const { return type_; }
+  [[nodiscard]] std::uint64_t unhandled() const { return unhandled_.load(); }
+
+ private:
+  void log(const Fault& fault, const void* event);
+  bool may_log();
+  void report_fatal(std::string_view what);
+
+  const std::string stage_;
+  const EventType type_;
+  Host& host_;
+  std::atomic<std::uint64_t> unhandled_{0};
+  std::atomic<std::uint64_t> unlogged_{0};
+  std::atomic<bool> fatal_{false};
+  std::atomic<bool> output_closed_{false};
+
+  std::mutex mutex_;
+  TimePoint log_clock_;  // Runs ahead of the real clock by one period for each recent line.
+};
+
+}  // namespace seda::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <string>
+#include <thread>
+
+#include "seda/scheduler/os/wakeup.hpp"
+#include "seda/scheduler/time/clock.hpp"
+
+namespace seda::detail {
+
+// Runs what may block on threads of their own, for the supervisor, which must keep its deadlines.
+// Not thread-safe.
+class Errands {
+ public:
+  explicit Errands(std::string thread_name) : thread_name_{std::move(thread_name)} {}
+
+  // False if there is no thread to be had.
+  bool start(const std::function<void()>& errand);
+
+  // Waits for the errand, but no longer than `patience`. With no thread to be had, runs it here.
+  void run(const std::function<void()>& errand, Duration patience = {});
+
+  void join();
+
+ private:
+  struct Errand {
+    scheduler::Wakeup done;
+    std::thread thread;
+  };
+
+  const std::string thread_name_;
+  std::list<Errand> errands_;
+};
+
+}  // namespace seda::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "blocking_tasks.hpp"
+#include "graph/topology.hpp"
+#include "seda/scheduler/os/wakeup.hpp"
+#include "shutdown.hpp"
+
+namespace seda::detail {
+
+// Calls `conclude` on the handlers that have it, once every stage has ended. Each call is made on a
+// thread of its own, so that one that hangs cannot keep a stop from ending.
+class Conclusion {
+ public:
+  Conclusion(Host& host, const Topology& topology, Shutdown& shutdown, Errands& errands)
+      : host_{host}, topology_{topology}, shutdown_{shutdown}, errands_{errands} {}
+
+  // For the supervisor. Adds what the handlers throw to the report, in time for the next to see it.
+  // False if a call had not returned when the stop ran out of time.
+  bool run(Report& report);
+
+  // Thread-safe.
+  void on_new_deadline() { wakeup_.notify(); }
+
+ private:
+  bool call(QueueNode& node, Report& report);
+
+  Host& host_;
+  const Topology& topology_;
+  Shutdown& shutdown_;
+  Errands& errands_;
+  scheduler::Wakeup wakeup_;
+};
+
+}  // namespace seda::detail

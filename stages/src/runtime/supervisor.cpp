@@ -1,0 +1,83 @@
+#include "supervisor.hpp"
+
+#include <algorithm>
+
+#include "seda/scheduler/os/thread.hpp"
+
+namespace seda::detail {
+namespace {
+
+// If the supervisor stays away for longer, the process is taken to have been paused.
+constexpr Duration longest_absence = 5 * Supervisor::tick_period;
+
+// A sample that covers a longer pause would show the stages as stuck, or as very slow.
+constexpr Duration longest_sampled_pause = std::chrono::milliseconds{250};
+
+}  // namespace
+
+void Supervisor::start(std::function<void()> on_start, std::function<void()> on_end) {
+  thread_ = scheduler::start_thread(
+      "seda-supervisor", [this, on_start = std::move(on_start), on_end = std::move(on_end)] {
+        on_start();
+        run();
+        on_end();
+      });
+}
+
+void Supervisor::join() {
+  if (thread_.joinable()) {
+    thread_.join();
+  }
+}
+
+void Supervisor::run() {
+  last_tick_ = Clock::now();
+  bool active = true;
+  while (true) {
+    const TimePoint now = Clock::now();
+    clock_.beat(now, longest_absence);
+    if (now >= last_tick_ + tick_period) {
+      active = tick(now);
+    }
+    const TimePoint next_step = shutdown_.advance(now);
+    if (shutdown_.ended()) {
+      break;
+    }
+    if (active || shutdown_.requested()) {
+      wakeup_.wait_until(std::min(next_step, last_tick_ + tick_period));
+    } else {
+      sleep_while_idle(next_step);
+      active = true;
+    }
+  }
+  const TimePoint now = Clock::now();
+  clock_.beat(now, Duration::max());
+  topology_.tend(now);
+  oversight_.last_tick(now, now - last_tick_, shutdown_.requested());
+}
+
+bool Supervisor::tick(TimePoint now) {
+  topology_.tend(now);
+  const Duration interval = now - std::exchange(last_tick_, now);
+  const Duration paused = clock_.paused(now);
+  if (paused - std::exchange(paused_at_last_tick_, paused) > longest_sampled_pause) {
+    oversight_.pass_over(now, interval);
+    return true;
+  }
+  return oversight_.tick(now, interval, shutdown_.requested());
+}
+
+// Says that it sleeps and then looks at the workers, while a worker is counted as awake and then
+// looks at `asleep_`. So no worker runs unwatched, and none leaves a retry behind unseen.
+void Supervisor::sleep_while_idle(TimePoint until) {
+  asleep_ = true;
+  if (std::ranges::none_of(topology_.workers(),
+                           [](QueueNode* node) { return node->pulse() != Pulse::idle; })) {
+    clock_.beat(Clock::now(), Duration::max());
+    wakeup_.wait_until(until);
+    last_tick_ = Clock::now();
+  }
+  asleep_ = false;
+}
+
+}  // namespace seda::detail

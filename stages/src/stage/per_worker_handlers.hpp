@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "policy/failure_reporter.hpp"
+#include "seda/scheduler/os/condition.hpp"
+#include "seda/scheduler/pool/pool.hpp"
+#include "seda/stages/detail/handler.hpp"
+
+namespace seda::detail {
+
+// Makes a handler for each thread of a `per_worker` stage, and knows when the last has been
+// flushed. Thread-safe.
+class Crew {
+ public:
+  // `stuck` counts the threads that have timed out and not returned.
+  Crew(Handler& maker, Faults& faults, std::function<std::size_t()> stuck)
+      : maker_{maker}, faults_{faults}, stuck_{std::move(stuck)} {}
+
+  // Null if the thread is to end, because the factory has thrown or the stage has ended.
+  std::unique_ptr<Handler> equip(scheduler::Pool::Thread& thread);
+
+  [[nodiscard]] bool making() const { return making_.load() > 0; }
+
+  // Waits for the first threads, and throws what a factory threw.
+  void await_start(std::size_t threads);
+
+  // The stage's last event has ended. As leave(), but the caller stays.
+  bool end();
+
+  // For a thread that is `retiring`, or has been dismissed. A stuck one may have returned too late.
+  [[nodiscard]] bool may_flush(bool retiring);
+
+  // For an equipped thread. True if the stage has ended, and only stuck threads are left.
+  bool leave();
+
+ private:
+  void note_failure(const std::exception_ptr& error);
+  [[nodiscard]] bool ended();
+  bool close_if_done();
+
+  Handler& maker_;
+  Faults& faults_;
+  const std::function<std::size_t()> stuck_;
+  std::atomic<int> making_{0};
+
+  std::mutex mutex_;
+  scheduler::Condition changed_;
+  std::size_t equipped_ = 0;
+  std::exception_ptr error_at_start_;
+  bool started_ = false;
+  bool ended_ = false;
+  bool closed_ = false;
+};
+
+}  // namespace seda::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "policy/failure_policy.hpp"
+#include "policy/reorder.hpp"
+#include "seda/stages/detail/handler.hpp"
+
+namespace seda::detail {
+
+// Takes one run after another through a stage's handler. Not thread-safe, but a watchdog may pass
+// it to another thread while its own is stuck: see Attempt.
+class Worker final : Referee {
+ public:
+  // `reorder` is null unless the stage is ordered.
+  Worker(Workplace& place, Handler& handler, Reorder* reorder, scheduler::Stopwatch& blocked);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() = default;
+
+  // Ends the previous claim. Returns how many events it got.
+  std::int64_t claim(std::int64_t most) { return judge_.claim(most); }
+  void end_claim() { place_.queue.end_claim(lane_.claim()); }
+
+  // When it ended. Nothing if the thread was stuck, and an heir has ended the run.
+  std::optional<TimePoint> handle_run();
+
+  // Claims a run whatever bars the queue, and fails its events. False if there is none.
+  bool refuse_next_run(const Fault& fault);
+
+  // For the heir of a stuck thread: fails or postpones what is in the handler, and ends the run.
+  void end_stuck_run();
+
+  // Sends on what an ordered stage holds behind events that a stop has swept away.
+  void pass_over_skipped();
+
+  Lane& lane() { return lane_; }
+
+ private:
+  void fail(Lane& lane, void* event, Mishap mishap) noexcept override;
+  void log(std::string_view message) override { place_.faults.log(message); }
+  std::optional<Mishap> screen(Tracker& tracker) override { return judge_.screen(tracker); }
+  [[nodiscard]] Duration timeout() const override { return judge_.timeout(); }
+
+  bool call_handler();
+  bool call_for_each_event();
+  bool call_with_token(const std::stop_token& own);
+  void refuse_run(const Fault& fault);
+  void begin_run();
+  void end_run(bool may_wait = true);
+  TimePoint account_for_run();
+
+  Workplace& place_;
+  Handler& handler_;
+  Reorder* const reorder_;
+  Lane lane_;
+  Judge judge_;
+  Reorder::Turn turn_;
+  bool guarded_ = false;
+  scheduler::Claim::Pin pin_;  // While its thread is stuck.
+};
+
+}  // namespace seda::detail
