@@ -45,10 +45,10 @@ std::string what_is_left(const Report& report) {
                      may_defer ? ", or to defer to the next run" : "");
 }
 
-class Attendant {
+class RunSession {
  public:
-  Attendant(const config::PipelineFile& file, const RunOptions& options,
-            const std::shared_ptr<Console>& console, Monitor monitor)
+  RunSession(const config::PipelineFile& file, const RunOptions& options,
+             const std::shared_ptr<Console>& console, Monitor monitor)
       : file_{file},
         options_{options},
         console_{*console},
@@ -59,9 +59,9 @@ class Attendant {
     pipeline_.detach_stuck();
     monitor_.watch(pipeline_);
   }
-  Attendant(const Attendant&) = delete;
-  Attendant& operator=(const Attendant&) = delete;
-  ~Attendant() {
+  RunSession(const RunSession&) = delete;
+  RunSession& operator=(const RunSession&) = delete;
+  ~RunSession() {
     done_.request_stop();
     signals_->stop();
   }
@@ -161,10 +161,10 @@ class Attendant {
 int attend(const config::PipelineFile& file, const RunOptions& options,
            const std::shared_ptr<Console>& console, Monitor monitor,
            const std::function<int(const Report&)>& finish) {
-  std::optional<Attendant> attendant{std::in_place, file, options, console, std::move(monitor)};
-  const Report report = attendant->wait();
+  std::optional<RunSession> session{std::in_place, file, options, console, std::move(monitor)};
+  const Report report = session->wait();
   const int status = finish(report);
-  attendant.reset();
+  session.reset();
   if (std::ranges::any_of(report.stages, &StageReport::stuck)) {
     // A return from main would destroy static objects that the threads left behind may yet use.
     std::fflush(nullptr);

@@ -5,7 +5,7 @@
 
 namespace seda::controller {
 
-void Allotment::add_stage(double weight, std::size_t min_workers) {
+void ResourceAllocator::add_stage(double weight, std::size_t min_workers) {
   members_.push_back({.threads = min_workers, .min_workers = min_workers});
   core_claims_.push_back({.weight = weight});
   thread_claims_.emplace_back();
@@ -13,16 +13,16 @@ void Allotment::add_stage(double weight, std::size_t min_workers) {
   reserved_threads_ += min_workers;
 }
 
-void Allotment::set_threads(Member& member, std::size_t threads) {
+void ResourceAllocator::set_threads(Member& member, std::size_t threads) {
   threads_ = threads_ - member.threads + threads;
   member.threads = threads;
 }
 
-std::size_t Allotment::free_threads() const {
+std::size_t ResourceAllocator::free_threads() const {
   return max_threads_ - std::min(threads_, max_threads_);
 }
 
-void Allotment::observe(std::size_t stage, const Sample& sample) {
+void ResourceAllocator::observe(std::size_t stage, const Sample& sample) {
   Member& member = members_[stage];
   set_threads(member, sample.threads);
   if (sample.async) {
@@ -48,14 +48,14 @@ void Allotment::observe(std::size_t stage, const Sample& sample) {
   thread_claims_[stage].demand = static_cast<double>(wanted - std::min(wanted, sample.min_workers));
 }
 
-void Allotment::observe_idle(std::size_t stage, std::size_t threads) {
+void ResourceAllocator::observe_idle(std::size_t stage, std::size_t threads) {
   set_threads(members_[stage], threads);
   members_[stage].throttle.reset();
   members_[stage].hedged = false;
   core_claims_[stage].demand = thread_claims_[stage].demand = 0;
 }
 
-void Allotment::divide() {
+void ResourceAllocator::divide() {
   core_shares_ = {cores_, core_claims_};
   thread_shares_ = {static_cast<double>(max_threads_ - std::min(reserved_threads_, max_threads_)),
                     thread_claims_};
@@ -68,7 +68,7 @@ void Allotment::divide() {
   }
 }
 
-void Allotment::apply(std::size_t stage, Sample& sample) {
+void ResourceAllocator::apply(std::size_t stage, Sample& sample) {
   Member& member = members_[stage];
   const Claimant& claim = core_claims_[stage];
   const double cores = core_shares_.share(claim);
@@ -96,13 +96,13 @@ void Allotment::apply(std::size_t stage, Sample& sample) {
   sample.min_workers = std::max<std::size_t>(sample.min_workers, member.hedged ? 2 : 1);
 }
 
-Temper Allotment::temper(std::size_t stage) const {
+Temper ResourceAllocator::temper(std::size_t stage) const {
   const Member& member = members_[stage];
   const Temper own = member.account.temper();
   return own == Temper::backlogged && member.hungry && any_hedged_ ? Temper::hogging : own;
 }
 
-std::size_t Allotment::grant(std::size_t stage, std::size_t workers) {
+std::size_t ResourceAllocator::grant(std::size_t stage, std::size_t workers) {
   Member& member = members_[stage];
   const std::size_t granted = std::min(workers, member.threads + free_threads());
   set_threads(member, std::max(member.threads, granted));

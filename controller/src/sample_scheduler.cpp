@@ -4,7 +4,7 @@
 
 namespace seda::controller {
 
-std::span<const std::size_t> Rota::choose(std::span<const Need> needs) {
+std::span<const std::size_t> SampleScheduler::choose(std::span<const Need> needs) {
   constexpr std::size_t fewest_turns = 4;
   constexpr std::size_t longest_round = 25;
   const auto busy = needs.size() - static_cast<std::size_t>(std::ranges::count(needs, Need::none));

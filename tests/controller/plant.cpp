@@ -49,16 +49,16 @@ Best best_fixed_pool(const Work& work, double cores) {
 Plant::Plant(const Setup& setup)
     : cores_{setup.cores},
       schedstat_{setup.schedstat},
-      allotment_{setup.cores, setup.max_threads},
+      allocator_{setup.cores, setup.max_threads},
       random_{setup.seed} {
   constexpr double shortest_job = 0.001;
   unsigned seed = setup.seed;
   for (const auto& [work, inputs, weight] : setup.parts) {
     for (const std::size_t input : inputs) {
-      lanes_.at(input).readers.push_back(lanes_.size());
+      worker_contexts_.at(input).readers.push_back(worker_contexts_.size());
     }
-    lanes_.push_back({{work, seda::adaptive(seed++)()}, inputs.empty()});
-    allotment_.add_stage(weight, 1);
+    worker_contexts_.push_back({{work, seda::adaptive(seed++)()}, inputs.empty()});
+    allocator_.add_stage(weight, 1);
     grain_ = std::max(grain_, std::floor(shortest_job / (work.cpu + work.sleep)));
   }
 }
@@ -68,14 +68,14 @@ Plant::Plant(const std::vector<Work>& chain, double cores, unsigned seed)
 
 double Plant::run(double seconds, double arrivals_per_second) {
   delivered_ = 0;
-  for (Lane& lane : lanes_) {
-    lane.stage.cores_used = 0;
+  for (WorkerContext& worker_context : worker_contexts_) {
+    worker_context.stage.cores_used = 0;
   }
   for (long ticks = std::lround(seconds / tick_seconds); ticks > 0; --ticks) {
     tick(arrivals_per_second / grain_);
   }
-  for (Lane& lane : lanes_) {
-    lane.stage.cores_used /= seconds;
+  for (WorkerContext& worker_context : worker_contexts_) {
+    worker_context.stage.cores_used /= seconds;
   }
   return delivered_ / seconds;
 }
@@ -85,9 +85,9 @@ void Plant::tick(double jobs_per_second) {
   for (double left = tick_seconds; left > instant;) {
     const double whole = std::floor(arrived_);
     arrived_ -= whole;
-    for (std::size_t index = lanes_.size(); index-- > 0;) {
-      if (lanes_[index].takes_arrivals) {
-        admit(lanes_[index], flooded ? flood : whole);
+    for (std::size_t index = worker_contexts_.size(); index-- > 0;) {
+      if (worker_contexts_[index].takes_arrivals) {
+        admit(worker_contexts_[index], flooded ? flood : whole);
       }
       settle(index);
     }
@@ -98,38 +98,40 @@ void Plant::tick(double jobs_per_second) {
   decide();
 }
 
-void Plant::admit(Lane& lane, double jobs) const {
-  const double taken = std::min(jobs, static_cast<double>(capacity - lane.stage.backlog));
-  lane.stage.backlog += static_cast<std::size_t>(taken);
-  lane.sample.offered += taken * grain_;
-  lane.sample.overflowing = lane.sample.overflowing || taken < jobs;
+void Plant::admit(WorkerContext& worker_context, double jobs) const {
+  const double taken = std::min(jobs, static_cast<double>(capacity - worker_context.stage.backlog));
+  worker_context.stage.backlog += static_cast<std::size_t>(taken);
+  worker_context.sample.offered += taken * grain_;
+  worker_context.sample.overflowing = worker_context.sample.overflowing || taken < jobs;
 }
 
 // Moves every job on that needs no time to pass.
 void Plant::settle(std::size_t index) {
-  Lane& lane = lanes_[index];
-  std::erase_if(lane.jobs, [&](Job& job) { return finish(lane, job); });
+  WorkerContext& worker_context = worker_contexts_[index];
+  std::erase_if(worker_context.jobs, [&](Job& job) { return finish(worker_context, job); });
   const std::size_t workers =
-      std::min(lane.stage.workers, allotment_.throttle(index).value_or(most_workers));
-  for (; lane.jobs.size() < workers && lane.stage.backlog > 0; --lane.stage.backlog) {
-    lane.jobs.push_back(begin(lane));
+      std::min(worker_context.stage.workers, allocator_.throttle(index).value_or(most_workers));
+  for (; worker_context.jobs.size() < workers && worker_context.stage.backlog > 0;
+       --worker_context.stage.backlog) {
+    worker_context.jobs.push_back(begin(worker_context));
   }
-  const Work& work = lane.stage.work;
-  auto sleeping = static_cast<double>(std::ranges::count(lane.jobs, Phase::sleeping, &Job::phase));
-  for (Job& job : lane.jobs) {
+  const Work& work = worker_context.stage.work;
+  auto sleeping =
+      static_cast<double>(std::ranges::count(worker_context.jobs, Phase::sleeping, &Job::phase));
+  for (Job& job : worker_context.jobs) {
     if (job.phase == Phase::burning && job.left <= instant) {
       job.phase = Phase::awaiting_slot;
     }
     if (job.phase == Phase::awaiting_slot && (work.slots == 0 || sleeping++ < work.slots)) {
       job.phase = Phase::sleeping;
-      job.left = job.sleep * stretch(work, static_cast<double>(lane.jobs.size()));
+      job.left = job.sleep * stretch(work, static_cast<double>(worker_context.jobs.size()));
     }
   }
 }
 
 // True if the job has ended and its event has left.
-bool Plant::finish(Lane& lane, Job& job) {
-  seda::Sample& sample = lane.sample;
+bool Plant::finish(WorkerContext& worker_context, Job& job) {
+  seda::Sample& sample = worker_context.sample;
   if (job.phase == Phase::sleeping && job.left <= instant) {
     job.phase = Phase::blocked;
     const double took = now_ - job.began;
@@ -139,24 +141,24 @@ bool Plant::finish(Lane& lane, Job& job) {
   if (job.phase != Phase::blocked || job.failed) {
     return job.phase == Phase::blocked;
   }
-  for (const std::size_t reader : lane.readers) {
-    if (lanes_[reader].stage.backlog == capacity) {
-      lanes_[reader].sample.overflowing = true;
+  for (const std::size_t reader : worker_context.readers) {
+    if (worker_contexts_[reader].stage.backlog == capacity) {
+      worker_contexts_[reader].sample.overflowing = true;
       return false;
     }
   }
-  for (const std::size_t reader : lane.readers) {
-    admit(lanes_[reader], 1);
+  for (const std::size_t reader : worker_context.readers) {
+    admit(worker_contexts_[reader], 1);
   }
-  delivered_ += &lane == &lanes_.back() ? grain_ : 0;
+  delivered_ += &worker_context == &worker_contexts_.back() ? grain_ : 0;
   return true;
 }
 
-Plant::Job Plant::begin(const Lane& lane) {
-  const Work& work = lane.stage.work;
+Plant::Job Plant::begin(const WorkerContext& worker_context) {
+  const Work& work = worker_context.stage.work;
   const bool fails =
-      work.fails_above > 0 &&
-      static_cast<double>(std::ranges::count(lane.jobs, false, &Job::failed)) >= work.fails_above;
+      work.fails_above > 0 && static_cast<double>(std::ranges::count(
+                                  worker_context.jobs, false, &Job::failed)) >= work.fails_above;
   double scale = grain_ * (fails ? 0.05 : 1);
   if (work.noise == Noise::exponential) {
     scale *= std::exponential_distribution{1.0}(random_);
@@ -171,8 +173,8 @@ double Plant::slice_of(const Work& work) const { return std::max(0.0015, grain_ 
 
 void Plant::assign_cores() {
   burning_.clear();
-  for (Lane& lane : lanes_) {
-    for (Job& job : lane.jobs) {
+  for (WorkerContext& worker_context : worker_contexts_) {
+    for (Job& job : worker_context.jobs) {
       job.on_core = job.phase == Phase::burning;
       if (job.on_core) {
         burning_.push_back(&job);
@@ -186,15 +188,15 @@ void Plant::assign_cores() {
   }
 }
 
-void Plant::spend(Lane& lane, Job& job, double seconds) const {
-  seda::WorkerTime& time = lane.sample.time;
+void Plant::spend(WorkerContext& worker_context, Job& job, double seconds) const {
+  seda::WorkerTime& time = worker_context.sample.time;
   double& running = job.on_core ? time.on_cpu : time.awaiting_cpu;
   double& resting = job.phase == Phase::blocked ? time.downstream : time.blocked;
   (job.phase == Phase::burning ? running : resting) += seconds;
   job.left -= job.progresses() ? seconds : 0;
   job.slice -= job.on_core ? seconds : 0;
   if (job.slice <= instant) {
-    job.slice = slice_of(lane.stage.work);
+    job.slice = slice_of(worker_context.stage.work);
     job.queued = now_ + seconds;
   }
 }
@@ -203,66 +205,68 @@ void Plant::spend(Lane& lane, Job& job, double seconds) const {
 double Plant::advance(double most) {
   assign_cores();
   double step = most;
-  for (const Lane& lane : lanes_) {
-    for (const Job& job : lane.jobs) {
+  for (const WorkerContext& worker_context : worker_contexts_) {
+    for (const Job& job : worker_context.jobs) {
       step = job.progresses() ? std::min(step, job.left) : step;
       step = job.on_core ? std::min(step, job.slice) : step;
     }
   }
-  for (Lane& lane : lanes_) {
-    for (Job& job : lane.jobs) {
-      spend(lane, job, step);
+  for (WorkerContext& worker_context : worker_contexts_) {
+    for (Job& job : worker_context.jobs) {
+      spend(worker_context, job, step);
     }
   }
   now_ += step;
   return step;
 }
 
-void Plant::complete_sample(Lane& lane) {
-  seda::Sample& sample = lane.sample;
+void Plant::complete_sample(WorkerContext& worker_context) {
+  seda::Sample& sample = worker_context.sample;
   sample.interval = tick_seconds;
-  sample.backlog = lane.stage.backlog * static_cast<std::size_t>(grain_);
-  for (const Job& job : lane.jobs) {
+  sample.backlog = worker_context.stage.backlog * static_cast<std::size_t>(grain_);
+  for (const Job& job : worker_context.jobs) {
     if (job.phase != Phase::blocked) {
       ++sample.in_flight;
       sample.oldest_in_flight = std::max(sample.oldest_in_flight, now_ - job.began);
     }
   }
-  sample.workers = sample.threads = lane.stage.workers;
+  sample.workers = sample.threads = worker_context.stage.workers;
   sample.max_workers = most_workers;
   if (!schedstat_) {
-    guess_waits(lane);
+    guess_waits(worker_context);
   }
-  lane.stage.cores_used += sample.time.on_cpu;
+  worker_context.stage.cores_used += sample.time.on_cpu;
 }
 
-void Plant::guess_waits(Lane& lane) {
-  seda::WorkerTime& time = lane.sample.time;
+void Plant::guess_waits(WorkerContext& worker_context) {
+  seda::WorkerTime& time = worker_context.sample.time;
   const double off_cpu = time.awaiting_cpu + time.blocked;
-  if (lane.jobs.empty() || off_cpu == 0) {
+  if (worker_context.jobs.empty() || off_cpu == 0) {
     return;
   }
   constexpr int looks = 4;
   double runnable = 0;
   for (int look = 0; look < looks; ++look) {
-    runnable += lane.jobs[random_() % lane.jobs.size()].phase == Phase::burning ? 1.0 / looks : 0;
+    runnable += worker_context.jobs[random_() % worker_context.jobs.size()].phase == Phase::burning
+                    ? 1.0 / looks
+                    : 0;
   }
   time.awaiting_cpu = std::clamp((runnable * (time.on_cpu + off_cpu)) - time.on_cpu, 0.0, off_cpu);
   time.blocked = off_cpu - time.awaiting_cpu;
 }
 
 void Plant::decide() {
-  for (std::size_t index = 0; index < lanes_.size(); ++index) {
-    complete_sample(lanes_[index]);
-    allotment_.observe(index, lanes_[index].sample);
+  for (std::size_t index = 0; index < worker_contexts_.size(); ++index) {
+    complete_sample(worker_contexts_[index]);
+    allocator_.observe(index, worker_contexts_[index].sample);
   }
-  allotment_.divide();
-  for (std::size_t index = 0; index < lanes_.size(); ++index) {
-    Stage& stage = lanes_[index].stage;
-    seda::Sample sample = std::exchange(lanes_[index].sample, {});
-    allotment_.apply(index, sample);
+  allocator_.divide();
+  for (std::size_t index = 0; index < worker_contexts_.size(); ++index) {
+    Stage& stage = worker_contexts_[index].stage;
+    seda::Sample sample = std::exchange(worker_contexts_[index].sample, {});
+    allocator_.apply(index, sample);
     const std::size_t workers =
-        allotment_.grant(index, std::clamp(stage.controller->decide(sample).workers,
+        allocator_.grant(index, std::clamp(stage.controller->decide(sample).workers,
                                            sample.min_workers, sample.max_workers));
     stage.resizes += workers != stage.workers ? 1 : 0;
     stage.workers = workers;

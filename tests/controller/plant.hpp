@@ -69,7 +69,7 @@ class Plant {
   // Returns the events a second that left the last stage.
   double run(double seconds, double arrivals_per_second = flood);
 
-  Stage& stage(std::size_t index = 0) { return lanes_.at(index).stage; }
+  Stage& stage(std::size_t index = 0) { return worker_contexts_.at(index).stage; }
 
  private:
   enum class Phase : std::uint8_t { burning, awaiting_slot, sleeping, blocked };
@@ -88,7 +88,7 @@ class Plant {
     [[nodiscard]] bool progresses() const { return on_core || phase == Phase::sleeping; }
   };
 
-  struct Lane {
+  struct WorkerContext {
     Stage stage;
     bool takes_arrivals = false;
     std::vector<std::size_t> readers{};
@@ -97,23 +97,23 @@ class Plant {
   };
 
   void tick(double jobs_per_second);
-  void admit(Lane& lane, double jobs) const;
+  void admit(WorkerContext& worker_context, double jobs) const;
   void settle(std::size_t index);
-  bool finish(Lane& lane, Job& job);
-  Job begin(const Lane& lane);
+  bool finish(WorkerContext& worker_context, Job& job);
+  Job begin(const WorkerContext& worker_context);
   [[nodiscard]] double slice_of(const Work& work) const;
   void assign_cores();
-  void spend(Lane& lane, Job& job, double seconds) const;
+  void spend(WorkerContext& worker_context, Job& job, double seconds) const;
   double advance(double most);
-  void complete_sample(Lane& lane);
-  void guess_waits(Lane& lane);
+  void complete_sample(WorkerContext& worker_context);
+  void guess_waits(WorkerContext& worker_context);
   void decide();
 
-  std::vector<Lane> lanes_;
+  std::vector<WorkerContext> worker_contexts_;
   double cores_;
   bool schedstat_;
   double grain_ = 1;  // Short events move in runs, which also keeps the simulation quick.
-  seda::controller::Allotment allotment_;
+  seda::controller::ResourceAllocator allocator_;
   std::mt19937 random_;
   std::vector<Job*> burning_;
   double now_ = 0;

@@ -60,34 +60,34 @@ TEST_CASE("stages that all want more threads get equal parts of max_threads") {
 }
 
 TEST_CASE("a light stage keeps a spare worker only beside a stage that is short of CPU") {
-  Allotment allotment{2, 100};
-  allotment.add_stage(1, 1);
-  allotment.add_stage(1, 1);
+  ResourceAllocator allocator{2, 100};
+  allocator.add_stage(1, 1);
+  allocator.add_stage(1, 1);
   const auto least_beside = [&](const seda::Sample& neighbour) {
     seda::Sample light{.interval = 1, .offered = 1000, .time = {.on_cpu = 0.3}, .max_workers = 8};
-    allotment.observe(0, light);
-    allotment.observe(1, neighbour);
-    allotment.divide();
-    allotment.apply(0, light);
+    allocator.observe(0, light);
+    allocator.observe(1, neighbour);
+    allocator.divide();
+    allocator.apply(0, light);
     return light.min_workers;
   };
   CHECK(least_beside({.interval = 1, .time = {.blocked = 1}, .backlog = 99, .max_workers = 8}) ==
         1);
   CHECK(least_beside({.interval = 1, .time = {.on_cpu = 1}, .backlog = 99, .max_workers = 8}) == 2);
-  CHECK(allotment.temper(0) == Temper::light);
-  CHECK(allotment.temper(1) == Temper::backlogged);
-  allotment.divide();
-  CHECK(allotment.temper(1) == Temper::hogging);
+  CHECK(allocator.temper(0) == Temper::light);
+  CHECK(allocator.temper(1) == Temper::backlogged);
+  allocator.divide();
+  CHECK(allocator.temper(1) == Temper::hogging);
 }
 
 TEST_CASE("busy stages take turns at being sampled, and a pressing one need not wait") {
-  Rota rota;
-  std::vector needs(200, Rota::Need::routine);
-  needs[7] = Rota::Need::none;
-  needs[150] = Rota::Need::pressing;
+  SampleScheduler sample_scheduler;
+  std::vector needs(200, SampleScheduler::Need::routine);
+  needs[7] = SampleScheduler::Need::none;
+  needs[150] = SampleScheduler::Need::pressing;
   std::vector<int> samples(needs.size());
   for (int tick = 0; tick < 25; ++tick) {
-    for (const std::size_t stage : rota.choose(needs)) {
+    for (const std::size_t stage : sample_scheduler.choose(needs)) {
       ++samples[stage];
     }
   }
@@ -95,11 +95,11 @@ TEST_CASE("busy stages take turns at being sampled, and a pressing one need not 
   CHECK(samples[7] == 0);
   CHECK(std::ranges::count(samples, 0) == 1);
 
-  std::ranges::fill(needs, Rota::Need::pressing);
+  std::ranges::fill(needs, SampleScheduler::Need::pressing);
   for (int tick = 0; tick < 10; ++tick) {
-    rota.choose(needs);
+    sample_scheduler.choose(needs);
   }
-  CHECK(rota.choose(needs).size() < 10);
+  CHECK(sample_scheduler.choose(needs).size() < 10);
 }
 
 TEST_CASE("admission lets in what can be served within the target, and nothing during a stall") {

@@ -1,11 +1,11 @@
 // Attempt: a call of a handler races with its timeout. It returns in time or expires, never both.
-// Its event ends once, nothing is emitted after the expiry, and an heir never shares the lane.
+// Its event ends once, nothing is emitted after the expiry, and an heir never shares the context.
 // The worker makes two calls, and the watchdog has found the first to be overdue.
 //
 // BUG_ORDINARY_FENCE    The watchdog's fence orders only its own thread.
 // BUG_NO_LIGHT_FENCE    The compiler moves the worker's load before its store.
 // BUG_NO_SECOND_LOOK    The watchdog goes by the step that it read before the fence.
-// BUG_SEIZES_AN_EMIT    An heir takes the lane in the middle of an emit.
+// BUG_SEIZES_AN_EMIT    An heir takes the context in the middle of an emit.
 // BUG_IGNORES_THE_HEIR  The worker goes on while its heir is at work.
 
 #define CALLS 2
@@ -22,10 +22,10 @@ mtype state = running;
 bool mutex;
 Word step, contested;
 
-bool lane_in_use, first_has_expired;
+bool context_in_use, first_has_expired;
 byte outcomes[CALLS];
 
-inline use_lane() { atomic { assert(!lane_in_use); lane_in_use = true }; lane_in_use = false }
+inline use_context() { atomic { assert(!context_in_use); context_in_use = true }; context_in_use = false }
 
 // Attempt::advance and Attempt::is_running
 inline advance(value, in_time) {
@@ -42,7 +42,7 @@ inline emit() {
   began_late = first_has_expired && index == 0;
   advance(step_of(index) | PHASE, in_time);
   if
-  :: in_time -> assert(!began_late); use_lane()
+  :: in_time -> assert(!began_late); use_context()
   :: else
   fi;
   store(step, step_of(index) | INSIDE)
@@ -79,11 +79,11 @@ proctype worker() {
       conclude();
       if
       :: taken_over -> break
-      :: else -> use_lane(); outcomes[index]++
+      :: else -> use_context(); outcomes[index]++
       fi
     fi
   };
-  use_lane()
+  use_context()
 }
 
 inline look(inside) { load(step, seen); inside = (seen & ~EMITTING) == INSIDE }
@@ -127,7 +127,7 @@ proctype watchdog() {
   seize();
   if
   :: inherits ->  // Watchdog::inherit
-    use_lane();
+    use_context();
     outcomes[0]++;
     lock(mutex);
     state = settled;

@@ -52,14 +52,14 @@ TEST_CASE("events that a sender never published are collected") {
   Fixture fixture;
   fixture.put(1, 5);
   CHECK(fixture.drain().empty());
-  fixture.queue->tend(seda::Clock::now());
+  fixture.queue->free_stalled_events(seda::Clock::now());
   CHECK(fixture.drain() == range(1, 5));
 }
 
 TEST_CASE("claimed events count against the capacity until they begin") {
   Fixture fixture;
   fixture.put(1, 10);
-  fixture.queue->tend(seda::Clock::now());
+  fixture.queue->free_stalled_events(seda::Clock::now());
   Claim claim;
   REQUIRE(fixture.queue->claim(claim));
   REQUIRE(claim.size() == 10);
@@ -72,7 +72,7 @@ TEST_CASE("claimed events count against the capacity until they begin") {
 
   SUBCASE("and go back to the front when their worker stalls") {
     fixture.put(11, 12);
-    fixture.queue->tend(seda::after(1s));
+    fixture.queue->free_stalled_events(seda::after(1s));
     CHECK(fixture.drain() == range(4, 12));
     CHECK_FALSE(claim.begin(3));
     CHECK(claim.size() == 3);
@@ -93,14 +93,14 @@ TEST_CASE("events that are taken back defer only if they were first claimed whil
   for (const bool claimed_while_deferring : {true, false}) {
     Fixture fixture;
     fixture.put(1, 10);
-    fixture.queue->tend(seda::Clock::now());
+    fixture.queue->free_stalled_events(seda::Clock::now());
     if (claimed_while_deferring) {
       fixture.queue->begin_deferring();
     }
     Claim stalled;
     REQUIRE(fixture.queue->claim(stalled));
     fixture.queue->begin_deferring();
-    fixture.queue->tend(seda::after(1s));
+    fixture.queue->free_stalled_events(seda::after(1s));
     Claim next;
     REQUIRE(fixture.queue->claim(next));
     CHECK(next.events<int>()[0] == 2);
@@ -115,11 +115,11 @@ TEST_CASE("a take-back that races with its worker neither loses nor repeats an e
   constexpr int count = 200'000;
   Fixture fixture{count};
   fixture.put(1, count);
-  fixture.queue->tend(seda::Clock::now());
+  fixture.queue->free_stalled_events(seda::Clock::now());
   std::atomic<bool> done = false;
   std::jthread taker{[&] {
     while (!done) {
-      fixture.queue->tend(seda::after(1s));
+      fixture.queue->free_stalled_events(seda::after(1s));
       for (int i = 0; i < 8; ++i) {
         fixture.queue->observe(1000, 1ns);
       }

@@ -70,13 +70,13 @@ Reply answer(InlineStage& stage, protocol::Request request) {
   const auto receive = [&reply](std::size_t output, const void* event) {
     reply.events.emplace_back(output, *static_cast<const Record*>(event));
   };
-  auto [mishap, log] = request.call == protocol::Call::flush
-                           ? stage.flush(receive)
-                           : stage.call(std::move(request.event), receive);
+  auto [error, log] = request.call == protocol::Call::flush
+                          ? stage.flush(receive)
+                          : stage.call(std::move(request.event), receive);
   reply.lines = std::move(log);
-  if (mishap) {
-    reply.status = mishap->error ? status_of(mishap->error) : Status::failed;
-    reply.reason = mishap->error ? describe(mishap->error) : mishap->reason;
+  if (error) {
+    reply.status = error->error ? status_of(error->error) : Status::failed;
+    reply.reason = error->error ? describe(error->error) : error->reason;
   }
   return reply;
 }

@@ -88,7 +88,7 @@ bool Pool::Thread::sleep() {
       break;
     }
     if (batch_due <= retirement) {
-      pool_.queue_.ripen();
+      pool_.queue_.release_due_batch();
     } else if (pool_.retire(wakeup_)) {
       return false;
     }

@@ -25,7 +25,7 @@ void Backlog::publish() {
 
 std::int64_t Backlog::claimable() const {
   const std::int64_t events = unclaimed();
-  const bool refused = frozen_ || bars_ > 0 || blocked_;
+  const bool refused = frozen_ || pauses_ > 0 || blocked_;
   return refused || (batch_due() != never && !is_full_batch(events)) ? 0 : events;
 }
 
@@ -33,8 +33,9 @@ bool Backlog::claim(Claim& claim, Wish wish) {
   constexpr std::int64_t brief_run = 32;
   const Change change{*this};
   end(claim);
-  const bool barred = bars_ > 0 || (in_turn_ && !postponed_.empty());
-  if (frozen_ || (barred && !wish.past_bars) || (batching_ && !wish.hurried && batch_must_fill())) {
+  const bool paused = pauses_ > 0 || (in_turn_ && !postponed_.empty());
+  if (frozen_ || (paused && !wish.despite_pauses) ||
+      (batching_ && !wish.hurried && batch_must_fill())) {
     return false;
   }
   set(batch_due_, never);
@@ -73,10 +74,10 @@ bool Backlog::batch_must_fill() {
   return true;
 }
 
-void Backlog::hurry() {
+void Backlog::stop_filling_batches() {
   const std::scoped_lock lock{mutex_};
   hurried_ = true;
-  ripen();
+  release_due_batch();
 }
 
 void Backlog::begin_deferring() {
@@ -154,7 +155,7 @@ void Backlog::end(Claim& claim) {
   if (claim.backlog_ == nullptr) {
     return;
   }
-  settle(claim);
+  update_progress(claim);
   if (const double cost = to_seconds(claim.cost_); cost > 0) {  // Else no handler saw the run.
     const auto events = static_cast<double>(claim.kept_);
     costs_ = {costs_.events + events, costs_.sum + cost, costs_.squares + (cost * cost / events),
@@ -187,7 +188,7 @@ void Backlog::vacate(Amount amount) {
   set(left_events_, left_events_.load(std::memory_order_relaxed) + amount.events);
 }
 
-void Backlog::settle(Claim& claim) {
+void Backlog::update_progress(Claim& claim) {
   const std::int64_t begun = claim.begun_.load(std::memory_order_acquire);
   own(claim, begun);
   const std::int64_t ended = std::min(begun - 1, claim.owned_);
@@ -197,13 +198,13 @@ void Backlog::settle(Claim& claim) {
   }
 }
 
-void Backlog::settle() {
+void Backlog::update_progress() {
   if (!may_hold_unbegun()) {
     return;
   }
   const std::scoped_lock lock{mutex_};
   for (Claim* claim : claims_) {
-    settle(*claim);
+    update_progress(*claim);
   }
 }
 
@@ -214,7 +215,7 @@ bool Backlog::take_back(TimePoint cutoff) {
   for (Claim* claim : claims_) {
     if (claim->made_ <= cutoff) {
       old.push_back(claim);
-      settle(*claim);
+      update_progress(*claim);
       if (!claim->unbegun_.empty()) {
         claim->limit_.store(0, std::memory_order_relaxed);
         any_unbegun = true;
@@ -236,7 +237,7 @@ bool Backlog::take_back(TimePoint cutoff) {
 // The worker must be unable to begin another event meanwhile.
 void Backlog::cut(Claim& claim) {
   claim.limit_.store(0, std::memory_order_relaxed);
-  settle(claim);
+  update_progress(claim);
   if (!claim.unbegun_.empty()) {
     const std::span tags = claim.tags(claim.owned_, claim.unbegun_.size());
     selector_->give_back(claim.unbegun_.take_front(claim.unbegun_.size()), tags);
@@ -257,7 +258,7 @@ void Backlog::resume(TimePoint now) {
     auto [event, tag] = std::move(postponed_.extract(postponed_.begin()).mapped());
     selector_->give_back(std::move(event), {&tag, 1});
     selector_->add_postponed(tag, -1);
-    ripen();
+    release_due_batch();
   }
 }
 
@@ -322,7 +323,7 @@ void Backlog::freeze() {
 void Backlog::write_off() {
   const std::scoped_lock lock{mutex_};
   for (Claim* claim : claims_) {
-    settle(*claim);
+    update_progress(*claim);
     tally_.add(Outcome::abandoned, claim->owned_ - claim->accounted_);
     claim->accounted_ = claim->owned_;
   }
@@ -359,7 +360,7 @@ Backlog::Progress Backlog::progress() {
   const TimePoint now = Clock::now();
   Progress progress;
   for (Claim* claim : claims_) {
-    settle(*claim);
+    update_progress(*claim);
     if (claim->owned_ > claim->accounted_) {
       progress.in_flight += claim->owned_ - claim->accounted_;
       progress.oldest_claim = std::max(progress.oldest_claim, claim->time_in_handler(now));

@@ -6,7 +6,7 @@ bool Claim::contest(std::int64_t index) { return !stepwise_ && confirm(index); }
 
 bool Claim::confirm(std::int64_t index) {
   const std::scoped_lock lock{backlog_->mutex_};
-  backlog_->settle(*this);
+  backlog_->update_progress(*this);
   kept_ = owned_ + unbegun_.size();
   return index < kept_;
 }
@@ -30,7 +30,7 @@ std::span<const Tag> Claim::tags(std::int64_t first, std::int64_t count) const {
 
 bool Claim::record(Outcome outcome) {
   const std::scoped_lock lock{backlog_->mutex_};
-  backlog_->settle(*this);
+  backlog_->update_progress(*this);
   if (accounted_ >= begun_.load(std::memory_order_relaxed)) {
     return false;
   }

@@ -4,7 +4,7 @@
 
 namespace seda::scheduler {
 
-void Turns::note_waiting(const Edge& edge) {
+void FairShare::note_waiting(const Edge& edge) {
   constexpr int fades = 2;
   if (const auto known = std::ranges::find(rivals_, &edge, &Rival::edge); known != rivals_.end()) {
     known->fades_left = fades;
@@ -14,14 +14,14 @@ void Turns::note_waiting(const Edge& edge) {
   rivals_.push_back({&edge, last != rivals_.end() ? last->served : 0, fades});
 }
 
-void Turns::fade() {
+void FairShare::fade() {
   for (Rival& rival : rivals_) {
     --rival.fades_left;
   }
   std::erase_if(rivals_, [](const Rival& rival) { return rival.fades_left == 0; });
 }
 
-void Turns::note_served(const Edge& edge, std::int64_t events) {
+void FairShare::note_served(const Edge& edge, std::int64_t events) {
   if (const auto own = std::ranges::find(rivals_, &edge, &Rival::edge); own != rivals_.end()) {
     own->served += events;
     for (Rival& rival : rivals_) {
@@ -30,13 +30,13 @@ void Turns::note_served(const Edge& edge, std::int64_t events) {
   }
 }
 
-std::int64_t Turns::lead(const Edge& first, const Edge& second) const {
+std::int64_t FairShare::lead(const Edge& first, const Edge& second) const {
   const auto a = std::ranges::find(rivals_, &first, &Rival::edge);
   const auto b = std::ranges::find(rivals_, &second, &Rival::edge);
   return a != rivals_.end() && b != rivals_.end() ? a->served - b->served : 0;
 }
 
-std::int64_t Turns::debt(const Edge& edge) const {
+std::int64_t FairShare::debt(const Edge& edge) const {
   const auto own = std::ranges::find(rivals_, &edge, &Rival::edge);
   std::int64_t debt = 0;
   for (auto rival = rivals_.begin(); own != rivals_.end() && rival != rivals_.end(); ++rival) {

@@ -98,20 +98,20 @@ void Intake::admit_waiting(Outbox& outbox, Lock& lock) {
   set_gathering(outbox, false);
   while (!shut_) {
     // Join first and look second. A worker frees room first and looks at the line second.
-    line_.join(ticket, outbox.edge_, total(outbox.pending_));
+    wait_queue_.join(ticket, outbox.edge_, total(outbox.pending_));
     admit_gathered();
     admit(outbox, kept_from(outbox, &ticket));
     if (outbox.pending_.empty()) {
       break;
     }
-    line_.join(ticket, outbox.edge_, total(outbox.pending_));
+    wait_queue_.join(ticket, outbox.edge_, total(outbox.pending_));
     lock.unlock();
     dispatch_.call_workers();
     ticket.wait_until(never, dispatch_.sizer().size());
     lock.lock();
   }
   outbox.waiting_ = false;
-  line_.leave(ticket);
+  wait_queue_.leave(ticket);
 }
 
 void Intake::admit_evicting(Outbox& outbox, std::vector<Run>& evicted) {
@@ -137,7 +137,7 @@ void Intake::admit(Outbox& outbox, Amount set_aside) {
       outbox.reserved_ -= run->amount();
     } else if (!outbox.ignores_capacity_) {
       const std::int64_t count = count_fitting(*run, set_aside);
-      line_.note_served(outbox.edge_, count);
+      wait_queue_.note_served(outbox.edge_, count);
       if (count < run->size()) {
         if (count > 0) {
           backlog_.push(run->take_front(count));
@@ -159,7 +159,7 @@ std::int64_t Intake::count_fitting(const Run& run, Amount set_aside) {
 }
 
 Amount Intake::kept_from(const Outbox& outbox, const Ticket* ticket) const {
-  return line_.set_aside(outbox.edge_, ticket, backlog_.occupancy().events == 0);
+  return wait_queue_.set_aside(outbox.edge_, ticket, backlog_.occupancy().events == 0);
 }
 
 Amount Intake::room() const {
@@ -176,7 +176,7 @@ bool Intake::is_empty(Amount free) const {
 // The room, made exact if `wanted` does not fit at first sight.
 Amount Intake::room_for(Amount wanted, Amount set_aside) {
   if (!wanted.fits_in(room() - set_aside)) {
-    backlog_.settle();
+    backlog_.update_progress();
   }
   return room() - set_aside;
 }
@@ -275,10 +275,10 @@ void Intake::collect_all() {
   } else {
     admit_gathered();
   }
-  line_.forget_quiet_edges();
-  if (!line_.empty()) {
-    backlog_.settle();
-    line_.call(room());
+  wait_queue_.forget_quiet_edges();
+  if (!wait_queue_.empty()) {
+    backlog_.update_progress();
+    wait_queue_.call(room());
   }
 }
 
@@ -293,15 +293,15 @@ void Intake::admit_all() {
 }
 
 void Intake::offer_room() {
-  if (line_.has_sleepers() && backlog_.occupancy().fits_in(capacity_ / 2)) {
+  if (wait_queue_.has_sleepers() && backlog_.occupancy().fits_in(capacity_ / 2)) {
     const std::scoped_lock lock{mutex_};
-    line_.call(room());
+    wait_queue_.call(room());
   }
 }
 
 void Intake::rouse_senders() {
   const std::scoped_lock lock{mutex_};
-  line_.call_all();
+  wait_queue_.call_all();
 }
 
 void Intake::shut() {
@@ -317,7 +317,7 @@ void Intake::shut() {
     std::ranges::move(turn_away(*outbox, Outcome::abandoned), std::back_inserter(left));
     outbox->released_.notify();
   }
-  line_.call_all();
+  wait_queue_.call_all();
 }
 
 bool Intake::shut_if_drained() {
@@ -328,7 +328,7 @@ bool Intake::shut_if_drained() {
     return false;
   }
   shut_ = true;
-  line_.call_all();
+  wait_queue_.call_all();
   return true;
 }
 
@@ -343,7 +343,7 @@ Intake::Counts Intake::counts() {
   return {.received = static_cast<std::uint64_t>(backlog_.entered()) + turned_away_.total(),
           .turned_away = turned_away_,
           .refused = refused_.load(std::memory_order_relaxed),
-          .senders_waiting = !line_.empty()};
+          .senders_waiting = !wait_queue_.empty()};
 }
 
 }  // namespace seda::scheduler

@@ -25,14 +25,15 @@ std::optional<Amount> Intake::reserve(Outbox& outbox, std::int64_t bytes, bool o
     };
     bool found = fits();
     if (!found && ticket != nullptr) {
-      line_.join(*ticket, outbox.edge_, event);  // Join first and look second, as in admit_waiting.
+      wait_queue_.join(*ticket, outbox.edge_,
+                       event);  // Join first and look second, as in admit_waiting.
       found = fits();
     }
     if (found) {
-      const Amount spare = room() - line_.wanted_by_others(ticket);
+      const Amount spare = room() - wait_queue_.wanted_by_others(ticket);
       granted = only && event.fits_in(spare) ? spare : event;
       reserved_ += outbox.reserved_ = *granted;
-      line_.note_served(outbox.edge_, 1);
+      wait_queue_.note_served(outbox.edge_, 1);
     }
   }
   dispatch_.call_workers();
@@ -43,15 +44,15 @@ void Intake::end_reservation(Outbox& outbox) {
   {
     const std::scoped_lock lock{mutex_};
     refund(outbox);
-    line_.call(room());
+    wait_queue_.call(room());
   }
   dispatch_.call_workers();
 }
 
 void Intake::leave_line(Ticket& ticket) {
   const std::scoped_lock lock{mutex_};
-  if (line_.leave(ticket)) {
-    line_.call(room());
+  if (wait_queue_.leave(ticket)) {
+    wait_queue_.call(room());
   }
 }
 

@@ -77,14 +77,14 @@ void Outbox::renew_chunk() {
   publishes_ = 0;
 }
 
-// Makes room for one more event, in a chunk that has trails.
-TrailPtr& Outbox::next_trail() {
+// Makes room for one more event, in a chunk that has event contexts.
+EventContextPtr& Outbox::next_event_context() {
   const std::int64_t filled = filled_.load(std::memory_order_relaxed);
   traced_ = true;
-  if (filled == chunk_end_ || chunk_->trails() == nullptr) {
+  if (filled == chunk_end_ || chunk_->event_contexts() == nullptr) {
     renew_chunk();
   }
-  return chunk_->trails()[filled - chunk_begin_];
+  return chunk_->event_contexts()[filled - chunk_begin_];
 }
 
 void Outbox::interrupt() {

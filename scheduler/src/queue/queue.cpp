@@ -38,10 +38,10 @@ Queue::Queue(Setup setup)
       dispatch_{backlog_, longest_run_, batch_size_},
       intake_{setup.options, backlog_, dispatch_, std::move(setup.rejecter)} {}
 
-void Queue::Bar::set(bool barred) {
-  if (std::exchange(barred_, barred) != barred) {
-    const int change = barred ? 1 : -1;
-    what_ == To::claims ? queue_.backlog_.add_bars(change) : queue_.dispatch_.add_bars(change);
+void Queue::PauseToken::set(bool paused) {
+  if (std::exchange(paused_, paused) != paused) {
+    const int change = paused ? 1 : -1;
+    what_ == To::claims ? queue_.backlog_.add_pauses(change) : queue_.dispatch_.add_pauses(change);
     queue_.dispatch_.call_workers();
   }
 }
@@ -49,7 +49,7 @@ void Queue::Bar::set(bool barred) {
 void Queue::close_edge() {
   if (--open_edges_ == 0) {
     dispatch_.set_ending(true);
-    hurry();
+    stop_filling_batches();
   }
 }
 
@@ -75,7 +75,7 @@ std::int64_t Queue::claim_size() {
                     std::min(most_runs * run, longest_run_));
 }
 
-bool Queue::claim_past_bars(Claim& claim) {
+bool Queue::claim_despite_pauses(Claim& claim) {
   backlog_.resume(never);
   return this->claim(claim, {intake_.run_limit().events, true, true});
 }
@@ -95,13 +95,13 @@ void Queue::end_claim(Claim& claim) {
   note_idle();
 }
 
-void Queue::ripen() {
-  backlog_.ripen();
+void Queue::release_due_batch() {
+  backlog_.release_due_batch();
   dispatch_.call_workers();
 }
 
-void Queue::hurry() {
-  backlog_.hurry();
+void Queue::stop_filling_batches() {
+  backlog_.stop_filling_batches();
   dispatch_.call_workers();
 }
 
@@ -181,7 +181,7 @@ void Queue::set_worker_limit(std::int64_t limit) {
   dispatch_.call_workers();
 }
 
-void Queue::tend(TimePoint now) {
+void Queue::free_stalled_events(TimePoint now) {
   if ((run_size() > 1 || backlog_.may_hold_unbegun() || selective_) &&
       backlog_.take_back(now - stall_age)) {
     dispatch_.sizer().reset();
@@ -190,7 +190,7 @@ void Queue::tend(TimePoint now) {
     backlog_.resume(now);
   }
   if (batched_ && (intake_.has_sleepers() || batch_due() <= now)) {
-    backlog_.ripen();
+    backlog_.release_due_batch();
   }
   intake_.collect_all();
   dispatch_.call_workers();

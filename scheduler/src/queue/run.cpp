@@ -8,7 +8,9 @@
 namespace seda::scheduler {
 namespace {
 
-bool try_to_defer(const TrailPtr& trail) { return trail && trail->defer(); }
+bool try_to_defer(const EventContextPtr& event_context) {
+  return event_context && event_context->defer();
+}
 
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t largest_spare = 0;  // Reuse would hide a use after free.
@@ -35,7 +37,7 @@ Chunk::Recycler::~Recycler() { spare_of_this_thread = nullptr; }
 
 // One allocation holds the slots and, behind them, the extents.
 Chunk::Chunk(const EventLayout& layout, std::int64_t capacity, bool traced)
-    : layout_{layout}, trails_(traced ? static_cast<std::size_t>(capacity) : 0) {
+    : layout_{layout}, event_contexts_(traced ? static_cast<std::size_t>(capacity) : 0) {
   constexpr std::size_t word = sizeof(std::int64_t);
   const auto count = static_cast<std::size_t>(capacity);
   const std::size_t slot_bytes = ((count * layout.size) + word - 1) / word * word;
@@ -78,23 +80,23 @@ void Run::destroy_events() {
     return;
   }
   layout().destroy(event(0), size());
-  TrailPtr* const trails = chunk_->trails();
-  for (std::int64_t i = begin_; trails != nullptr && i < end_; ++i) {
-    if (const TrailPtr trail = std::move(trails[i])) {
-      trail->lose(fate_);
+  EventContextPtr* const event_contexts = chunk_->event_contexts();
+  for (std::int64_t i = begin_; event_contexts != nullptr && i < end_; ++i) {
+    if (const EventContextPtr event_context = std::move(event_contexts[i])) {
+      event_context->lose(fate_);
     }
   }
 }
 
-std::span<const TrailPtr> Run::trails() const {
-  const TrailPtr* const all = empty() ? nullptr : chunk_->trails();
-  return all == nullptr ? std::span<const TrailPtr>{} : std::span{all + begin_, all + end_};
+std::span<const EventContextPtr> Run::event_contexts() const {
+  const EventContextPtr* const all = empty() ? nullptr : chunk_->event_contexts();
+  return all == nullptr ? std::span<const EventContextPtr>{} : std::span{all + begin_, all + end_};
 }
 
-std::int64_t Run::defer() const { return std::ranges::count_if(trails(), try_to_defer); }
+std::int64_t Run::defer() const { return std::ranges::count_if(event_contexts(), try_to_defer); }
 
 std::int64_t Run::defer_front(std::int64_t most) const {
-  const auto front = trails() | std::views::take(most);
+  const auto front = event_contexts() | std::views::take(most);
   return std::ranges::find_if_not(front, try_to_defer) - front.begin();
 }
 

@@ -5,8 +5,8 @@
 
 namespace seda::scheduler {
 
-void Line::join(Ticket& ticket, const Edge& edge, Amount wanted) {
-  turns_.note_waiting(edge);
+void WaitQueue::join(Ticket& ticket, const Edge& edge, Amount wanted) {
+  fair_share_.note_waiting(edge);
   if (!ticket.in_line_) {
     tickets_.push_back(&ticket);
   }
@@ -19,7 +19,7 @@ void Line::join(Ticket& ticket, const Edge& edge, Amount wanted) {
   ticket.called_ = false;
 }
 
-bool Line::leave(Ticket& ticket) {
+bool WaitQueue::leave(Ticket& ticket) {
   if (!std::exchange(ticket.in_line_, false)) {
     return false;
   }
@@ -32,17 +32,17 @@ bool Line::leave(Ticket& ticket) {
 
 // An edge that is behind may be between two sends, so room is kept for it even if it is not in
 // line.
-Amount Line::set_aside(const Edge& edge, const Ticket* ticket, bool queue_is_empty) const {
-  Amount wanted{queue_is_empty ? 0 : std::min(turns_.debt(edge), capacity_ / 2), 0};
+Amount WaitQueue::set_aside(const Edge& edge, const Ticket* ticket, bool queue_is_empty) const {
+  Amount wanted{queue_is_empty ? 0 : std::min(fair_share_.debt(edge), capacity_ / 2), 0};
   for (auto other = tickets_.begin(); other != tickets_.end() && *other != ticket; ++other) {
-    if (turns_.lead(*(*other)->edge_, edge) <= 0) {
+    if (fair_share_.lead(*(*other)->edge_, edge) <= 0) {
       wanted += (*other)->wanted_;
     }
   }
   return wanted;
 }
 
-Amount Line::wanted_by_others(const Ticket* ticket) const {
+Amount WaitQueue::wanted_by_others(const Ticket* ticket) const {
   Amount wanted;
   for (const Ticket* other : tickets_) {
     wanted += other != ticket ? other->wanted_ : Amount{};
@@ -50,15 +50,15 @@ Amount Line::wanted_by_others(const Ticket* ticket) const {
   return wanted;
 }
 
-void Line::forget_quiet_edges() {
-  turns_.fade();
+void WaitQueue::forget_quiet_edges() {
+  fair_share_.fade();
   for (const Ticket* ticket : tickets_) {
-    turns_.note_waiting(*ticket->edge_);
+    fair_share_.note_waiting(*ticket->edge_);
   }
 }
 
-void Line::call(Amount room) {
-  if (turns_.contested() && room.events > 0) {
+void WaitQueue::call(Amount room) {
+  if (fair_share_.contested() && room.events > 0) {
     call_all();  // The turn may be that of any.
     return;
   }
@@ -71,13 +71,13 @@ void Line::call(Amount room) {
   }
 }
 
-void Line::call_all() {
+void WaitQueue::call_all() {
   for (Ticket* ticket : tickets_) {
     call(*ticket);
   }
 }
 
-void Line::call(Ticket& ticket) {
+void WaitQueue::call(Ticket& ticket) {
   if (!std::exchange(ticket.called_, true)) {
     --sleepers_;
     ticket.wakeup_.notify();

@@ -6,8 +6,8 @@
 namespace seda::scheduler {
 namespace {
 
-// A claim takes arrivals up to the first whose key is taken. Such an event goes on the shelf, and
-// the later ones of its key follow it there. The shelf is served first.
+// A claim takes arrivals up to the first whose key is taken. Such an event goes on the tagged
+// backlog, and the later ones of its key follow it there. The tagged backlog is served first.
 class ByKey final : public Selector {
  public:
   ByKey(Tagger key, bool batched) : key_{std::move(key)}, batched_{batched} {}
@@ -42,15 +42,15 @@ class ByKey final : public Selector {
     }
   }
 
-  [[nodiscard]] const Run* oldest() const override { return shelf_.oldest(); }
+  [[nodiscard]] const Run* oldest() const override { return tagged_.oldest(); }
 
   Run evict(std::int64_t most) override {
-    auto [run, tag] = shelf_.take_oldest(most);
+    auto [run, tag] = tagged_.take_oldest(most);
     change(tag, [count = run.size()](Key& key) { key.shelved -= count; });
     return std::move(run);
   }
 
-  [[nodiscard]] std::int64_t size() const override { return shelf_.size(); }
+  [[nodiscard]] std::int64_t size() const override { return tagged_.size(); }
   [[nodiscard]] std::int64_t available() const override {
     return batched_ ? ready_events_ : std::ssize(ready_);
   }
@@ -145,7 +145,7 @@ class ByKey final : public Selector {
   }
 
   Run take_shelved(Tag tag, Holding& holding, std::int64_t most) {
-    Run run = shelf_.take(tag, most).run;
+    Run run = tagged_.take(tag, most).run;
     change(tag, [&](Key& key) {
       key.shelved -= run.size();
       hold(tag, key, holding);
@@ -155,7 +155,7 @@ class ByKey final : public Selector {
   }
 
   void shelve(Run event, Tag tag) {
-    shelf_.put(std::move(event), tag);
+    tagged_.put(std::move(event), tag);
     change(tag, [](Key& key) { ++key.shelved; });
   }
 
@@ -186,7 +186,7 @@ class ByKey final : public Selector {
   const Tagger key_;
   const bool batched_;
   boost::unordered_flat_map<Tag, Key> keys_;
-  Shelf shelf_;
+  TaggedBacklog tagged_;
   std::list<Tag> ready_;  // The keys whose shelved events can be had.
   std::int64_t ready_events_ = 0;
   bool blocked_ = false;

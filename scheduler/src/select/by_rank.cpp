@@ -12,31 +12,31 @@ class ByRank final : public Selector {
       holding.flaw = flaw;
       return arrivals.take(1);
     }
-    if (shelf_.size() == 0) {
+    if (tagged_.size() == 0) {
       return {};
     }
-    auto [run, tag] = is_turn_of_oldest() ? shelf_.take_oldest(request.most)
-                                          : shelf_.take(shelf_.lowest_tag(), request.most);
+    auto [run, tag] = is_turn_of_oldest() ? tagged_.take_oldest(request.most)
+                                          : tagged_.take(tagged_.lowest_tag(), request.most);
     holding.tags.insert(holding.tags.end(), static_cast<std::size_t>(run.size()), tag);
     return std::move(run);
   }
 
   void give_back(Run run, std::span<const Tag> tags) override {
-    shelf_.put(std::move(run), tags.front());
+    tagged_.put(std::move(run), tags.front());
   }
 
-  [[nodiscard]] const Run* oldest() const override { return shelf_.oldest(); }
-  Run evict(std::int64_t most) override { return shelf_.take_oldest(most).run; }
-  [[nodiscard]] std::int64_t size() const override { return shelf_.size(); }
+  [[nodiscard]] const Run* oldest() const override { return tagged_.oldest(); }
+  Run evict(std::int64_t most) override { return tagged_.take_oldest(most).run; }
+  [[nodiscard]] std::int64_t size() const override { return tagged_.size(); }
 
  private:
   // Stops before an event that has no rank, and returns why.
   std::exception_ptr sort(Arrivals& arrivals) try {
-    const bool others_wait = shelf_.size() > 0;
+    const bool others_wait = tagged_.size() > 0;
     overtaken_ = overtaken_ && others_wait;
     while (const Run* next = arrivals.peek(1)) {
       const Tag tag = rank_(next->event(0));
-      shelf_.put(arrivals.take(1), tag);
+      tagged_.put(arrivals.take(1), tag);
       overtaken_ = others_wait;
     }
     return nullptr;
@@ -56,7 +56,7 @@ class ByRank final : public Selector {
   }
 
   const Tagger rank_;
-  Shelf shelf_;
+  TaggedBacklog tagged_;
   bool overtaken_ = false;
   int turn_ = 0;
 };

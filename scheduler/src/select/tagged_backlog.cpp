@@ -2,7 +2,7 @@
 
 namespace seda::scheduler {
 
-void Shelf::put(Run run, Tag tag) {
+void TaggedBacklog::put(Run run, Tag tag) {
   size_ += run.size();
   if (auto before = by_age_.lower_bound(run.sequence()); before != by_age_.begin()) {
     auto& [sequence, entry] = *--before;
@@ -14,19 +14,21 @@ void Shelf::put(Run run, Tag tag) {
   insert({std::move(run), tag});
 }
 
-void Shelf::insert(Entry entry) {
+void TaggedBacklog::insert(Entry entry) {
   const std::int64_t sequence = entry.run.sequence();
   by_tag_.emplace(entry.tag, sequence);
   by_age_.emplace(sequence, std::move(entry));
 }
 
-Shelf::Entry Shelf::take_oldest(std::int64_t most) { return take(by_age_.begin(), most); }
+TaggedBacklog::Entry TaggedBacklog::take_oldest(std::int64_t most) {
+  return take(by_age_.begin(), most);
+}
 
-Shelf::Entry Shelf::take(Tag tag, std::int64_t most) {
+TaggedBacklog::Entry TaggedBacklog::take(Tag tag, std::int64_t most) {
   return take(by_age_.find(by_tag_.lower_bound({tag, 0})->second), most);
 }
 
-Shelf::Entry Shelf::take(ByAge::iterator place, std::int64_t most) {
+TaggedBacklog::Entry TaggedBacklog::take(ByAge::iterator place, std::int64_t most) {
   Entry rest = std::move(place->second);
   by_tag_.erase({rest.tag, place->first});
   by_age_.erase(place);

@@ -10,7 +10,7 @@
 namespace seda::scheduler {
 
 // Waiting events, by age and by tag. Not thread-safe.
-class Shelf {
+class TaggedBacklog {
  public:
   struct Entry {
     Run run;

@@ -19,73 +19,74 @@ void Mailbox::collect(std::vector<News>& news) {
   news.swap(news_);
 }
 
-Flight::Flight(Workplace& place, Mailbox& mailbox, IoLoop& loop, std::size_t loop_number,
-               const scheduler::Stopwatch& blocked)
+AsyncCall::AsyncCall(StageContext& place, Mailbox& mailbox, IoLoop& loop, std::size_t loop_number,
+                     const scheduler::Stopwatch& blocked)
     : place_{place},
       mailbox_{mailbox},
       loop_number_{loop_number},
       claim_{&blocked},
-      judge_{place, claim_},
+      failure_policy_{place, claim_},
       coroutine_{loop.make_coroutine(*this)} {}
 
-Flight::~Flight() { end(); }
+AsyncCall::~AsyncCall() { end(); }
 
-bool Flight::take_off(Emitter& emitter) {
+bool AsyncCall::take_off(Emitter& emitter) {
   landed_ = true;
   has_emitted_ = false;
-  if (const std::optional<Fault> refusal = judge_.refusal()) {
-    judge_.refuse_all(emitter, *refusal);
+  if (const std::optional<Fault> refusal = failure_policy_.refusal()) {
+    failure_policy_.refuse_all(emitter, *refusal);
     return false;
   }
   const scheduler::Slot slot = claim_.current_slot();
   event_ = slot.event;
-  trail_ = slot.take_trail();
-  Tracker* const tracker = Tracker::of(trail_);
-  if (auto mishap = tracker != nullptr ? judge_.screen(*tracker) : std::nullopt) {
+  event_context_ = slot.take_event_context();
+  EventContext* const event_context = EventContext::of(event_context_);
+  if (auto error =
+          event_context != nullptr ? failure_policy_.screen(*event_context) : std::nullopt) {
     claim_.set_cost({});
-    fail(emitter, event_, std::move(*mishap));
+    fail(emitter, event_, std::move(*error));
     return false;
   }
   landed_ = false;
-  coroutine_->start(event_, judge_.timeout());
+  coroutine_->start(event_, failure_policy_.timeout());
   on_stop_.emplace(place_.stop.get_token(), Canceller{coroutine_.get()});
-  if (tracker != nullptr) {
-    on_lapse_.emplace(tracker->token(), Canceller{coroutine_.get()});
+  if (event_context != nullptr) {
+    on_lapse_.emplace(event_context->token(), Canceller{coroutine_.get()});
   }
   return true;
 }
 
-void Flight::on_end(Delivery* result, Mishap mishap) {
-  mishap_ = std::move(mishap);
+void AsyncCall::on_end(Delivery* result, HandlerError error) {
+  error_ = std::move(error);
   mailbox_.post({this, result, true});
 }
 
-bool Flight::land(Emitter& emitter, bool event_survives) {
+bool AsyncCall::land(Emitter& emitter, bool event_survives) {
   landed_ = true;
   on_stop_.reset();
   on_lapse_.reset();
-  const bool failed = mishap_.error || mishap_.timed_out;
+  const bool failed = error_.error || error_.timed_out;
   if (failed) {
-    fail(emitter, event_survives ? event_ : nullptr, std::exchange(mishap_, {}));
+    fail(emitter, event_survives ? event_ : nullptr, std::exchange(error_, {}));
   }
-  judge_.conclude(Clock::now());
+  failure_policy_.conclude(Clock::now());
   return !failed;
 }
 
-void Flight::fail(Emitter& emitter, void* event, Mishap mishap) {
-  const Emitter::InHand in_hand{emitter, trail_};
-  judge_.fail(emitter, event, std::move(mishap), has_emitted_);
+void AsyncCall::fail(Emitter& emitter, void* event, HandlerError error) {
+  const Emitter::InHand in_hand{emitter, event_context_};
+  failure_policy_.fail(emitter, event, std::move(error), has_emitted_);
 }
 
-void Flight::hold(Delivery& delivery, bool is_result) {
+void AsyncCall::hold(Delivery& delivery, bool is_result) {
   has_emitted_ = true;
   held_.push_back({&delivery, is_result});
 }
 
-void Flight::send_held(Emitter& emitter) {
+void AsyncCall::send_held(Emitter& emitter) {
   for (Held& held : held_) {
     try {
-      const Emitter::InHand in_hand{emitter, inherited(trail_)};
+      const Emitter::InHand in_hand{emitter, inherited(event_context_)};
       held.delivery->send(emitter);
     } catch (...) {
       held.error = std::current_exception();
@@ -98,23 +99,23 @@ void Flight::send_held(Emitter& emitter) {
   held_.clear();
 }
 
-void Flight::release_sent() {
+void AsyncCall::release_sent() {
   for (Held& sent : sent_) {
     sent.delivery->release(std::move(sent.error));
   }
   sent_.clear();
 }
 
-void Flight::end() {
+void AsyncCall::end() {
   if (event_ != nullptr) {
     place_.queue.layout().destroy(std::exchange(event_, nullptr), 1);
     claim_.begin_next();
   }
   place_.queue.end_claim(claim_);
-  if (trail_ && !landed_) {
-    trail_->lose(scheduler::Outcome::abandoned);
+  if (event_context_ && !landed_) {
+    event_context_->lose(scheduler::Outcome::abandoned);
   }
-  trail_ = nullptr;
+  event_context_ = nullptr;
 }
 
 }  // namespace seda::detail

@@ -11,13 +11,13 @@
 
 namespace seda::detail {
 
-class Flight;
+class AsyncCall;
 
-// Carries news from the I/O threads to the courier. Thread-safe.
+// Carries news from the I/O threads to the dispatcher. Thread-safe.
 class Mailbox {
  public:
   struct News {
-    Flight* flight;
+    AsyncCall* call;
     Delivery* delivery;
     bool ended;
   };
@@ -35,19 +35,19 @@ class Mailbox {
   std::vector<News> news_;
 };
 
-// One event of an async stage on its way through the handler, and then the next. Only the courier
-// calls these functions.
-class Flight final : Listener {
+// One event of an async stage on its way through the handler, and then the next. Only the
+// dispatcher calls these functions.
+class AsyncCall final : Listener {
  public:
-  Flight(Workplace& place, Mailbox& mailbox, IoLoop& loop, std::size_t loop_number,
-         const scheduler::Stopwatch& blocked);
-  Flight(const Flight&) = delete;
-  Flight& operator=(const Flight&) = delete;
-  ~Flight();
+  AsyncCall(StageContext& place, Mailbox& mailbox, IoLoop& loop, std::size_t loop_number,
+            const scheduler::Stopwatch& blocked);
+  AsyncCall(const AsyncCall&) = delete;
+  AsyncCall& operator=(const AsyncCall&) = delete;
+  ~AsyncCall();
 
   [[nodiscard]] std::size_t loop() const { return loop_number_; }
 
-  bool claim() { return judge_.claim(1) > 0; }
+  bool claim() { return failure_policy_.claim(1) > 0; }
   [[nodiscard]] std::int64_t sequence() const { return claim_.sequence(); }
 
   // False if the event has ended without a call of the handler.
@@ -56,7 +56,7 @@ class Flight final : Listener {
   // When its coroutine has ended. False if it failed, and so has no result.
   bool land(Emitter& emitter, bool event_survives);
   [[nodiscard]] bool landed() const { return landed_; }
-  [[nodiscard]] bool comes_again() const { return !judge_.postponed().empty(); }
+  [[nodiscard]] bool comes_again() const { return !failure_policy_.postponed().empty(); }
 
   // What it has made waits here for its turn. Once that is sent, it must be flushed, then released.
   void hold(Delivery& delivery, bool is_result);
@@ -79,23 +79,23 @@ class Flight final : Listener {
   };
 
   void on_emit(Delivery& delivery) override { mailbox_.post({this, &delivery, false}); }
-  void on_end(Delivery* result, Mishap mishap) override;
+  void on_end(Delivery* result, HandlerError error) override;
   [[nodiscard]] const scheduler::RunningClock& clock() const override { return place_.clock; }
-  void fail(Emitter& emitter, void* event, Mishap mishap);
+  void fail(Emitter& emitter, void* event, HandlerError error);
 
-  Workplace& place_;
+  StageContext& place_;
   Mailbox& mailbox_;
   const std::size_t loop_number_;
   scheduler::Claim claim_;
-  Judge judge_;
+  FailurePolicy failure_policy_;
   const std::unique_ptr<Coroutine> coroutine_;
   void* event_ = nullptr;  // Null while it has none.
-  scheduler::TrailPtr trail_;
+  scheduler::EventContextPtr event_context_;
   std::optional<std::stop_callback<Canceller>> on_stop_;
   std::optional<std::stop_callback<Canceller>> on_lapse_;
   std::vector<Held> held_;
   std::vector<Held> sent_;
-  Mishap mishap_;  // Written by the I/O thread, before it posts the end.
+  HandlerError error_;  // Written by the I/O thread, before it posts the end.
   bool has_emitted_ = false;
   bool landed_ = false;
 };

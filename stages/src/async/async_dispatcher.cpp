@@ -4,16 +4,16 @@
 
 namespace seda::detail {
 
-Courier::Courier(Workplace& place, IoPool& io, bool events_survive)
+AsyncDispatcher::AsyncDispatcher(StageContext& place, IoPool& io, bool events_survive)
     : place_{place},
       io_{io},
       events_survive_{events_survive},
-      lane_{*this, place.outputs, blocked_, place.stop.get_token()},
+      context_{*this, place.outputs, blocked_, place.stop.get_token()},
       ordered_{place.discipline.mode == Mode::ordered} {
-  lane_.emitter().set_pace(scheduler::Pace::by_run);
+  context_.emitter().set_pace(scheduler::Pace::by_run);
 }
 
-bool Courier::run(const std::function<void()>& on_wake) {
+bool AsyncDispatcher::run(const std::function<void()>& on_wake) {
   place_.queue.parking().arrive();
   while (!place_.queue.parking().dismissed()) {
     on_wake();
@@ -31,40 +31,40 @@ bool Courier::run(const std::function<void()>& on_wake) {
   return false;
 }
 
-void Courier::receive() {
+void AsyncDispatcher::receive() {
   mailbox_.collect(news_);
-  for (const auto& [flight, delivery, ended] : news_) {
-    if ((!ended || flight->land(lane_.emitter(), events_survive_)) && delivery != nullptr) {
-      flight->hold(*delivery, ended);
+  for (const auto& [call, delivery, ended] : news_) {
+    if ((!ended || call->land(context_.emitter(), events_survive_)) && delivery != nullptr) {
+      call->hold(*delivery, ended);
     }
-    offer(*flight);
+    offer(*call);
   }
   send_in_turn();
 }
 
 // Sends what the flight has made, unless that must wait for its turn.
-void Courier::offer(Flight& flight) {
-  if (overtaken_.contains(flight.sequence())) {
-    waiting_.insert(flight.sequence());
+void AsyncDispatcher::offer(AsyncCall& call) {
+  if (overtaken_.contains(call.sequence())) {
+    waiting_.insert(call.sequence());
     return;
   }
-  if (const auto place = by_age_.find(flight.sequence()); place != by_age_.end()) {
-    if (!flight.landed() || !flight.comes_again()) {
-      waiting_.insert(flight.sequence());
+  if (const auto place = by_age_.find(call.sequence()); place != by_age_.end()) {
+    if (!call.landed() || !call.comes_again()) {
+      waiting_.insert(call.sequence());
       return;
     }
     place->second = nullptr;
   }
-  send(flight);
+  send(call);
 }
 
-void Courier::send(Flight& flight) {
-  flight.send_held(lane_.emitter());
-  sent_.push_back(&flight);
+void AsyncDispatcher::send(AsyncCall& call) {
+  call.send_held(context_.emitter());
+  sent_.push_back(&call);
 }
 
-// Those are the flights inside the handler that hold up one with something to send.
-void Courier::set_slow_flights_aside() {
+// Those are the calls inside the handler that hold up one with something to send.
+void AsyncDispatcher::set_slow_calls_aside() {
   const auto last = waiting_.empty() ? by_age_.begin() : by_age_.lower_bound(*waiting_.rbegin());
   for (auto place = by_age_.begin(); place != last;) {
     const auto next = std::next(place);
@@ -75,19 +75,19 @@ void Courier::set_slow_flights_aside() {
   }
 }
 
-void Courier::send_in_turn() {
+void AsyncDispatcher::send_in_turn() {
   const bool in_order = ordered_;
   if (!in_order) {
     by_age_.merge(overtaken_);
   } else if (overtaking_.load() && overtaking_.exchange(false)) {
-    set_slow_flights_aside();
+    set_slow_calls_aside();
   }
   for (auto place = by_age_.begin(); place != by_age_.end();) {
-    Flight* const flight = place->second;
+    AsyncCall* const call = place->second;
     if (waiting_.erase(place->first) > 0) {
-      send(*flight);
+      send(*call);
     }
-    if (!in_order || (flight != nullptr ? flight->landed() : swept_.load())) {
+    if (!in_order || (call != nullptr ? call->landed() : swept_.load())) {
       place = by_age_.erase(place);
     } else {
       break;
@@ -97,15 +97,15 @@ void Courier::send_in_turn() {
 }
 
 // A coroutine goes on, and a key is free, only once the next queue has what was emitted.
-void Courier::settle() {
-  lane_.emitter().flush();
+void AsyncDispatcher::settle() {
+  context_.emitter().flush();
   std::ranges::sort(sent_);
   sent_.erase(std::ranges::unique(sent_).begin(), sent_.end());
-  for (Flight* flight : sent_) {
-    flight->release_sent();
-    if (flight->landed() && !waiting_.contains(flight->sequence())) {
-      flight->end();
-      spares_[flight->loop()].push_back(flight);
+  for (AsyncCall* call : sent_) {
+    call->release_sent();
+    if (call->landed() && !waiting_.contains(call->sequence())) {
+      call->end();
+      spares_[call->loop()].push_back(call);
       finishing_.set(--airborne_ > 0);
     }
   }
@@ -113,7 +113,7 @@ void Courier::settle() {
 }
 
 // Returns how long its rate keeps it from launching more, if it does.
-Duration Courier::launch() {
+Duration AsyncDispatcher::launch() {
   constexpr int most_between_landings = 1024;
   if (auto& gate = place_.gate; gate && gate->on_trial() && !waiting_.empty() && head_is_back()) {
     gate->call_off_trial();  // The trial may be waiting for its turn.
@@ -135,42 +135,42 @@ Duration Courier::launch() {
   return pause;
 }
 
-bool Courier::head_is_postponed() const {
+bool AsyncDispatcher::head_is_postponed() const {
   return !by_age_.empty() && by_age_.begin()->second == nullptr;
 }
 
 // The event that all the others wait for gets a place, whatever the window.
-bool Courier::head_is_back() {
+bool AsyncDispatcher::head_is_back() {
   return head_is_postponed() && place_.queue.oldest_returned() == by_age_.begin()->first;
 }
 
-bool Courier::launch_one() {
+bool AsyncDispatcher::launch_one() {
   spares_.resize(io_.size());
   next_loop_ = (next_loop_ + 1) % spares_.size();
-  std::vector<Flight*>& spares = spares_[next_loop_];
+  std::vector<AsyncCall*>& spares = spares_[next_loop_];
   if (spares.empty()) {
     spares.push_back(
-        &flights_.emplace_back(place_, mailbox_, io_.loop(next_loop_), next_loop_, blocked_));
+        &calls_.emplace_back(place_, mailbox_, io_.loop(next_loop_), next_loop_, blocked_));
   }
-  Flight& flight = *spares.back();
-  if (!flight.claim()) {
+  AsyncCall& call = *spares.back();
+  if (!call.claim()) {
     return false;
   }
   spares.pop_back();
   finishing_.set(++airborne_ > 0);
-  if (flight.take_off(lane_.emitter())) {
+  if (call.take_off(context_.emitter())) {
     if (ordered_) {
-      by_age_[flight.sequence()] = &flight;
+      by_age_[call.sequence()] = &call;
     }
   } else {
-    by_age_.erase(flight.sequence());
-    sent_.push_back(&flight);
+    by_age_.erase(call.sequence());
+    sent_.push_back(&call);
   }
   return true;
 }
 
-// Only a courier that could launch an event asks to be woken by one.
-void Courier::rest(Duration pause) {
+// Only a dispatcher that could launch an event asks to be woken by one.
+void AsyncDispatcher::rest(Duration pause) {
   constexpr Duration longest_nap = std::chrono::milliseconds{10};
   scheduler::Wakeup& wakeup = mailbox_.wakeup();
   if (pause > Duration{} || !has_room()) {
@@ -187,30 +187,30 @@ void Courier::rest(Duration pause) {
   }
 }
 
-void Courier::set_window(std::size_t flights) {
-  window_ = flights;
+void AsyncDispatcher::set_window(std::size_t calls) {
+  window_ = calls;
   mailbox_.wakeup().notify();
 }
 
-void Courier::note_sweep() {
+void AsyncDispatcher::note_sweep() {
   swept_ = true;
   mailbox_.wakeup().notify();
 }
 
-void Courier::overtake_slow_events() {
+void AsyncDispatcher::overtake_slow_events() {
   if (ordered_ && out_of_turn_ > 0) {
     overtaking_ = true;
     mailbox_.wakeup().notify();
   }
 }
 
-void Courier::give_up_order() {
+void AsyncDispatcher::give_up_order() {
   if (ordered_.exchange(false)) {
     mailbox_.wakeup().notify();
   }
 }
 
-void Courier::dismiss() {
+void AsyncDispatcher::dismiss() {
   place_.queue.parking().dismiss();
   mailbox_.wakeup().notify();
 }

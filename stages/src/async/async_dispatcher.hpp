@@ -15,27 +15,27 @@ namespace seda::detail {
 
 // Moves the events of an async stage between its queues and its I/O threads, so that those never
 // wait. One thread runs it; the functions of the second group are thread-safe.
-class Courier final : Referee {
+class AsyncDispatcher final : FailureSink {
  public:
   struct Load {
-    std::size_t flights = 0;
+    std::size_t calls = 0;
     std::size_t out_of_turn = 0;  // Those that wait for an earlier event.
   };
 
-  Courier(Workplace& place, IoPool& io, bool events_survive);
-  Courier(const Courier&) = delete;
-  Courier& operator=(const Courier&) = delete;
-  ~Courier() = default;
+  AsyncDispatcher(StageContext& place, IoPool& io, bool events_survive);
+  AsyncDispatcher(const AsyncDispatcher&) = delete;
+  AsyncDispatcher& operator=(const AsyncDispatcher&) = delete;
+  ~AsyncDispatcher() = default;
 
   // Works until the last event has ended, and returns true, or until it is dismissed.
   // Calls `on_wake` whenever it has slept.
   bool run(const std::function<void()>& on_wake);
-  Lane& lane() { return lane_; }
+  WorkerContext& context() { return context_; }
 
   // Once the I/O threads have ended.
-  void drop_flights() { flights_.clear(); }
+  void drop_calls() { calls_.clear(); }
 
-  void set_window(std::size_t flights);
+  void set_window(std::size_t calls);
   [[nodiscard]] std::size_t window() const { return window_.load(); }
   [[nodiscard]] Load load() const { return {airborne_.load(), out_of_turn_.load()}; }
   [[nodiscard]] Duration blocked(TimePoint now) const { return blocked_.total(now); }
@@ -45,13 +45,14 @@ class Courier final : Referee {
   void dismiss();
 
  private:
-  void fail(Lane& /*lane*/, void* /*event*/, Mishap /*mishap*/) noexcept override {}
-  void log(std::string_view message) override { place_.faults.log(message); }
+  void fail(WorkerContext& /*context*/, void* /*event*/, HandlerError /*error*/) noexcept override {
+  }
+  void log(std::string_view message) override { place_.failure_reporter.log(message); }
 
   void receive();
-  void offer(Flight& flight);
-  void send(Flight& flight);
-  void set_slow_flights_aside();
+  void offer(AsyncCall& call);
+  void send(AsyncCall& call);
+  void set_slow_calls_aside();
   void send_in_turn();
   void settle();
   Duration launch();
@@ -61,29 +62,30 @@ class Courier final : Referee {
   [[nodiscard]] bool has_room() { return airborne_ < window_ || head_is_back(); }
   void rest(Duration pause);
 
-  Workplace& place_;
+  StageContext& place_;
   IoPool& io_;
   const bool events_survive_;
   Mailbox mailbox_;
   scheduler::Stopwatch blocked_;
-  Lane lane_;
+  WorkerContext context_;
 
   std::atomic<std::size_t> window_{1};
   std::atomic<std::size_t> airborne_{0};
-  scheduler::Queue::Bar finishing_{place_.queue, scheduler::Queue::Bar::To::finishing};
+  scheduler::Queue::PauseToken finishing_{place_.queue,
+                                          scheduler::Queue::PauseToken::To::finishing};
   std::atomic<std::size_t> out_of_turn_{0};
   std::atomic<bool> ordered_;
   std::atomic<bool> swept_{false};
   std::atomic<bool> overtaking_{false};
 
-  // The courier's own.
-  std::deque<Flight> flights_;
-  std::vector<std::vector<Flight*>> spares_;  // By loop.
+  // The dispatcher's own.
+  std::deque<AsyncCall> calls_;
+  std::vector<std::vector<AsyncCall*>> spares_;  // By loop.
   std::size_t next_loop_ = 0;
   std::vector<Mailbox::News> news_;
-  std::vector<Flight*> sent_;                  // Since the last flush.
-  std::map<std::int64_t, Flight*> by_age_;     // If it is ordered. Null for a postponed event.
-  std::map<std::int64_t, Flight*> overtaken_;  // They send nothing until order is given up.
+  std::vector<AsyncCall*> sent_;                  // Since the last flush.
+  std::map<std::int64_t, AsyncCall*> by_age_;     // If it is ordered. Null for a postponed event.
+  std::map<std::int64_t, AsyncCall*> overtaken_;  // They send nothing until order is given up.
   std::set<std::int64_t> waiting_;  // Those of either that have something to send, or have landed.
 };
 

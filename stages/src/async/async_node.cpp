@@ -8,45 +8,45 @@
 
 namespace seda::detail {
 
-AsyncNode::AsyncNode(StagePlan& plan, Host& host)
-    : QueueNode{plan, host},
-      io_{name(), handler(), place().faults, host},
+AsyncNode::AsyncNode(StagePlan& plan, PipelineContext& pipeline)
+    : QueueNode{plan, pipeline},
+      io_{name(), handler(), place().failure_reporter, pipeline},
       io_bounds_{place().discipline.has_one_worker() ? 1 : options().workers},
       in_flight_{place().discipline.has_one_worker() ? 1 : options().in_flight},
       cores_{scheduler::usable_cores()} {}
 
 void AsyncNode::start() {
-  courier_ = std::make_unique<Courier>(place(), io_, handler().traits().events_survive);
+  dispatcher_ = std::make_unique<AsyncDispatcher>(place(), io_, handler().traits().events_survive);
   resize(1);
   io_.grow_to(io_bounds_.min);
   thread_ = scheduler::start_thread(name(), [this] {
-    host().enter_thread();
-    if (courier_->run([this] { note_activity(); })) {
-      flush(handler(), courier_->lane());
+    pipeline().enter_thread();
+    if (dispatcher_->run([this] { note_activity(); })) {
+      flush(handler(), dispatcher_->context());
       close_down();
     }
-    io_.stop();  // Only now, since a coroutine's frame must outlast the courier's use of it.
+    io_.stop();  // Only now, since a coroutine's frame must outlast the dispatcher's use of it.
   });
 }
 
 void AsyncNode::dismiss() {
-  if (courier_) {
-    courier_->dismiss();
+  if (dispatcher_) {
+    dispatcher_->dismiss();
   }
 }
 
 void AsyncNode::end_threads() {
   if (thread_.joinable()) {
-    courier_->dismiss();
+    dispatcher_->dismiss();
     thread_.join();
   }
   io_.join();
-  if (courier_) {
-    courier_->drop_flights();
+  if (dispatcher_) {
+    dispatcher_->drop_calls();
   }
 }
 
-void AsyncNode::give_up_order() { courier_->give_up_order(); }
+void AsyncNode::give_up_order() { dispatcher_->give_up_order(); }
 
 void AsyncNode::tune(const StageTuning& tuning) {
   QueueNode::tune(tuning);
@@ -55,14 +55,14 @@ void AsyncNode::tune(const StageTuning& tuning) {
     io_bounds_ = tuning.workers.value_or(io_bounds_);
     in_flight_ = tuning.in_flight.value_or(in_flight_);
   }
-  resize(courier_->window());
+  resize(dispatcher_->window());
 }
 
 std::size_t AsyncNode::resize(std::size_t workers) {
   const std::scoped_lock lock{mutex_};
   const std::size_t window = std::clamp(workers, in_flight_.min, in_flight_.max);
   peak_ = std::max(peak_, window);
-  courier_->set_window(window);
+  dispatcher_->set_window(window);
   return window;
 }
 
@@ -72,7 +72,7 @@ std::size_t AsyncNode::least_threads() {
 }
 
 Pulse AsyncNode::pulse() const {
-  const bool airborne = courier_->load().flights > 0 && !finished();
+  const bool airborne = dispatcher_->load().calls > 0 && !finished();
   return std::max(QueueNode::pulse(), airborne ? Pulse::busy : Pulse::idle);
 }
 
@@ -82,12 +82,12 @@ Sample AsyncNode::sample(TimePoint now, Duration interval) {
   const WorkerTime io = to_worker_time(io_.meter().read(now, sample.backlog > 0));
   size_io_pool(io, sample.interval);
 
-  const auto [flights, out_of_turn] = courier_->load();
-  const Duration blocked = courier_->blocked(now);
+  const auto [calls, out_of_turn] = dispatcher_->load();
+  const Duration blocked = dispatcher_->blocked(now);
   const double held_up = std::clamp(
       to_seconds(blocked - std::exchange(blocked_, blocked)) / std::max(sample.interval, 1e-9), 0.0,
       1.0);
-  const double busy = static_cast<double>(flights) * sample.interval;
+  const double busy = static_cast<double>(calls) * sample.interval;
   WorkerTime& time = sample.time;
   time.downstream = std::max(held_up * busy, static_cast<double>(out_of_turn) * sample.interval);
   time.on_cpu = io.on_cpu;
@@ -95,7 +95,7 @@ Sample AsyncNode::sample(TimePoint now, Duration interval) {
   time.blocked = std::max(0.0, busy - time.busy());
 
   const std::scoped_lock lock{mutex_};
-  sample.workers = courier_->window();
+  sample.workers = dispatcher_->window();
   time.idle = std::max(0.0, (static_cast<double>(sample.workers) * sample.interval) - time.busy());
   sample.threads = io_.size() + 1;
   sample.min_workers = in_flight_.min;
@@ -104,7 +104,7 @@ Sample AsyncNode::sample(TimePoint now, Duration interval) {
   return sample;
 }
 
-// One core is left for the courier.
+// One core is left for the dispatcher.
 void AsyncNode::size_io_pool(const WorkerTime& time, double seconds) {
   constexpr double memory_seconds = 0.1;
   const auto threads = static_cast<double>(io_.size());
@@ -124,7 +124,7 @@ void AsyncNode::size_io_pool(const WorkerTime& time, double seconds) {
 
 // An I/O thread has no run of its own, so it is given the age of the stage's oldest event.
 std::vector<scheduler::Activity> AsyncNode::activities() {
-  if (courier_->load().flights == 0) {
+  if (dispatcher_->load().calls == 0) {
     return {};
   }
   std::vector<scheduler::Activity> threads = io_.meter().activities();
@@ -138,11 +138,11 @@ StageReport AsyncNode::report() {
   StageReport report = QueueNode::report();
   report.kind = StageKind::async;
   report.threads = threads();
-  const auto [flights, out_of_turn] = courier_->load();
-  report.workers_downstream = std::min(flights, out_of_turn);
-  report.workers_busy = flights - report.workers_downstream;
+  const auto [calls, out_of_turn] = dispatcher_->load();
+  report.workers_downstream = std::min(calls, out_of_turn);
+  report.workers_busy = calls - report.workers_downstream;
   const std::scoped_lock lock{mutex_};
-  report.workers = courier_->window();
+  report.workers = dispatcher_->window();
   report.workers_peak = peak_;
   report.workers_max = in_flight_.max;
   return report;

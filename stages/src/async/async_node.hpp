@@ -13,7 +13,7 @@ namespace seda::detail {
 // would a pool, and it adds an I/O thread whenever those that it has are busy.
 class AsyncNode final : public QueueNode {
  public:
-  AsyncNode(StagePlan& plan, Host& host);
+  AsyncNode(StagePlan& plan, PipelineContext& pipeline);
   AsyncNode(const AsyncNode&) = delete;
   AsyncNode& operator=(const AsyncNode&) = delete;
   ~AsyncNode() override { end_threads(); }
@@ -28,21 +28,22 @@ class AsyncNode final : public QueueNode {
   [[nodiscard]] Pulse pulse() const override;
   Sample sample(TimePoint now, Duration interval) override;
   std::size_t resize(std::size_t workers) override;
-  void overtake_slow_events() override { courier_->overtake_slow_events(); }
+  void overtake_slow_events() override { dispatcher_->overtake_slow_events(); }
   void give_up_order() override;
 
  private:
   [[nodiscard]] std::size_t least_threads_with(Workers workers) const override {
     return workers.min + 1;
   }
-  void on_swept(const scheduler::Run& /*run*/) override { courier_->note_sweep(); }
+  void on_swept(const scheduler::Run& /*run*/) override { dispatcher_->note_sweep(); }
   void dismiss() override;
 
   void end_threads();
   void size_io_pool(const WorkerTime& time, double seconds);
 
   IoPool io_;
-  std::unique_ptr<Courier> courier_;  // Made at the start, when the outputs have their readers.
+  std::unique_ptr<AsyncDispatcher>
+      dispatcher_;  // Made at the start, when the outputs have their readers.
   std::thread thread_;
 
   std::mutex mutex_;

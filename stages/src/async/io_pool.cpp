@@ -17,14 +17,14 @@ void IoPool::grow_to(std::size_t threads) {
 
 // An exception can come only from work that the handler has left on the loop, outside any event.
 void IoPool::run(IoLoop& loop) {
-  host_.enter_thread();
+  pipeline_.enter_thread();
   const scheduler::TimeMeter::Member time{meter_};
   while (true) {
     try {
       loop.run();
       return;
     } catch (...) {
-      faults_.judge_outside_event(std::current_exception());
+      failure_reporter_.judge_outside_event(std::current_exception());
     }
   }
 }

@@ -19,8 +19,12 @@ namespace seda::detail {
 // It never shrinks, since the handler may keep sockets that belong to a loop.
 class IoPool {
  public:
-  IoPool(std::string name, Handler& handler, Faults& faults, Host& host)
-      : name_{std::move(name)}, handler_{handler}, faults_{faults}, host_{host} {}
+  IoPool(std::string name, Handler& handler, FailureReporter& failure_reporter,
+         PipelineContext& pipeline)
+      : name_{std::move(name)},
+        handler_{handler},
+        failure_reporter_{failure_reporter},
+        pipeline_{pipeline} {}
   IoPool(const IoPool&) = delete;
   IoPool& operator=(const IoPool&) = delete;
   ~IoPool() { join(); }
@@ -47,8 +51,8 @@ class IoPool {
 
   const std::string name_;
   Handler& handler_;
-  Faults& faults_;
-  Host& host_;
+  FailureReporter& failure_reporter_;
+  PipelineContext& pipeline_;
   scheduler::TimeMeter meter_;
   std::atomic<std::size_t> size_{0};
 

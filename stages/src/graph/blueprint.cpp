@@ -31,10 +31,10 @@ void Blueprint::check_own(const std::vector<OutputRef>& outputs, std::string_vie
 }
 
 OutputRef Blueprint::add_input(std::string name, const Outputs& outputs,
-                               std::shared_ptr<Door> door) {
+                               std::shared_ptr<InputChannel> channel) {
   StagePlan stage;
   stage.name = std::move(name);
-  stage.door = std::move(door);
+  stage.channel = std::move(channel);
   return add(std::move(stage), outputs);
 }
 

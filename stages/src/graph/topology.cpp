@@ -10,30 +10,30 @@
 
 namespace seda::detail {
 
-Topology::Topology(Blueprint& blueprint, Host& host) {
+Topology::Topology(Blueprint& blueprint, PipelineContext& pipeline) {
   blueprint.check();
   for (StagePlan& plan : blueprint.stages()) {
-    if (plan.door) {
-      auto input = std::make_unique<InputNode>(plan, host);
+    if (plan.channel) {
+      auto input = std::make_unique<InputNode>(plan, pipeline);
       if (input->serves_stages()) {
         task_inputs_.push_back(input.get());
       }
       nodes_.push_back(std::move(input));
     } else if (plan.inputs.empty()) {
-      nodes_.push_back(std::make_unique<SourceNode>(std::move(plan), host));
+      nodes_.push_back(std::make_unique<SourceNode>(std::move(plan), pipeline));
     } else {
-      add_queue_node(plan, host);
+      add_queue_node(plan, pipeline);
     }
     places_.try_emplace(nodes_.back().get());
   }
 }
 
-void Topology::add_queue_node(StagePlan& plan, Host& host) {
+void Topology::add_queue_node(StagePlan& plan, PipelineContext& pipeline) {
   std::unique_ptr<QueueNode> node;
   if (plan.handler->traits().async) {
-    node = std::make_unique<AsyncNode>(plan, host);
+    node = std::make_unique<AsyncNode>(plan, pipeline);
   } else {
-    node = std::make_unique<WorkerNode>(plan, host);
+    node = std::make_unique<WorkerNode>(plan, pipeline);
   }
   for (const OutputRef& input : plan.inputs) {
     Node& upstream = *nodes_[input.stage];
@@ -84,9 +84,9 @@ std::map<const Node*, scheduler::Outcome> Topology::useless_stages() const {
   return useless;
 }
 
-void Topology::tend(TimePoint now) const {
+void Topology::free_stalled_events(TimePoint now) const {
   for (QueueNode* node : workers_) {
-    node->queue()->tend(now);
+    node->queue()->free_stalled_events(now);
   }
 }
 

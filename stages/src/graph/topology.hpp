@@ -12,7 +12,7 @@ namespace seda::detail {
 // The stages of a pipeline, wired together. Every list has each stage after those that feed it.
 class Topology {
  public:
-  Topology(Blueprint& blueprint, Host& host);
+  Topology(Blueprint& blueprint, PipelineContext& pipeline);
 
   [[nodiscard]] const std::vector<std::unique_ptr<Node>>& nodes() const { return nodes_; }
   [[nodiscard]] const std::vector<QueueNode*>& workers() const { return workers_; }
@@ -48,7 +48,7 @@ class Topology {
   [[nodiscard]] int deepest_failure() const { return deepest_failure_; }
 
   // See scheduler::Queue::tend.
-  void tend(TimePoint now) const;
+  void free_stalled_events(TimePoint now) const;
 
  private:
   struct Place {
@@ -58,7 +58,7 @@ class Topology {
     bool reads_results = false;
   };
 
-  void add_queue_node(StagePlan& plan, Host& host);
+  void add_queue_node(StagePlan& plan, PipelineContext& pipeline);
 
   std::vector<std::unique_ptr<Node>> nodes_;
   std::vector<QueueNode*> workers_;

@@ -16,8 +16,8 @@ Executor::Executor(std::string name, Mode mode, StageOptions options, PipelineOp
 Executor::Executor(Graph& graph, std::string name, Mode mode, StageOptions options)
     : tasks_{add_to(graph, std::move(name), mode, std::move(options))} {}
 
-std::shared_ptr<detail::TaskDoor> Executor::add_to(Graph& graph, std::string name, Mode mode,
-                                                   StageOptions options) {
+std::shared_ptr<detail::TaskChannel> Executor::add_to(Graph& graph, std::string name, Mode mode,
+                                                      StageOptions options) {
   if (mode == ordered) {
     throw GraphError{"stage '" + name + "': tasks have no output to put in order"};
   }
@@ -25,9 +25,9 @@ std::shared_ptr<detail::TaskDoor> Executor::add_to(Graph& graph, std::string nam
     throw GraphError{"stage '" + name + "': a task cannot be retried"};
   }
   const Input<Task> input = graph.input<Task>(name + ".post");
-  input.door_->serve_stages();
-  auto tasks = std::make_shared<detail::TaskDoor>(
-      input.door_, options.queue.when_full != WhenFull::block || options.latency_target);
+  input.channel_->serve_stages();
+  auto tasks = std::make_shared<detail::TaskChannel>(
+      input.channel_, options.queue.when_full != WhenFull::block || options.latency_target);
   graph.sink(
       std::move(name), input, mode,
       [tasks](Task& task, const std::stop_token& stop) { tasks->run(task, stop); },

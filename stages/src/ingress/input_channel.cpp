@@ -24,7 +24,7 @@ namespace {
 
 // One sender's wait for room. It stands in the line of one queue at a time, and keeps that queue
 // alive, since the pipeline may end meanwhile.
-class Door::Wait {
+class InputChannel::Wait {
  public:
   Wait(Duration patience, std::stop_token stop) : patience_{patience}, stop_{std::move(stop)} {}
   Wait(const Wait&) = delete;
@@ -68,7 +68,8 @@ class Door::Wait {
   Ticket ticket_;
 };
 
-SendStatus Door::obtain_credit(Lock& lock, Amount cost, Duration patience, const Request* request) {
+SendStatus InputChannel::obtain_credit(Lock& lock, Amount cost, Duration patience,
+                                       const Request* request) {
   Wait wait{patience, request != nullptr ? request->token() : std::stop_token{}};
   while (!closed_) {
     if (!emitter_) {
@@ -94,7 +95,7 @@ SendStatus Door::obtain_credit(Lock& lock, Amount cost, Duration patience, const
 }
 
 // Reserves room with every reader, or with none and returns the one that is full.
-Outbox* Door::reserve(Amount cost, Wait& wait) {
+Outbox* InputChannel::reserve(Amount cost, Wait& wait) {
   constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
   credit_ = {unlimited, unlimited};
   for (Outbox* const next : emitter_->outboxes()) {
@@ -112,7 +113,7 @@ Outbox* Door::reserve(Amount cost, Wait& wait) {
 }
 
 // Ends the reservations with the readers before `last`, or with all.
-void Door::return_credit(const Outbox* last) {
+void InputChannel::return_credit(const Outbox* last) {
   credit_ = {};
   for (Outbox* outbox : emitter_->outboxes()) {
     if (outbox == last) {
@@ -122,7 +123,7 @@ void Door::return_credit(const Outbox* last) {
   }
 }
 
-void Door::open(std::deque<Output>& outputs, std::function<void()> on_close) {
+void InputChannel::open(std::deque<Output>& outputs, std::function<void()> on_close) {
   const std::scoped_lock lock{mutex_};
   if (const auto& edges = outputs.front().edges; !edges.empty()) {
     reader_ = edges.front().queue;
@@ -136,7 +137,7 @@ void Door::open(std::deque<Output>& outputs, std::function<void()> on_close) {
   on_close_ = std::move(on_close);
 }
 
-void Door::close() {
+void InputChannel::close() {
   const std::scoped_lock lock{mutex_};
   closed_ = true;
   credit_ = {};
@@ -151,12 +152,12 @@ void Door::close() {
   std::exchange(on_close_, {})();
 }
 
-bool Door::is_barred_to_this_thread() const {
-  const Host* const insider = insider_.load();
-  return insider != nullptr && insider != Host::of_this_thread();
+bool InputChannel::refuses_this_thread() const {
+  const PipelineContext* const insider = insider_.load();
+  return insider != nullptr && insider != PipelineContext::of_this_thread();
 }
 
-std::shared_ptr<Queue> Door::reader() {
+std::shared_ptr<Queue> InputChannel::reader() {
   const std::scoped_lock lock{mutex_};
   if (!reader_) {
     throw_not_started();

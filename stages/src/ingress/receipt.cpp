@@ -4,7 +4,7 @@
 
 namespace seda::detail {
 
-bool ReceiptTracker::fail(const Fault& fault, const Emitter& emitter) noexcept {
+bool ReceiptContext::fail(const Fault& fault, const Emitter& emitter) noexcept {
   if (fault.cause == Cause::stopped) {
     worsen(Fate::abandoned, fault.stage + ": " + fault.reason);
   } else if (!emitter.failed().has_readers()) {
@@ -13,32 +13,32 @@ bool ReceiptTracker::fail(const Fault& fault, const Emitter& emitter) noexcept {
   return false;
 }
 
-void ReceiptTracker::lose(scheduler::Outcome outcome) noexcept {
+void ReceiptContext::lose(scheduler::Outcome outcome) noexcept {
   if (outcome != scheduler::Outcome::dropped) {
     worsen(Fate::abandoned, "abandoned at the stop");
   }
 }
 
-void ReceiptTracker::set_comes_again() {
+void ReceiptContext::set_comes_again() {
   if (resumable_ != Resumable::no) {
     leave(State::once, State::untouched);
   }
 }
 
-bool ReceiptTracker::begin_work() noexcept {
+bool ReceiptContext::begin_work() noexcept {
   return leave(State::untouched, State::begun) != State::deferred;
 }
 
-bool ReceiptTracker::defer() noexcept {
+bool ReceiptContext::defer() noexcept {
   return leave(State::untouched, State::deferred) == State::deferred;
 }
 
-ReceiptTracker::State ReceiptTracker::leave(State from, State to) {
+ReceiptContext::State ReceiptContext::leave(State from, State to) {
   State state = state_.load();
   return state == from && state_.compare_exchange_strong(state, to) ? to : state;
 }
 
-void ReceiptTracker::worsen(Fate fate, std::string reason) {
+void ReceiptContext::worsen(Fate fate, std::string reason) {
   const std::scoped_lock lock{mutex_};
   if (fate > fate_) {
     fate_ = fate;

@@ -20,13 +20,13 @@ std::exception_ptr error_of(const Fault& fault) {
 
 // A failure ends the request at once, unless a reply may still come. Then it stands in for the
 // reply if none has come by the time that the last event is gone.
-class RequestTracker final : public Tracker {
+class RequestContext final : public EventContext {
  public:
-  explicit RequestTracker(std::shared_ptr<Request> request) : request_{std::move(request)} {}
-  RequestTracker(const RequestTracker&) = delete;
-  RequestTracker& operator=(const RequestTracker&) = delete;
+  explicit RequestContext(std::shared_ptr<Request> request) : request_{std::move(request)} {}
+  RequestContext(const RequestContext&) = delete;
+  RequestContext& operator=(const RequestContext&) = delete;
 
-  ~RequestTracker() override {
+  ~RequestContext() override {
     if (noted_) {
       request_->fail(*noted_);
     } else if (service() == no_service) {
@@ -94,7 +94,7 @@ bool Request::end(State state) noexcept {
   if (!state_.compare_exchange_strong(expected, state)) {
     return false;
   }
-  desk_->open_.remove(*this);
+  pending_requests_->open_.remove(*this);
   return true;
 }
 
@@ -147,7 +147,7 @@ void Request::Canceller::operator()() const {
   }
 }
 
-scheduler::TrailPtr Desk::open(const std::shared_ptr<Request>& request) {
+scheduler::EventContextPtr PendingRequests::open(const std::shared_ptr<Request>& request) {
   const Terms& terms = request->terms_;
   if (terms.deadline != never) {
     const std::scoped_lock lock{mutex_};
@@ -155,15 +155,15 @@ scheduler::TrailPtr Desk::open(const std::shared_ptr<Request>& request) {
       thread_ = scheduler::start_thread("seda-deadlines", [this] { watch_deadlines(); });
     }
   }
-  request->desk_ = shared_from_this();
+  request->pending_requests_ = shared_from_this();
   if (!open_.add(request, terms.deadline)) {
     request->fail(stopped());
   }
   request->on_cancel_.emplace(terms.stop, Request::Canceller{request});
-  return std::make_shared<RequestTracker>(request);
+  return std::make_shared<RequestContext>(request);
 }
 
-void Desk::watch_deadlines() {
+void PendingRequests::watch_deadlines() {
   for (auto due = open_.wait(); !due.empty(); due = open_.wait()) {
     for (const scheduler::AlarmPtr& alarm : std::exchange(due, {})) {
       static_cast<Request&>(*alarm).end_by_lapse(Cause::timeout);
@@ -171,7 +171,7 @@ void Desk::watch_deadlines() {
   }
 }
 
-void Desk::shut() {
+void PendingRequests::shut() {
   {
     const std::scoped_lock lock{mutex_};
     shut_ = true;
@@ -181,7 +181,7 @@ void Desk::shut() {
   }
 }
 
-void Desk::join() {
+void PendingRequests::join() {
   shut();
   if (thread_.joinable()) {
     thread_.join();

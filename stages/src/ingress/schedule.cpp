@@ -11,9 +11,9 @@ namespace seda::detail {
 namespace {
 
 // Lives until the stages that got a tick are done with it.
-class Tick final : public Tracker {
+class Tick final : public EventContext {
  public:
-  explicit Tick(std::shared_ptr<Appointment> timer) : timer_{std::move(timer)} {}
+  explicit Tick(std::shared_ptr<TimerEntry> timer) : timer_{std::move(timer)} {}
 
   [[nodiscard]] bool is_inherited() const override { return false; }
   [[nodiscard]] std::optional<Cause> lapse() const override {
@@ -21,7 +21,7 @@ class Tick final : public Tracker {
   }
 
  private:
-  std::shared_ptr<Appointment> timer_;
+  std::shared_ptr<TimerEntry> timer_;
 };
 
 TimePoint later(TimePoint time, Duration delay) {
@@ -30,14 +30,14 @@ TimePoint later(TimePoint time, Duration delay) {
 
 }  // namespace
 
-Beat Beat::every(Duration period, TimePoint now) {
+TimerTiming TimerTiming::every(Duration period, TimePoint now) {
   if (period <= Duration{}) {
     throw std::invalid_argument{"seda: the period of a timer must be above zero"};
   }
   return {later(now, period), period};
 }
 
-std::uint64_t Beat::advance(TimePoint now) {
+std::uint64_t TimerTiming::advance(TimePoint now) {
   const auto missed = std::max(now - due, Duration{}) / period;
   due = later(due + (missed * period), period);
   return static_cast<std::uint64_t>(missed);
@@ -49,18 +49,18 @@ class Schedule::Source final : public Handler {
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
   ~Source() override {
-    errands_.join();
+    blocking_tasks_.join();
     schedule_->cancel_the_rest();
     schedule_->discard();
   }
 
-  void run(Lane& lane) override {
+  void run(WorkerContext& context) override {
     constexpr std::size_t most_discarded_here = 10'000;  // More would hold up the stop.
-    schedule_->run(lane);
+    schedule_->run(context);
     if (schedule_->cancel_the_rest() <= most_discarded_here) {
       schedule_->discard();
     } else {
-      errands_.run([this] { schedule_->discard(); });
+      blocking_tasks_.run([this] { schedule_->discard(); });
     }
   }
 
@@ -71,51 +71,51 @@ class Schedule::Source final : public Handler {
 
  private:
   std::shared_ptr<Schedule> schedule_;
-  Errands errands_{"seda-timers"};
+  BlockingTasks blocking_tasks_{"seda-timers"};
 };
 
 std::unique_ptr<Handler> Schedule::source_of(std::shared_ptr<Schedule> schedule) {
   return std::make_unique<Source>(std::move(schedule));
 }
 
-bool Schedule::add(const std::shared_ptr<Appointment>& appointment) {
+bool Schedule::add(const std::shared_ptr<TimerEntry>& entry) {
   if (stopping_) {
     return false;  // Without the clock's lock, which discard() may hold for long.
   }
   if (clock_.size() >= limit) {
     throw std::length_error{std::format("seda: a stream can have {} timers pending", limit)};
   }
-  if (!appointment->repeats()) {
-    return clock_.add(appointment, appointment->beat_.due);
+  if (!entry->repeats()) {
+    return clock_.add(entry, entry->beat_.due);
   }
   const std::scoped_lock lock{mutex_};
-  return clock_.add(appointment, appointment->beat_.due) && periodic_.insert(appointment).second;
+  return clock_.add(entry, entry->beat_.due) && periodic_.insert(entry).second;
 }
 
-bool Schedule::cancel(const std::shared_ptr<Appointment>& appointment) {
+bool Schedule::cancel(const std::shared_ptr<TimerEntry>& entry) {
   const std::scoped_lock lock{mutex_};
-  if (shut_ || !appointment->end(Appointment::State::cancelled)) {
+  if (shut_ || !entry->end(TimerEntry::State::cancelled)) {
     return false;
   }
-  if (appointment->repeats()) {
-    periodic_.erase(appointment);
+  if (entry->repeats()) {
+    periodic_.erase(entry);
   }
   ++cancelled_;  // First, since the stream may end with the removal.
-  clock_.remove(*appointment);
+  clock_.remove(*entry);
   return true;
 }
 
 void Schedule::close() {
-  std::set<std::shared_ptr<Appointment>> periodic;
+  std::set<std::shared_ptr<TimerEntry>> periodic;
   const std::scoped_lock lock{mutex_};
   if (stopping_) {
     return;
   }
   clock_.close();
   periodic.swap(periodic_);
-  for (const auto& appointment : periodic) {
-    appointment->end(Appointment::State::ended);
-    clock_.remove(*appointment);
+  for (const auto& entry : periodic) {
+    entry->end(TimerEntry::State::ended);
+    clock_.remove(*entry);
   }
 }
 
@@ -138,52 +138,52 @@ std::size_t Schedule::cancel_the_rest() {
 }
 
 void Schedule::discard() {
-  std::set<std::shared_ptr<Appointment>> periodic;  // Destroyed after the lock is released.
+  std::set<std::shared_ptr<TimerEntry>> periodic;  // Destroyed after the lock is released.
   clock_.shut();
   const std::scoped_lock lock{mutex_};
   periodic.swap(periodic_);
 }
 
-void Schedule::run(Lane& lane) {
-  const std::stop_token& stop = lane.stop_token();
+void Schedule::run(WorkerContext& context) {
+  const std::stop_token& stop = context.stop_token();
   const std::stop_callback on_stop{stop, [this] { begin_stop(); }};
   for (bool last = false; !last;) {
     last = stop.stop_requested();
     const std::vector<scheduler::AlarmPtr> due = clock_.wait(stop);
     last = last || due.empty();
     for (const scheduler::AlarmPtr& alarm : due) {
-      fire(std::static_pointer_cast<Appointment>(alarm), lane.emitter().port(0));
+      fire(std::static_pointer_cast<TimerEntry>(alarm), context.emitter().port(0));
     }
   }
 }
 
-void Schedule::fire(const std::shared_ptr<Appointment>& appointment, Port& port) {
-  if (appointment->repeats()) {
-    tick(appointment, port);
-  } else if (appointment->end(Appointment::State::ended)) {
-    appointment->send(port, nullptr);
+void Schedule::fire(const std::shared_ptr<TimerEntry>& entry, Port& port) {
+  if (entry->repeats()) {
+    tick(entry, port);
+  } else if (entry->end(TimerEntry::State::ended)) {
+    entry->send(port, nullptr);
   }
 }
 
-void Schedule::tick(const std::shared_ptr<Appointment>& appointment, Port& port) {
+void Schedule::tick(const std::shared_ptr<TimerEntry>& entry, Port& port) {
   if (const std::scoped_lock lock{mutex_}; stopping_) {
-    periodic_.erase(appointment);
-    appointment->end(Appointment::State::ended);
+    periodic_.erase(entry);
+    entry->end(TimerEntry::State::ended);
     return;
   }
-  const bool overlaps = !appointment->last_tick_.expired();
-  if (!overlaps && appointment->state_ == Appointment::State::pending) {
-    const scheduler::TrailPtr trail = std::make_shared<Tick>(appointment);
-    appointment->last_tick_ = trail;
-    appointment->send(port, trail);
+  const bool overlaps = !entry->last_tick_.expired();
+  if (!overlaps && entry->state_ == TimerEntry::State::pending) {
+    const scheduler::EventContextPtr event_context = std::make_shared<Tick>(entry);
+    entry->last_tick_ = event_context;
+    entry->send(port, event_context);
   }
-  const std::uint64_t skipped = appointment->beat_.advance(Clock::now()) + (overlaps ? 1 : 0);
-  appointment->skipped_ += skipped;
+  const std::uint64_t skipped = entry->beat_.advance(Clock::now()) + (overlaps ? 1 : 0);
+  entry->skipped_ += skipped;
   skipped_ += skipped;
   const std::scoped_lock lock{mutex_};
-  if (periodic_.contains(appointment) && !clock_.add(appointment, appointment->beat_.due)) {
-    periodic_.erase(appointment);
-    appointment->end(Appointment::State::ended);
+  if (periodic_.contains(entry) && !clock_.add(entry, entry->beat_.due)) {
+    periodic_.erase(entry);
+    entry->end(TimerEntry::State::ended);
   }
 }
 

@@ -7,36 +7,37 @@ namespace seda::detail {
 namespace {
 
 // A worker runs the tasks of one executor only, so this is never reset.
-thread_local const TaskDoor* door_of_this_thread = nullptr;
+thread_local const TaskChannel* channel_of_this_thread = nullptr;
 
 }  // namespace
 
-void TaskDoor::run(Task& task, const std::stop_token& stop) const {
-  door_of_this_thread = this;
+void TaskChannel::run(Task& task, const std::stop_token& stop) const {
+  channel_of_this_thread = this;
   task(stop);
 }
 
-bool TaskDoor::running_in_this_thread() const { return door_of_this_thread == this; }
+bool TaskChannel::running_in_this_thread() const { return channel_of_this_thread == this; }
 
-SendStatus TaskDoor::send(Task& task, Duration patience, const std::shared_ptr<Request>& request) {
-  if (running_in_this_thread() && (!sheds_ || door_->reader()->closed())) {
+SendStatus TaskChannel::send(Task& task, Duration patience,
+                             const std::shared_ptr<Request>& request) {
+  if (running_in_this_thread() && (!sheds_ || channel_->reader()->closed())) {
     return send_from_worker(task, request);
   }
-  if (door_->is_barred_to_this_thread()) {
+  if (channel_->refuses_this_thread()) {
     if (request) {
-      door_->desk().open(request)->lose(scheduler::Outcome::abandoned);
+      channel_->pending_requests().open(request)->lose(scheduler::Outcome::abandoned);
     }
     return SendStatus::closed;
   }
-  return request ? door_->send<Task>(std::move(task), patience, request)
-                 : door_->send<Task>(std::move(task), patience);
+  return request ? channel_->send<Task>(std::move(task), patience, request)
+                 : channel_->send<Task>(std::move(task), patience);
 }
 
 // It does not need the input to be open, since the queue cannot finish while a task is running.
-SendStatus TaskDoor::send_from_worker(Task& task, const std::shared_ptr<Request>& request) {
+SendStatus TaskChannel::send_from_worker(Task& task, const std::shared_ptr<Request>& request) {
   const std::scoped_lock lock{side_mutex_};
   if (!side_) {
-    side_edge_.queue = door_->reader();
+    side_edge_.queue = channel_->reader();
     side_.emplace(side_edge_, never_blocked_).ignore_capacity();
   }
   const scheduler::Queue& queue = *side_edge_.queue;
@@ -44,27 +45,27 @@ SendStatus TaskDoor::send_from_worker(Task& task, const std::shared_ptr<Request>
     return SendStatus::full;
   }
   if (WriterOf<Task> writer{*side_}; request) {
-    writer.put(std::move(task), 0, door_->desk().open(request));
+    writer.put(std::move(task), 0, channel_->pending_requests().open(request));
   } else {
     writer.put(std::move(task), 0);
   }
   return SendStatus::accepted;
 }
 
-void TaskDoor::post(Task& task) {
+void TaskChannel::post(Task& task) {
   if (const SendStatus status = send(task, Duration::max(), nullptr);
       status != SendStatus::accepted) {
     throw RequestError{refusal(status)};
   }
 }
 
-void TaskDoor::submit(Task& task, Duration patience, const std::shared_ptr<Request>& request) {
+void TaskChannel::submit(Task& task, Duration patience, const std::shared_ptr<Request>& request) {
   if (send(task, patience, request) == SendStatus::full && !request->has_ended()) {
     throw RequestError{refusal(SendStatus::full)};
   }
 }
 
-void TaskDoor::add_promised_work(int change) {
+void TaskChannel::add_promised_work(int change) {
   if (promised_.fetch_add(change) == -change) {
     const std::scoped_lock lock{mutex_};
     ++rounds_;
@@ -73,12 +74,12 @@ void TaskDoor::add_promised_work(int change) {
 }
 
 // Promised work becomes a task before it is given up, and a task makes its promises before it ends.
-bool TaskDoor::wait_idle(Duration patience) {
+bool TaskChannel::wait_idle(Duration patience) {
   if (running_in_this_thread()) {
     throw std::logic_error{"seda: a task cannot wait for its own executor to be idle"};
   }
   const TimePoint deadline = after(patience);
-  const std::shared_ptr<scheduler::Queue> queue = door_->reader();
+  const std::shared_ptr<scheduler::Queue> queue = channel_->reader();
   while (true) {
     std::unique_lock lock{mutex_};
     if (!none_promised_.wait_until(lock, deadline, [this] { return promised_ == 0; })) {
@@ -96,7 +97,7 @@ bool TaskDoor::wait_idle(Duration patience) {
   }
 }
 
-void* TaskDoor::companion(std::shared_ptr<void> (*make)()) {
+void* TaskChannel::companion(std::shared_ptr<void> (*make)()) {
   const std::scoped_lock lock{mutex_};
   if (!companion_) {
     companion_ = make();

@@ -2,7 +2,7 @@
 
 namespace seda::detail {
 
-Gate::Ruling Gate::claim(scheduler::Claim& claim, std::int64_t most) {
+BreakerGate::Ruling BreakerGate::claim(scheduler::Claim& claim, std::int64_t most) {
   if (closed()) {
     return queue_.claim(claim, most) ? Ruling::handle : Ruling::nothing;
   }
@@ -19,7 +19,7 @@ Gate::Ruling Gate::claim(scheduler::Claim& claim, std::int64_t most) {
   return state == State::closed ? Ruling::handle : Ruling::refuse;
 }
 
-void Gate::succeed(Ruling ruling) {
+void BreakerGate::succeed(Ruling ruling) {
   if (has_failures_) {
     const std::scoped_lock lock{mutex_};
     breaker_.succeed(ruling == Ruling::trial);
@@ -27,13 +27,13 @@ void Gate::succeed(Ruling ruling) {
   }
 }
 
-void Gate::fail(Ruling ruling) {
+void BreakerGate::fail(Ruling ruling) {
   const std::scoped_lock lock{mutex_};
   breaker_.fail(Clock::now(), ruling == Ruling::trial);
   follow_breaker();
 }
 
-void Gate::advance(TimePoint now) {
+void BreakerGate::advance(TimePoint now) {
   if (cooling()) {
     const std::scoped_lock lock{mutex_};
     breaker_.advance(now);
@@ -41,17 +41,17 @@ void Gate::advance(TimePoint now) {
   }
 }
 
-void Gate::call_off_trial() {
+void BreakerGate::call_off_trial() {
   const std::scoped_lock lock{mutex_};
   breaker_.call_off_trial();
   follow_breaker();
 }
 
-void Gate::follow_breaker() {
+void BreakerGate::follow_breaker() {
   const State state = breaker_.state();
   state_ = state;
   has_failures_ = breaker_.has_failures();
-  bar_.set(waits_ && (state == State::open || state == State::on_trial));
+  pause_.set(waits_ && (state == State::open || state == State::on_trial));
 }
 
 }  // namespace seda::detail

@@ -12,11 +12,11 @@ namespace seda::detail {
 
 // Puts a breaker between a queue and its workers. Thread-safe. Its lock is taken before the
 // queue's.
-class Gate {
+class BreakerGate {
  public:
   enum class Ruling : std::uint8_t { nothing, handle, trial, refuse };
 
-  Gate(const Breaker& options, scheduler::Queue& queue)
+  BreakerGate(const Breaker& options, scheduler::Queue& queue)
       : queue_{queue},
         waits_{options.when_open == WhenOpen::wait},
         breaker_{options.failures, options.cooldown} {}
@@ -47,7 +47,7 @@ class Gate {
 
   std::mutex mutex_;
   controller::Breaker breaker_;
-  scheduler::Queue::Bar bar_{queue_, scheduler::Queue::Bar::To::claims};
+  scheduler::Queue::PauseToken pause_{queue_, scheduler::Queue::PauseToken::To::claims};
 };
 
 }  // namespace seda::detail

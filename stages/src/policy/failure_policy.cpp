@@ -11,27 +11,29 @@ namespace seda::detail {
 using scheduler::Outcome;
 using scheduler::Run;
 
-std::int64_t Judge::claim(std::int64_t most) {
+std::int64_t FailurePolicy::claim(std::int64_t most) {
   if (place_.gate) {
     return begin(place_.gate->claim(claim_, most));
   }
-  return begin(place_.queue.claim(claim_, most) ? Gate::Ruling::handle : Gate::Ruling::nothing);
+  return begin(place_.queue.claim(claim_, most) ? BreakerGate::Ruling::handle
+                                                : BreakerGate::Ruling::nothing);
 }
 
-std::int64_t Judge::claim_past_bars() {
-  return begin(place_.queue.claim_past_bars(claim_) ? Gate::Ruling::handle : Gate::Ruling::nothing);
+std::int64_t FailurePolicy::claim_despite_pauses() {
+  return begin(place_.queue.claim_despite_pauses(claim_) ? BreakerGate::Ruling::handle
+                                                         : BreakerGate::Ruling::nothing);
 }
 
-std::int64_t Judge::begin(Gate::Ruling ruling) {
+std::int64_t FailurePolicy::begin(BreakerGate::Ruling ruling) {
   ruling_ = ruling;
   timeout_ = place_.timeout.load(std::memory_order_relaxed);
   defers_ = claim_.defers();
   judged_ = 0;
   postponed_.clear();
-  return ruling == Gate::Ruling::nothing ? 0 : claim_.size();
+  return ruling == BreakerGate::Ruling::nothing ? 0 : claim_.size();
 }
 
-std::optional<Fault> Judge::refusal() const {
+std::optional<Fault> FailurePolicy::refusal() const {
   if (const std::exception_ptr& flaw = claim_.flaw()) {
     try {
       std::rethrow_exception(flaw);
@@ -41,43 +43,43 @@ std::optional<Fault> Judge::refusal() const {
       return Fault{.stage = {}, .reason = describe(flaw), .error = flaw};
     }
   }
-  if (ruling_ == Gate::Ruling::refuse) {
+  if (ruling_ == BreakerGate::Ruling::refuse) {
     return Fault{.stage = {}, .reason = "rejected: the breaker is open", .cause = Cause::rejected};
   }
   return std::nullopt;
 }
 
-void Judge::refuse_all(Emitter& emitter, const Fault& fault) {
+void FailurePolicy::refuse_all(Emitter& emitter, const Fault& fault) {
   do {
     const scheduler::Slot slot = claim_.current_slot();
     if (claim_.record(Outcome::failed)) {
-      place_.faults.report(emitter, Outcome::failed, fault, slot);
-    } else if (const scheduler::TrailPtr trail = slot.take_trail()) {
-      trail->lose(Outcome::abandoned);
+      place_.failure_reporter.report(emitter, Outcome::failed, fault, slot);
+    } else if (const scheduler::EventContextPtr event_context = slot.take_event_context()) {
+      event_context->lose(Outcome::abandoned);
     }
     place_.queue.layout().destroy(slot.event, 1);
   } while (claim_.begin_next());
   claim_.set_cost({});
-  if (place_.gate && ruling_ == Gate::Ruling::trial) {
+  if (place_.gate && ruling_ == BreakerGate::Ruling::trial) {
     place_.gate->call_off_trial();
   }
 }
 
-std::optional<Mishap> Judge::screen(Tracker& tracker) {
-  if (tracker.lapse()) {
-    return Mishap{.begun = false};
+std::optional<HandlerError> FailurePolicy::screen(EventContext& event_context) {
+  if (event_context.lapse()) {
+    return HandlerError{.begun = false};
   }
-  if (!may_begin(tracker)) {
-    return Mishap{.begun = false, .deferred = true};
+  if (!may_begin(event_context)) {
+    return HandlerError{.begun = false, .deferred = true};
   }
   return std::nullopt;
 }
 
-bool Judge::may_begin(Tracker& tracker) {
-  if (defers_ && tracker.defer()) {
+bool FailurePolicy::may_begin(EventContext& event_context) {
+  if (defers_ && event_context.defer()) {
     return false;
   }
-  if ((place_.options.pure && !place_.batched) || tracker.begin_work()) {
+  if ((place_.options.pure && !place_.batched) || event_context.begin_work()) {
     return true;
   }
   // Another branch has deferred it. Later events follow, or the next run would deliver this one
@@ -88,15 +90,16 @@ bool Judge::may_begin(Tracker& tracker) {
   return false;
 }
 
-void Judge::fail(Emitter& emitter, void* event, Mishap mishap, bool has_emitted) noexcept {
-  const Finding finding = examine(emitter, mishap);
+void FailurePolicy::fail(Emitter& emitter, void* event, HandlerError error,
+                         bool has_emitted) noexcept {
+  const Finding finding = examine(emitter, error);
   if (place_.gate) {
-    tell_gate(*place_.gate, finding, mishap);
+    tell_gate(*place_.gate, finding, error);
   }
-  const unsigned attempts = claim_.current_slot().attempts + (mishap.begun ? 1 : 0);
+  const unsigned attempts = claim_.current_slot().attempts + (error.begun ? 1 : 0);
   Run again;
-  if (finding.transient && event != nullptr && !has_emitted && may_retry(mishap, attempts)) {
-    again = place_.faults.type().take(event, emitter.trail());
+  if (finding.transient && event != nullptr && !has_emitted && may_retry(error, attempts)) {
+    again = place_.failure_reporter.type().take(event, emitter.event_context());
   }
   if (!again.empty()) {
     event = again.event(0);
@@ -105,39 +108,39 @@ void Judge::fail(Emitter& emitter, void* event, Mishap mishap, bool has_emitted)
     }
   }
   if (const bool recorded = claim_.record(finding.outcome);
-      !recorded || finding.outcome == Outcome::dropped || mishap.deferred) {
-    const bool cancelled = recorded && finding.lapsed && !mishap.deferred;
+      !recorded || finding.outcome == Outcome::dropped || error.deferred) {
+    const bool cancelled = recorded && finding.lapsed && !error.deferred;
     place_.cancelled += cancelled ? 1 : 0;
-    if (emitter.trail()) {
-      emitter.trail()->lose(cancelled ? Outcome::dropped : Outcome::abandoned);
+    if (emitter.event_context()) {
+      emitter.event_context()->lose(cancelled ? Outcome::dropped : Outcome::abandoned);
     }
     return;
   }
-  place_.faults.report(emitter, finding.outcome,
-                       {.stage = {},
-                        .reason = reason_for(mishap, finding),
-                        .attempts = attempts,
-                        .error = mishap.error,
-                        .cause = finding.cause},
-                       event);
+  place_.failure_reporter.report(emitter, finding.outcome,
+                                 {.stage = {},
+                                  .reason = reason_for(error, finding),
+                                  .attempts = attempts,
+                                  .error = error.error,
+                                  .cause = finding.cause},
+                                 event);
 }
 
-Judge::Finding Judge::examine(const Emitter& emitter, const Mishap& mishap) {
-  if (mishap.deferred) {
+FailurePolicy::Finding FailurePolicy::examine(const Emitter& emitter, const HandlerError& error) {
+  if (error.deferred) {
     place_.pacer.refund();
     return {Outcome::deferred, Cause::stopped, false, true};
   }
   Finding finding;
-  if (mishap.timed_out) {
+  if (error.timed_out) {
     ++place_.timed_out;
     finding.cause = Cause::timeout;
-  } else if (mishap.error) {
+  } else if (error.error) {
     const auto [outcome, transient] =
-        place_.faults.judge(mishap.error, place_.stop.stop_requested());
+        place_.failure_reporter.judge(error.error, place_.stop.stop_requested());
     finding = {outcome, outcome == Outcome::abandoned ? Cause::stopped : Cause::error, transient};
   }
-  const Tracker* tracker = Tracker::of(emitter.trail());
-  if (const auto lapse = tracker != nullptr ? tracker->lapse() : std::nullopt) {
+  const EventContext* event_context = EventContext::of(emitter.event_context());
+  if (const auto lapse = event_context != nullptr ? event_context->lapse() : std::nullopt) {
     return {*lapse == Cause::cancelled ? Outcome::dropped : Outcome::failed, *lapse, false, true};
   }
   return finding;
@@ -145,19 +148,20 @@ Judge::Finding Judge::examine(const Emitter& emitter, const Mishap& mishap) {
 
 // An error that is the event's own fault shows that the component works, and a lapse shows nothing.
 // A batch that fails as a whole is one failure.
-void Judge::tell_gate(Gate& gate, const Finding& finding, const Mishap& mishap) {
+void FailurePolicy::tell_gate(BreakerGate& gate, const Finding& finding,
+                              const HandlerError& error) {
   const std::int64_t current = claim_.current();
   if (current < judged_) {
     return;
   }
-  const bool whole_batch = place_.batched && !mishap.alone && !finding.lapsed;
+  const bool whole_batch = place_.batched && !error.alone && !finding.lapsed;
   if (judged_ < current || (!finding.transient && !finding.lapsed)) {
     gate.succeed(ruling_);
   }
   judged_ = whole_batch ? claim_.size() : current + 1;
   if (finding.transient) {
     gate.fail(ruling_);
-  } else if (finding.lapsed && ruling_ == Gate::Ruling::trial) {
+  } else if (finding.lapsed && ruling_ == BreakerGate::Ruling::trial) {
     gate.call_off_trial();
   }
   if (!gate.closed()) {
@@ -166,15 +170,15 @@ void Judge::tell_gate(Gate& gate, const Finding& finding, const Mishap& mishap) 
 }
 
 // An event that failed alone has been overtaken by the rest of its batch.
-bool Judge::may_retry(const Mishap& mishap, unsigned attempts) const {
+bool FailurePolicy::may_retry(const HandlerError& error, unsigned attempts) const {
   const auto& retry = place_.options.retry;
   const Discipline& discipline = place_.discipline;
   const bool any_order = discipline.rank || (discipline.mode == Mode::parallel && !discipline.key);
-  return retry && attempts < retry->attempts && (!mishap.alone || any_order);
+  return retry && attempts < retry->attempts && (!error.alone || any_order);
 }
 
 // The events of a batch come back together.
-bool Judge::postpone(Run& event, unsigned attempts) {
+bool FailurePolicy::postpone(Run& event, unsigned attempts) {
   if (postponed_.empty()) {
     retry_at_ = after(backoff(place_.options.retry.value_or(Retry{}), attempts));
   }
@@ -186,7 +190,7 @@ bool Judge::postpone(Run& event, unsigned attempts) {
   return true;
 }
 
-Duration Judge::conclude(TimePoint now) {
+Duration FailurePolicy::conclude(TimePoint now) {
   const Duration cost = claim_.time_in_handler(now);
   claim_.set_cost(cost);
   if (place_.gate && judged_ < claim_.size()) {
@@ -195,12 +199,12 @@ Duration Judge::conclude(TimePoint now) {
   return cost;
 }
 
-std::string Judge::reason_for(Mishap& mishap, const Finding& finding) const {
+std::string FailurePolicy::reason_for(HandlerError& error, const Finding& finding) const {
   if (finding.lapsed) {
     return std::string{reason_for_lapse(finding.cause)};
   }
-  std::string reason = mishap.error ? describe(mishap.error) : std::move(mishap.reason);
-  if (!mishap.timed_out) {
+  std::string reason = error.error ? describe(error.error) : std::move(error.reason);
+  if (!error.timed_out) {
     return finding.outcome == Outcome::abandoned ? "abandoned at the stop: " + reason : reason;
   }
   return std::format("timed out after {}{}{}", to_text(timeout_), reason.empty() ? "" : ": ",

@@ -8,12 +8,13 @@ namespace seda::detail {
 
 using scheduler::Outcome;
 
-Faults::Judgement Faults::judge(const std::exception_ptr& error, bool stop_requested) {
+FailureReporter::Judgement FailureReporter::judge(const std::exception_ptr& error,
+                                                  bool stop_requested) {
   try {
     std::rethrow_exception(error);
   } catch (const OutputClosed&) {
     output_closed_ = true;
-    host_.on_output_closed();
+    pipeline_.on_output_closed();
     return {Outcome::dropped, false};
   } catch (const FatalError& fatal) {
     report_fatal(fatal.what());
@@ -25,32 +26,32 @@ Faults::Judgement Faults::judge(const std::exception_ptr& error, bool stop_reque
   }
 }
 
-void Faults::judge_outside_event(const std::exception_ptr& error) {
+void FailureReporter::judge_outside_event(const std::exception_ptr& error) {
   if (judge(error, false).outcome != Outcome::dropped) {
     report_fatal(describe(error));
   }
 }
 
-std::optional<Outcome> Faults::broken() const {
+std::optional<Outcome> FailureReporter::broken() const {
   if (fatal_) {
     return Outcome::failed;
   }
   return output_closed_ ? std::optional{Outcome::dropped} : std::nullopt;
 }
 
-void Faults::report_fatal(std::string_view what) {
+void FailureReporter::report_fatal(std::string_view what) {
   if (!fatal_.exchange(true)) {
-    host_.on_fatal_error();
-    host_.journal().add_error(std::format("{}: {}", stage_, what));
+    pipeline_.on_fatal_error();
+    pipeline_.journal().add_error(std::format("{}: {}", stage_, what));
   }
 }
 
-void Faults::report(Emitter& emitter, Outcome outcome, Fault fault, void* event) noexcept {
+void FailureReporter::report(Emitter& emitter, Outcome outcome, Fault fault, void* event) noexcept {
   try {
     fault.stage = stage_;
-    Tracker* const tracker = Tracker::of(emitter.trail());
-    const bool heard = tracker != nullptr && tracker->fail(fault, emitter);
-    if (fault.cause == Cause::stopped && tracker != nullptr && tracker->comes_again()) {
+    EventContext* const event_context = EventContext::of(emitter.event_context());
+    const bool heard = event_context != nullptr && event_context->fail(fault, emitter);
+    if (fault.cause == Cause::stopped && event_context != nullptr && event_context->comes_again()) {
       return;  // In `failed` as well, it would be handled twice.
     }
     if (emitter.failed().has_readers()) {
@@ -61,27 +62,27 @@ void Faults::report(Emitter& emitter, Outcome outcome, Fault fault, void* event)
     }
   } catch (...) {  // The event's own move or copy has thrown.
     ++unhandled_;
-    host_.journal().log(std::format("{}: cannot pass on a failed event: {}", stage_,
-                                    describe(std::current_exception())));
+    pipeline_.journal().log(std::format("{}: cannot pass on a failed event: {}", stage_,
+                                        describe(std::current_exception())));
   }
 }
 
-void Faults::report(Emitter& emitter, Outcome outcome, Fault fault,
-                    const scheduler::Slot& slot) noexcept {
+void FailureReporter::report(Emitter& emitter, Outcome outcome, Fault fault,
+                             const scheduler::Slot& slot) noexcept {
   fault.attempts = slot.attempts;
-  const Emitter::InHand in_hand{emitter, slot.take_trail()};
+  const Emitter::InHand in_hand{emitter, slot.take_event_context()};
   report(emitter, outcome, std::move(fault), slot.event);
 }
 
-void Faults::report(Emitter& emitter, Outcome outcome, const Fault& fault,
-                    const scheduler::Run& run) {
+void FailureReporter::report(Emitter& emitter, Outcome outcome, const Fault& fault,
+                             const scheduler::Run& run) {
   for (std::int64_t i = 0; i < run.size(); ++i) {
     report(emitter, outcome, fault, run.slot(i));
   }
   emitter.flush();
 }
 
-void Faults::log(const Fault& fault, const void* event) {
+void FailureReporter::log(const Fault& fault, const void* event) {
   if (fatal_) {
     return;  // The cause is in the log already.
   }
@@ -91,18 +92,18 @@ void Faults::log(const Fault& fault, const void* event) {
   }
   log_remainder();
   const std::string origin = event != nullptr ? type_.origin(event) : "";
-  host_.journal().log(
+  pipeline_.journal().log(
       std::format("{}: {}{}{}", stage_, origin, origin.empty() ? "" : ": ", fault.reason));
 }
 
-void Faults::log(std::string_view message) {
+void FailureReporter::log(std::string_view message) {
   if (may_log()) {
-    host_.journal().log(std::format("{}: {}", stage_, message));
+    pipeline_.journal().log(std::format("{}: {}", stage_, message));
   }
 }
 
 // Ten lines at once, and then one a second.
-bool Faults::may_log() {
+bool FailureReporter::may_log() {
   constexpr Duration period = std::chrono::seconds{1};
   constexpr int burst = 10;
   const TimePoint now = Clock::now();
@@ -115,9 +116,9 @@ bool Faults::may_log() {
   return true;
 }
 
-void Faults::log_remainder() {
+void FailureReporter::log_remainder() {
   if (const std::uint64_t count = unlogged_.exchange(0); count > 0) {
-    host_.journal().log(std::format("{}: {} more failed, not shown", stage_, count));
+    pipeline_.journal().log(std::format("{}: {} more failed, not shown", stage_, count));
   }
 }
 

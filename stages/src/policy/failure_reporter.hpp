@@ -14,10 +14,10 @@ namespace seda::detail {
 
 // Sees that no event of one stage ends badly in silence: it goes to `failed` or, if nothing reads
 // that, to the log at a limited rate. Thread-safe.
-class Faults {
+class FailureReporter {
  public:
-  Faults(std::string stage, const EventType& type, Host& host)
-      : stage_{std::move(stage)}, type_{type}, host_{host} {}
+  FailureReporter(std::string stage, const EventType& type, PipelineContext& pipeline)
+      : stage_{std::move(stage)}, type_{type}, pipeline_{pipeline} {}
 
   struct Judgement {
     scheduler::Outcome outcome = scheduler::Outcome::failed;
@@ -30,10 +30,11 @@ class Faults {
   // For an exception that belongs to no event. It begins a stop.
   void judge_outside_event(const std::exception_ptr& error);
 
-  // `event` may be null, and the emitter has its trail. The fault's stage is filled in here.
+  // `event` may be null, and the emitter has its event context. The fault's stage is filled in
+  // here.
   void report(Emitter& emitter, scheduler::Outcome outcome, Fault fault, void* event) noexcept;
 
-  // The same for events that no handler has in hand. These take their trails.
+  // The same for events that no handler has in hand. These take their event contexts.
   void report(Emitter& emitter, scheduler::Outcome outcome, Fault fault,
               const scheduler::Slot& slot) noexcept;
   void report(Emitter& emitter, scheduler::Outcome outcome, const Fault& fault,
@@ -57,7 +58,7 @@ class Faults {
 
   const std::string stage_;
   const EventType type_;
-  Host& host_;
+  PipelineContext& pipeline_;
   std::atomic<std::uint64_t> unhandled_{0};
   std::atomic<std::uint64_t> unlogged_{0};
   std::atomic<bool> fatal_{false};

@@ -30,19 +30,20 @@ bool Watchdog::Watch::come_back() {
   const std::scoped_lock lock{watchdog_.mutex_};
   stuck_ = false;
   --watchdog_.stuck_;
-  watchdog_.waiting_since_ = watchdog_.host_.clock().now();
+  watchdog_.waiting_since_ = watchdog_.pipeline_.clock().now();
   watchdog_.set_given_up(false);
   watchdog_.follow_state();
   return watchdog_.setup_.keeps_threads;
 }
 
-Watchdog::Watchdog(Setup setup, Host& host, Workplace& place, scheduler::Pool& pool)
+Watchdog::Watchdog(Setup setup, PipelineContext& pipeline, StageContext& place,
+                   scheduler::Pool& pool)
     : setup_{std::move(setup)},
-      host_{host},
+      pipeline_{pipeline},
       timeout_{place.timeout},
       queue_{place.queue},
       pool_{pool},
-      errands_{setup_.name} {}
+      blocking_tasks_{setup_.name} {}
 
 void Watchdog::look() {
   armed_ = armed_ || timeout_.load() != no_timeout;
@@ -50,7 +51,7 @@ void Watchdog::look() {
     return;
   }
   const std::scoped_lock lock{mutex_};
-  const TimePoint now = host_.clock().now();
+  const TimePoint now = pipeline_.clock().now();
   for (Watch* watch : watches_) {
     inspect(*watch, now);
     fire(*watch, now);
@@ -58,19 +59,19 @@ void Watchdog::look() {
   if (stuck_ == 0 && !alert_) {
     return;
   }
-  set_given_up(stuck_ > 0 && now - waiting_since_ >= host_.shutdown_timeout());
+  set_given_up(stuck_ > 0 && now - waiting_since_ >= pipeline_.shutdown_timeout());
   if (stuck_ < setup_.max_stuck) {
     short_of_threads_ = short_of_threads_ && !pool_.replenish();
     out_of_threads_ = short_of_threads_ && pool_.threads() == 0;
   }
-  if (halted() && !standing_in_.exchange(true) && !errands_.start([this] { stand_in(); })) {
+  if (halted() && !standing_in_.exchange(true) && !blocking_tasks_.start([this] { stand_in(); })) {
     standing_in_ = false;
   }
   follow_state();
 }
 
 void Watchdog::inspect(Watch& watch, TimePoint now) {
-  Attempt& attempt = watch.worker_.lane().attempt();
+  Attempt& attempt = watch.worker_.context().attempt();
   if (watch.stuck_) {
     if (attempt.has_returned()) {
       waiting_since_ = now;  // It waits for its heir, which a later stage holds up.
@@ -80,7 +81,7 @@ void Watchdog::inspect(Watch& watch, TimePoint now) {
   const Attempt::Number current = attempt.current();
   // Read after the attempt's number, so that the attempt is never taken for older than it is.
   const TimePoint read_at = Clock::now();
-  const TimePoint seen = host_.clock().at(read_at);
+  const TimePoint seen = pipeline_.clock().at(read_at);
   const Duration downstream = watch.thread_.downstream().total(read_at);
   // The time blocked may include a pause, and so be the longer of the two.
   watch.age_ += std::max(seen - std::exchange(watch.last_seen_, seen) -
@@ -107,24 +108,24 @@ void Watchdog::fire(Watch& watch, TimePoint now) {
   if (!watch.unfired_) {
     return;
   }
-  const auto errand = [this, source = *watch.unfired_] {
-    host_.enter_thread();
+  const auto job = [this, source = *watch.unfired_] {
+    pipeline_.enter_thread();
     source.request_stop();
   };
-  if (errands_.start(errand)) {
+  if (blocking_tasks_.start(job)) {
     watch.unfired_.reset();
   } else if (now - watch.expired_.value_or(now) >= longest_wait_for_a_thread) {
-    errand();
+    job();
     watch.unfired_.reset();
   }
 }
 
 void Watchdog::take_over(Watch& watch, TimePoint now) {
-  Attempt& attempt = watch.worker_.lane().attempt();
+  Attempt& attempt = watch.worker_.context().attempt();
   if (!attempt.seize()) {
     return;
   }
-  if (!errands_.start([this, &watch] { inherit(watch); })) {
+  if (!blocking_tasks_.start([this, &watch] { inherit(watch); })) {
     attempt.give_back();  // The next look tries again.
     return;
   }
@@ -140,18 +141,18 @@ void Watchdog::take_over(Watch& watch, TimePoint now) {
 }
 
 void Watchdog::inherit(Watch& watch) {
-  host_.enter_thread();
+  pipeline_.enter_thread();
   std::unique_lock lock{mutex_};  // Waits for take_over() to end.
   lock.unlock();
   watch.worker_.end_stuck_run();
   lock.lock();
   --heirs_;
   follow_state();
-  watch.worker_.lane().attempt().settle();
+  watch.worker_.context().attempt().settle();
 }
 
 void Watchdog::stand_in() {
-  host_.enter_thread();
+  pipeline_.enter_thread();
   scheduler::Stopwatch blocked;
   while (halted() && setup_.stand_in(blocked)) {
     std::this_thread::sleep_for(stand_in_period);
@@ -172,6 +173,6 @@ void Watchdog::follow_state() {
   finishing_.set(heirs_ > 0 || awaits_return);
 }
 
-void Watchdog::join() { errands_.join(); }
+void Watchdog::join() { blocking_tasks_.join(); }
 
 }  // namespace seda::detail

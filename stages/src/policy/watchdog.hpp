@@ -65,7 +65,7 @@ class Watchdog {
     bool stuck_ = false;
   };
 
-  Watchdog(Setup setup, Host& host, Workplace& place, scheduler::Pool& pool);
+  Watchdog(Setup setup, PipelineContext& pipeline, StageContext& place, scheduler::Pool& pool);
 
   void look();
   void join();
@@ -92,11 +92,11 @@ class Watchdog {
   void follow_state();
 
   const Setup setup_;
-  Host& host_;
+  PipelineContext& pipeline_;
   const std::atomic<Duration>& timeout_;
   scheduler::Queue& queue_;
   scheduler::Pool& pool_;
-  Errands errands_;
+  BlockingTasks blocking_tasks_;
   std::atomic<bool> standing_in_{false};
   bool armed_ = false;
 
@@ -106,15 +106,15 @@ class Watchdog {
   std::atomic<bool> given_up_{false};
   std::atomic<bool> alert_{false};
 
-  using Bar = scheduler::Queue::Bar;
+  using PauseToken = scheduler::Queue::PauseToken;
 
   std::mutex mutex_;  // Taken before those of the pool, the queue and the attempts.
   std::vector<Watch*> watches_;
   std::size_t heirs_ = 0;
   TimePoint waiting_since_;  // When a thread last became stuck or came back.
   bool short_of_threads_ = false;
-  Bar claims_{queue_, Bar::To::claims};
-  Bar finishing_{queue_, Bar::To::finishing};
+  PauseToken claims_{queue_, PauseToken::To::claims};
+  PauseToken finishing_{queue_, PauseToken::To::finishing};
 };
 
 }  // namespace seda::detail

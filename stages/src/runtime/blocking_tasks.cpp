@@ -7,42 +7,42 @@
 
 namespace seda::detail {
 
-bool Errands::start(const std::function<void()>& errand) {
-  std::erase_if(errands_, [](Errand& old) {
+bool BlockingTasks::start(const std::function<void()>& job) {
+  std::erase_if(blocking_tasks_, [](Running& old) {
     const bool done = old.done.is_notified();
     if (done) {
       old.thread.join();
     }
     return done;
   });
-  Errand& added = errands_.emplace_back();
+  Running& added = blocking_tasks_.emplace_back();
   try {
     added.thread = scheduler::start_thread(
-        thread_name_, [task = std::packaged_task<void()>{errand}, &done = added.done]() mutable {
-          task();  // What the errand throws stays in the task, and ends nothing else.
+        thread_name_, [task = std::packaged_task<void()>{job}, &done = added.done]() mutable {
+          task();  // What the task throws stays in the task, and ends nothing else.
           done.notify();
         });
     return true;
   } catch (const std::system_error&) {
-    errands_.pop_back();
+    blocking_tasks_.pop_back();
     return false;
   }
 }
 
-void Errands::run(const std::function<void()>& errand, Duration patience) {
-  if (!start(errand)) {
-    errand();
-  } else if (errands_.back().done.wait_until(after(patience))) {
-    errands_.back().thread.join();
-    errands_.pop_back();
+void BlockingTasks::run(const std::function<void()>& job, Duration patience) {
+  if (!start(job)) {
+    job();
+  } else if (blocking_tasks_.back().done.wait_until(after(patience))) {
+    blocking_tasks_.back().thread.join();
+    blocking_tasks_.pop_back();
   }
 }
 
-void Errands::join() {
-  for (Errand& errand : errands_) {
-    errand.thread.join();
+void BlockingTasks::join() {
+  for (Running& job : blocking_tasks_) {
+    job.thread.join();
   }
-  errands_.clear();
+  blocking_tasks_.clear();
 }
 
 }  // namespace seda::detail

@@ -31,10 +31,10 @@ bool Conclusion::call(QueueNode& node, Report& report) {
     std::atomic<bool> returned{false};
   };
   const auto result = std::make_shared<Result>();
-  errands_.run([this, &node, result, so_far = report] {
-    host_.enter_thread();
+  blocking_tasks_.run([this, &node, result, so_far = report] {
+    pipeline_.enter_thread();
     const LogSink log = [&](std::string_view line) {
-      host_.journal().log(std::format("{}: {}", node.name(), line));
+      pipeline_.journal().log(std::format("{}: {}", node.name(), line));
     };
     try {
       node.handler().conclude(so_far, log);

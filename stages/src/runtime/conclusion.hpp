@@ -11,8 +11,12 @@ namespace seda::detail {
 // thread of its own, so that one that hangs cannot keep a stop from ending.
 class Conclusion {
  public:
-  Conclusion(Host& host, const Topology& topology, Shutdown& shutdown, Errands& errands)
-      : host_{host}, topology_{topology}, shutdown_{shutdown}, errands_{errands} {}
+  Conclusion(PipelineContext& pipeline, const Topology& topology, Shutdown& shutdown,
+             BlockingTasks& blocking_tasks)
+      : pipeline_{pipeline},
+        topology_{topology},
+        shutdown_{shutdown},
+        blocking_tasks_{blocking_tasks} {}
 
   // For the supervisor. Adds what the handlers throw to the report, in time for the next to see it.
   // False if a call had not returned when the stop ran out of time.
@@ -24,10 +28,10 @@ class Conclusion {
  private:
   bool call(QueueNode& node, Report& report);
 
-  Host& host_;
+  PipelineContext& pipeline_;
   const Topology& topology_;
   Shutdown& shutdown_;
-  Errands& errands_;
+  BlockingTasks& blocking_tasks_;
   scheduler::Wakeup wakeup_;
 };
 

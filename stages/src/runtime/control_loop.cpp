@@ -24,23 +24,23 @@ scheduler::TimeSlice slice_for(controller::Temper temper) {
 
 }  // namespace
 
-Oversight::Oversight(Topology& topology, Findings& findings, const PipelineOptions& options,
-                     LogSink log)
+ControlLoop::ControlLoop(Topology& topology, Findings& findings, const PipelineOptions& options,
+                         LogSink log)
     : log_{std::move(log)},
       stuck_after_{to_seconds(options.stuck_after)},
       findings_{findings},
-      allotment_{scheduler::usable_cores(), options.max_threads},
+      allocator_{scheduler::usable_cores(), options.max_threads},
       needs_(topology.nodes().size()) {
   for (const auto& node : topology.nodes()) {
     Watch& watch = watches_.emplace_back();
     watch.node = node.get();
     watch.queue_node = dynamic_cast<QueueNode*>(watch.node);
     if (watch.queue_node == nullptr) {
-      allotment_.add_stage(1, node->least_threads());
+      allocator_.add_stage(1, node->least_threads());
       continue;
     }
     const StageOptions& stage = watch.queue_node->options();
-    allotment_.add_stage(stage.weight, node->least_threads());
+    allocator_.add_stage(stage.weight, node->least_threads());
     watch.controller = stage.controller ? stage.controller() : adaptive()();
     if (stage.latency_target) {
       watch.admission.emplace(to_seconds(*stage.latency_target));
@@ -48,9 +48,9 @@ Oversight::Oversight(Topology& topology, Findings& findings, const PipelineOptio
   }
 }
 
-bool Oversight::tick(TimePoint now, Duration interval, bool draining) {
+bool ControlLoop::tick(TimePoint now, Duration interval, bool draining) {
   const bool active = take_pulses(now, interval);
-  attend(rota_.choose(needs_), now, interval, draining);
+  attend(sample_scheduler_.choose(needs_), now, interval, draining);
   // The supervisor is about to sleep, and a source's last verdict must not stand meanwhile.
   for (std::size_t stage = 0; !active && stage < watches_.size(); ++stage) {
     if (!std::exchange(watches_[stage].idle, true)) {
@@ -60,7 +60,7 @@ bool Oversight::tick(TimePoint now, Duration interval, bool draining) {
   return active;
 }
 
-void Oversight::pass_over(TimePoint now, Duration interval) {
+void ControlLoop::pass_over(TimePoint now, Duration interval) {
   take_pulses(now, interval);
   for (Watch& watch : watches_) {
     if (!watch.idle) {
@@ -69,7 +69,7 @@ void Oversight::pass_over(TimePoint now, Duration interval) {
   }
 }
 
-void Oversight::last_tick(TimePoint now, Duration interval, bool draining) {
+void ControlLoop::last_tick(TimePoint now, Duration interval, bool draining) {
   take_pulses(now, interval);
   std::vector<std::size_t> stages;
   for (std::size_t stage = 0; stage < needs_.size(); ++stage) {
@@ -80,7 +80,7 @@ void Oversight::last_tick(TimePoint now, Duration interval, bool draining) {
   attend(stages, now, interval, draining);
 }
 
-bool Oversight::take_pulses(TimePoint now, Duration interval) {
+bool ControlLoop::take_pulses(TimePoint now, Duration interval) {
   bool active = false;
   for (std::size_t stage = 0; stage < watches_.size(); ++stage) {
     Watch& watch = watches_[stage];
@@ -96,7 +96,7 @@ bool Oversight::take_pulses(TimePoint now, Duration interval) {
       active = active || watch.queue_node != nullptr;
       continue;
     }
-    allotment_.observe_idle(stage, watch.node->threads());
+    allocator_.observe_idle(stage, watch.node->threads());
     if (!was_idle) {
       watch.unsampled = {};
       watch.behind = false;
@@ -109,34 +109,34 @@ bool Oversight::take_pulses(TimePoint now, Duration interval) {
   return active;
 }
 
-Oversight::Need Oversight::need_of(std::size_t stage, Pulse pulse) const {
+ControlLoop::Need ControlLoop::need_of(std::size_t stage, Pulse pulse) const {
   if (pulse == Pulse::idle) {
     return Need::none;
   }
   const Watch& watch = watches_[stage];
-  const bool pressing = watch.unsettled_samples > 0 || allotment_.throttle(stage) ||
+  const bool pressing = watch.unsettled_samples > 0 || allocator_.throttle(stage) ||
                         (pulse == Pulse::behind && (!watch.behind || watch.admission));
   return pressing ? Need::pressing : Need::routine;
 }
 
-void Oversight::attend(std::span<const std::size_t> stages, TimePoint now, Duration interval,
-                       bool draining) {
+void ControlLoop::attend(std::span<const std::size_t> stages, TimePoint now, Duration interval,
+                         bool draining) {
   taken_.clear();
   for (const std::size_t stage : stages) {
     Watch& watch = watches_[stage];
     const Sample sample = watch.node->sample(now, std::exchange(watch.unsampled, {}));
     if (sample.interval > 0) {
       if (watch.queue_node != nullptr) {
-        allotment_.set_weight(stage, watch.queue_node->weight());
+        allocator_.set_weight(stage, watch.queue_node->weight());
       }
-      allotment_.observe(stage, sample);
+      allocator_.observe(stage, sample);
       taken_.push_back({stage, sample});
     }
   }
-  allotment_.divide();
+  allocator_.divide();
   for (auto& [stage, sample] : taken_) {
     Watch& watch = watches_[stage];
-    allotment_.apply(stage, sample);
+    allocator_.apply(stage, sample);
     if (watch.queue_node != nullptr) {
       steer(stage, sample, now);
     }
@@ -151,13 +151,13 @@ void Oversight::attend(std::span<const std::size_t> stages, TimePoint now, Durat
   findings_.end_tick(now, to_seconds(interval));
 }
 
-void Oversight::steer(std::size_t stage, const Sample& sample, TimePoint now) {
+void ControlLoop::steer(std::size_t stage, const Sample& sample, TimePoint now) {
   Watch& watch = watches_[stage];
   watch.behind = sample.backlog > 0;
   watch.unsettled_samples = std::max(watch.unsettled_samples - 1, 0);
-  watch.queue_node->set_throttle(allotment_.throttle(stage));
-  watch.queue_node->set_time_slice(slice_for(allotment_.temper(stage)));
-  watch.queue_node->queue()->set_hedged(allotment_.hedged(stage));
+  watch.queue_node->set_throttle(allocator_.throttle(stage));
+  watch.queue_node->set_time_slice(slice_for(allocator_.temper(stage)));
+  watch.queue_node->queue()->set_hedged(allocator_.hedged(stage));
   if (watch.admission) {
     constexpr auto no_limit = static_cast<double>(QueueOptions::capacity_limit);
     const double limit = std::min(
@@ -176,7 +176,7 @@ void Oversight::steer(std::size_t stage, const Sample& sample, TimePoint now) {
 }
 
 // Each report doubles the age that is worth another, so a stage of long events soon goes quiet.
-void Oversight::report_if_stuck(Watch& watch, const Sample& sample) {
+void ControlLoop::report_if_stuck(Watch& watch, const Sample& sample) {
   const double age = sample.oldest_in_flight;
   if (age > std::max(stuck_after_, 2 * watch.longest_reported) &&
       watch.queue_node->timeout() == no_timeout) {
@@ -186,7 +186,7 @@ void Oversight::report_if_stuck(Watch& watch, const Sample& sample) {
   }
 }
 
-void Oversight::resize(std::size_t stage, const Sample& sample, TimePoint now) {
+void ControlLoop::resize(std::size_t stage, const Sample& sample, TimePoint now) {
   Watch& watch = watches_[stage];
   auto [workers, reason] = watch.controller->decide(sample);
   if (workers > sample.max_workers && sample.max_workers < sample.workers) {
@@ -199,7 +199,7 @@ void Oversight::resize(std::size_t stage, const Sample& sample, TimePoint now) {
   if (sample.async) {
     workers = workers > sample.workers && memory_is_short(now) ? sample.workers : workers;
   } else if (workers > sample.threads) {
-    workers = memory_is_short(now) ? sample.threads : allotment_.grant(stage, workers);
+    workers = memory_is_short(now) ? sample.threads : allocator_.grant(stage, workers);
   }
   if (workers != sample.workers && watch.queue_node->resize(workers) != sample.workers) {
     watch.unsettled_samples = samples_to_settle;
@@ -207,7 +207,7 @@ void Oversight::resize(std::size_t stage, const Sample& sample, TimePoint now) {
   }
 }
 
-bool Oversight::memory_is_short(TimePoint now) {
+bool ControlLoop::memory_is_short(TimePoint now) {
   if (now - memory_checked_ > std::chrono::milliseconds{100}) {
     memory_checked_ = now;
     memory_short_ = scheduler::memory_is_short();

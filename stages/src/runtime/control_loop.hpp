@@ -16,10 +16,10 @@
 namespace seda::detail {
 
 // Samples the stages, and applies what their controllers make of it. For the supervisor only.
-class Oversight {
+class ControlLoop {
  public:
   // `log` must not block.
-  Oversight(Topology& topology, Findings& findings, const PipelineOptions& options, LogSink log);
+  ControlLoop(Topology& topology, Findings& findings, const PipelineOptions& options, LogSink log);
 
   // False if every stage with workers was idle.
   bool tick(TimePoint now, Duration interval, bool draining);
@@ -34,7 +34,7 @@ class Oversight {
   void leave_stuck_stages_unreported() { reports_stuck_stages_ = false; }
 
  private:
-  using Need = controller::Rota::Need;
+  using Need = controller::SampleScheduler::Need;
 
   struct Watch {
     Node* node = nullptr;
@@ -66,8 +66,8 @@ class Oversight {
   const double stuck_after_;
   std::atomic<bool> reports_stuck_stages_{true};
   Findings& findings_;
-  controller::Allotment allotment_;
-  controller::Rota rota_;
+  controller::ResourceAllocator allocator_;
+  controller::SampleScheduler sample_scheduler_;
   std::vector<Watch> watches_;
   std::vector<Need> needs_;
   std::vector<Taken> taken_;

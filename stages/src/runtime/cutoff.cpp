@@ -43,7 +43,7 @@ void Cutoff::advance(TimePoint now, Duration total, Duration left) {
     }
     node->sweep(scheduler::Outcome::abandoned);
   }
-  topology_.tend(now);
+  topology_.free_stalled_events(now);
   for (const auto& node : topology_.nodes()) {
     const std::optional<Span> span = span_of(*node, total, left);
     if (span && span->used >= span->length / 8 * 5 && node->swept_clean()) {
@@ -86,7 +86,7 @@ void Cutoff::freeze(QueueNode& node) const {
 
 void Cutoff::interrupt(QueueNode& node, bool at_work) {
   if (at_work || node.report().workers_stuck > 0) {
-    errands_.run([&node] { node.interrupt(); });
+    blocking_tasks_.run([&node] { node.interrupt(); });
   } else {
     node.interrupt();  // No handler is there to have registered a callback.
   }
@@ -116,7 +116,7 @@ void Cutoff::let_sources_return() {
   constexpr Duration patience = std::chrono::milliseconds{200};
   for (const auto& node : topology_.nodes()) {
     if (topology_.inputs(*node).empty() && node->running()) {
-      errands_.run([&source = *node] { source.declare_time_up(); });
+      blocking_tasks_.run([&source = *node] { source.declare_time_up(); });
     }
   }
   const TimePoint end = after(patience);

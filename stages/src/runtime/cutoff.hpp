@@ -27,7 +27,8 @@ namespace seda::detail {
 //    Without that, one stuck event would keep a source from noting the others that are done.
 class Cutoff {
  public:
-  Cutoff(Topology& topology, Errands& errands) : topology_{topology}, errands_{errands} {}
+  Cutoff(Topology& topology, BlockingTasks& blocking_tasks)
+      : topology_{topology}, blocking_tasks_{blocking_tasks} {}
 
   // Takes those of the first five steps that are due. To be called every millisecond.
   void advance(TimePoint now, Duration total, Duration left);
@@ -57,7 +58,7 @@ class Cutoff {
   void let_sources_return();
 
   Topology& topology_;
-  Errands& errands_;
+  BlockingTasks& blocking_tasks_;
   std::map<const Node*, TimePoint> cut_off_at_;
   std::vector<const Node*> stuck_;
 };

@@ -13,7 +13,7 @@
 namespace seda::detail {
 namespace {
 
-thread_local const Host* engine_of_this_thread = nullptr;
+thread_local const PipelineContext* engine_of_this_thread = nullptr;
 
 // Discarding more would keep a stop from ending in time.
 constexpr std::size_t most_remains_before_the_report = 10'000;
@@ -27,7 +27,7 @@ int checked_signal(int signal) {
 
 }  // namespace
 
-const Host* Host::of_this_thread() { return engine_of_this_thread; }
+const PipelineContext* PipelineContext::of_this_thread() { return engine_of_this_thread; }
 
 Engine::Engine(Blueprint& blueprint, PipelineOptions options)
     : shutdown_timeout_{options.shutdown_timeout},
@@ -36,10 +36,10 @@ Engine::Engine(Blueprint& blueprint, PipelineOptions options)
       journal_{std::move(options.log), [this] { enter_thread(); }},
       topology_{blueprint, *this},
       findings_{topology_.nodes().size()},
-      oversight_{topology_, findings_, options,
-                 [this](std::string_view line) { journal_.log(line); }},
-      shutdown_{topology_, errands_, clock_},
-      supervisor_{topology_, oversight_, shutdown_, clock_} {
+      control_loop_{topology_, findings_, options,
+                    [this](std::string_view line) { journal_.log(line); }},
+      shutdown_{topology_, blocking_tasks_, clock_},
+      supervisor_{topology_, control_loop_, shutdown_, clock_} {
   check_thread_budget(least_threads(), max_threads_);
 }
 
@@ -67,7 +67,7 @@ void Engine::start() {
 
 void Engine::join() {
   supervisor_.join();
-  errands_.join();
+  blocking_tasks_.join();
   join_stages();
   journal_.join();
 }
@@ -192,7 +192,8 @@ Report Engine::report() {
   if (const std::scoped_lock lock{mutex_}; final_report_) {
     return *final_report_;
   }
-  topology_.tend(Clock::now());  // Brings in the events that senders are still gathering.
+  topology_.free_stalled_events(
+      Clock::now());  // Brings in the events that senders are still gathering.
   return compile_report(false);
 }
 

@@ -16,7 +16,7 @@ namespace seda::detail {
 
 // Owns the parts of a running pipeline, and takes them from the start to the final report.
 // Thread-safe.
-class Engine final : Host {
+class Engine final : PipelineContext {
  public:
   Engine(Blueprint& blueprint, PipelineOptions options);
   Engine(const Engine&) = delete;
@@ -40,7 +40,7 @@ class Engine final : Host {
   void tune(const PipelineTuning& tunings);
 
   // See Tap.
-  void note_monitor() { oversight_.leave_stuck_stages_unreported(); }
+  void note_monitor() { control_loop_.leave_stuck_stages_unreported(); }
   std::vector<std::vector<scheduler::Activity>> activities();
   [[nodiscard]] int stack_signal() const { return stack_signal_; }
 
@@ -80,10 +80,10 @@ class Engine final : Host {
   Journal journal_;
   Topology topology_;
   Findings findings_;
-  Errands errands_{"seda-errand"};
-  Oversight oversight_;
+  BlockingTasks blocking_tasks_{"seda-errand"};
+  ControlLoop control_loop_;
   Shutdown shutdown_;
-  Conclusion conclusion_{*this, topology_, shutdown_, errands_};
+  Conclusion conclusion_{*this, topology_, shutdown_, blocking_tasks_};
   Supervisor supervisor_;
   std::atomic<bool> output_closed_{false};
   std::atomic<bool> short_slices_{false};

@@ -11,10 +11,10 @@ namespace seda::detail {
 class Node;
 
 // What a stage can ask of the pipeline that it is part of. Thread-safe.
-class Host {
+class PipelineContext {
  public:
   // Null unless the caller has called enter_thread().
-  static const Host* of_this_thread();
+  static const PipelineContext* of_this_thread();
 
   virtual Journal& journal() = 0;
 
@@ -40,10 +40,10 @@ class Host {
   virtual void on_output_closed() = 0;
 
  protected:
-  Host() = default;
-  Host(const Host&) = default;
-  Host& operator=(const Host&) = default;
-  ~Host() = default;
+  PipelineContext() = default;
+  PipelineContext(const PipelineContext&) = default;
+  PipelineContext& operator=(const PipelineContext&) = default;
+  ~PipelineContext() = default;
 };
 
 }  // namespace seda::detail

@@ -94,7 +94,7 @@ bool Shutdown::empty_useless_stages() {
     }
   }
   if (!fates.empty()) {
-    topology_.tend(Clock::now());
+    topology_.free_stalled_events(Clock::now());
   }
   return !fates.empty();
 }

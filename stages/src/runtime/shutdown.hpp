@@ -21,8 +21,8 @@ namespace seda::detail {
 // 2. When the time to drain is over, the Cutoff takes its steps.
 class Shutdown {
  public:
-  Shutdown(Topology& topology, Errands& errands, const scheduler::RunningClock& clock)
-      : topology_{topology}, clock_{clock}, cutoff_{topology, errands} {}
+  Shutdown(Topology& topology, BlockingTasks& blocking_tasks, const scheduler::RunningClock& clock)
+      : topology_{topology}, clock_{clock}, cutoff_{topology, blocking_tasks} {}
 
   // Each time counts from now. A later call can only shorten them.
   void request(Duration drain, Duration timeout);

@@ -52,19 +52,19 @@ void Supervisor::run() {
   }
   const TimePoint now = Clock::now();
   clock_.beat(now, Duration::max());
-  topology_.tend(now);
-  oversight_.last_tick(now, now - last_tick_, shutdown_.requested());
+  topology_.free_stalled_events(now);
+  control_loop_.last_tick(now, now - last_tick_, shutdown_.requested());
 }
 
 bool Supervisor::tick(TimePoint now) {
-  topology_.tend(now);
+  topology_.free_stalled_events(now);
   const Duration interval = now - std::exchange(last_tick_, now);
   const Duration paused = clock_.paused(now);
   if (paused - std::exchange(paused_at_last_tick_, paused) > longest_sampled_pause) {
-    oversight_.pass_over(now, interval);
+    control_loop_.pass_over(now, interval);
     return true;
   }
-  return oversight_.tick(now, interval, shutdown_.requested());
+  return control_loop_.tick(now, interval, shutdown_.requested());
 }
 
 // Says that it sleeps and then looks at the workers, while a worker is counted as awake and then

@@ -17,9 +17,9 @@ class Supervisor {
  public:
   static constexpr Duration tick_period = std::chrono::milliseconds{10};
 
-  Supervisor(Topology& topology, Oversight& oversight, Shutdown& shutdown,
+  Supervisor(Topology& topology, ControlLoop& control_loop, Shutdown& shutdown,
              scheduler::RunningClock& clock)
-      : topology_{topology}, oversight_{oversight}, shutdown_{shutdown}, clock_{clock} {}
+      : topology_{topology}, control_loop_{control_loop}, shutdown_{shutdown}, clock_{clock} {}
 
   // Calls each on its own thread: `on_end` once every stage has finished or been written off.
   void start(std::function<void()> on_start, std::function<void()> on_end);
@@ -41,7 +41,7 @@ class Supervisor {
   void sleep_while_idle(TimePoint until);
 
   Topology& topology_;
-  Oversight& oversight_;
+  ControlLoop& control_loop_;
   Shutdown& shutdown_;
   scheduler::RunningClock& clock_;
   TimePoint last_tick_;

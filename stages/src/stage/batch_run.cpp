@@ -7,59 +7,64 @@
 namespace seda::detail {
 namespace {
 
+using scheduler::EventContextPtr;
 using scheduler::Slot;
-using scheduler::TrailPtr;
 
-bool awaits_storage(const TrailPtr& trail) { return trail && Tracker::of(trail)->awaits_storage(); }
+bool awaits_storage(const EventContextPtr& event_context) {
+  return event_context && EventContext::of(event_context)->awaits_storage();
+}
 
-// The trail of what is made from a whole batch.
-class Bundle final : public Tracker {
+// The event context of what is made from a whole batch.
+class Bundle final : public EventContext {
  public:
-  // `whole` says that each event of the batch had one of the trails.
-  Bundle(std::vector<TrailPtr> trails, bool whole) : trails_{std::move(trails)}, whole_{whole} {}
+  // `whole` says that each event of the batch had one of the event contexts.
+  Bundle(std::vector<EventContextPtr> event_contexts, bool whole)
+      : event_contexts_{std::move(event_contexts)}, whole_{whole} {}
 
   [[nodiscard]] bool comes_again() const override {
-    return whole_ && std::ranges::all_of(
-                         trails_, [](const TrailPtr& trail) { return of(trail)->comes_again(); });
+    return whole_ && std::ranges::all_of(event_contexts_, [](const EventContextPtr& event_context) {
+             return of(event_context)->comes_again();
+           });
   }
 
   [[nodiscard]] bool awaits_storage() const override {
-    return std::ranges::any_of(trails_, detail::awaits_storage);
+    return std::ranges::any_of(event_contexts_, detail::awaits_storage);
   }
 
   bool fail(const Fault& fault, const Emitter& emitter) noexcept override {
-    return std::ranges::count_if(trails_, [&](const TrailPtr& trail) {
-             return of(trail)->fail(fault, emitter);
-           }) == std::ssize(trails_);
+    return std::ranges::count_if(event_contexts_, [&](const EventContextPtr& event_context) {
+             return of(event_context)->fail(fault, emitter);
+           }) == std::ssize(event_contexts_);
   }
 
   void lose(scheduler::Outcome outcome) noexcept override {
-    for (const TrailPtr& trail : trails_) {
-      trail->lose(outcome);
+    for (const EventContextPtr& event_context : event_contexts_) {
+      event_context->lose(outcome);
     }
   }
 
  private:
-  const std::vector<TrailPtr> trails_;
+  const std::vector<EventContextPtr> event_contexts_;
   const bool whole_;
 };
 
-Tracker* tracker_of(const Slot& slot) {
-  return slot.trail != nullptr ? Tracker::of(*slot.trail) : nullptr;
+EventContext* context_of(const Slot& slot) {
+  return slot.event_context != nullptr ? EventContext::of(*slot.event_context) : nullptr;
 }
 
 // What the handler gets to see: the events that are still wanted, or copies of them.
 class Showing {
  public:
-  Showing(std::span<const Slot> claimed, Referee& referee, const EventType* copier)
+  Showing(std::span<const Slot> claimed, FailureSink& failure_sink, const EventType* copier)
       : slots_{claimed} {
-    if (copier == nullptr && std::ranges::none_of(claimed, tracker_of)) {
+    if (copier == nullptr && std::ranges::none_of(claimed, context_of)) {
       return;
     }
     for (std::size_t place = 0; place < claimed.size(); ++place) {
-      Tracker* const tracker = tracker_of(claimed[place]);
-      if (auto mishap = tracker != nullptr ? referee.screen(*tracker) : std::nullopt) {
-        left_out_.emplace(place, std::move(*mishap));
+      EventContext* const event_context = context_of(claimed[place]);
+      if (auto error =
+              event_context != nullptr ? failure_sink.screen(*event_context) : std::nullopt) {
+        left_out_.emplace(place, std::move(*error));
       } else {
         chosen_.push_back(claimed[place]);
       }
@@ -76,71 +81,75 @@ class Showing {
     return slots_;
   }
 
-  [[nodiscard]] TrailPtr bundle() const {
-    std::vector<TrailPtr> trails;
+  [[nodiscard]] EventContextPtr bundle() const {
+    std::vector<EventContextPtr> event_contexts;
     for (const Slot& slot : chosen_) {
-      if (const Tracker* tracker = tracker_of(slot);
-          tracker != nullptr && tracker->is_inherited()) {
-        trails.push_back(*slot.trail);
+      if (const EventContext* event_context = context_of(slot);
+          event_context != nullptr && event_context->is_inherited()) {
+        event_contexts.push_back(*slot.event_context);
       }
     }
-    const bool whole = trails.size() == chosen_.size();
-    return trails.empty() ? nullptr : std::make_shared<Bundle>(std::move(trails), whole);
+    const bool whole = event_contexts.size() == chosen_.size();
+    return event_contexts.empty() ? nullptr
+                                  : std::make_shared<Bundle>(std::move(event_contexts), whole);
   }
 
   // Null unless the event at that place in the claim is left out.
-  [[nodiscard]] const Mishap* why_left_out(std::size_t place) const {
+  [[nodiscard]] const HandlerError* why_left_out(std::size_t place) const {
     return left_out_.empty() || !left_out_.contains(place) ? nullptr : &left_out_.at(place);
   }
 
  private:
   std::span<const Slot> slots_;
   const EventType* copier_ = nullptr;
-  std::map<std::size_t, Mishap> left_out_;
+  std::map<std::size_t, HandlerError> left_out_;
   std::vector<Slot> chosen_;
   std::vector<scheduler::Run> copies_;
 };
 
-void end_events(Lane& lane, const EventType& type, const Showing& showing, BatchState& batch,
-                const Mishap& common) {
-  scheduler::Claim& claim = lane.claim();
+void end_events(WorkerContext& context, const EventType& type, const Showing& showing,
+                BatchState& batch, const HandlerError& common) {
+  scheduler::Claim& claim = context.claim();
   std::size_t index = 0;
   for (bool more = true; more;) {
     const auto place = static_cast<std::size_t>(claim.current());
     const Slot& slot = claim.batch()[place];
-    const Emitter::InHand in_hand{lane.emitter(), slot.take_trail()};
-    if (const Mishap* mishap = showing.why_left_out(place)) {
-      lane.fail(slot.event, *mishap);
+    const Emitter::InHand in_hand{context.emitter(), slot.take_event_context()};
+    if (const HandlerError* error = showing.why_left_out(place)) {
+      context.fail(slot.event, *error);
     } else {
       const auto own = batch.reasons.find(index);
       if (common.timed_out ||
           (common.error && index >= batch.committed && own == batch.reasons.end())) {
-        lane.fail(slot.event, common);
+        context.fail(slot.event, common);
       } else if (own != batch.reasons.end()) {
-        lane.fail(slot.event, Mishap{.reason = std::move(own->second), .alone = true});
+        context.fail(slot.event, HandlerError{.reason = std::move(own->second), .alone = true});
       }
       ++index;
     }
     type.layout.destroy(slot.event, 1);
-    more = claim.begin_next();  // So the event is counted before its trail hears that it has gone.
+    more = claim.begin_next();  // So the event is counted before its event context hears that it
+                                // has gone.
   }
 }
 
 }  // namespace
 
-bool run_batch(Lane& lane, const EventType& type, bool guarded,
+bool run_batch(WorkerContext& context, const EventType& type, bool guarded,
                const std::function<void(BatchState&)>& call) {
-  const std::span<const Slot> claimed = lane.claim().batch();
-  Showing showing{claimed, lane.referee(), guarded && type.copy_to != nullptr ? &type : nullptr};
-  const Emitter::InHand in_hand{lane.emitter(), showing.bundle()};
-  BatchState batch{
-      .slots = {}, .lane = &lane, .awaits_storage = awaits_storage(lane.emitter().trail())};
-  Mishap common;
+  const std::span<const Slot> claimed = context.claim().batch();
+  Showing showing{claimed, context.failure_sink(),
+                  guarded && type.copy_to != nullptr ? &type : nullptr};
+  const Emitter::InHand in_hand{context.emitter(), showing.bundle()};
+  BatchState batch{.slots = {},
+                   .context = &context,
+                   .awaits_storage = awaits_storage(context.emitter().event_context())};
+  HandlerError common;
   try {
     batch.slots = showing.prepare();
     if (guarded) {
-      lane.attempt().begin_run();
-      lane.attempt().enter(0);
+      context.attempt().begin_run();
+      context.attempt().enter(0);
     }
     if (!batch.slots.empty()) {
       call(batch);
@@ -148,7 +157,7 @@ bool run_batch(Lane& lane, const EventType& type, bool guarded,
   } catch (...) {
     common.error = std::current_exception();
   }
-  const Attempt::End end = guarded ? lane.attempt().conclude() : Attempt::End::in_time;
+  const Attempt::End end = guarded ? context.attempt().conclude() : Attempt::End::in_time;
   if (end == Attempt::End::taken_over) {
     for (const Slot& slot : claimed) {
       type.layout.destroy(slot.event, 1);
@@ -156,7 +165,7 @@ bool run_batch(Lane& lane, const EventType& type, bool guarded,
     return false;
   }
   common.timed_out = end == Attempt::End::late;
-  end_events(lane, type, showing, batch, common);
+  end_events(context, type, showing, batch, common);
   return true;
 }
 

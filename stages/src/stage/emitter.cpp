@@ -20,14 +20,15 @@ bool Port::leads_to(ServiceId service) const {
   return std::ranges::count(output_->leads_to, service) > 0;
 }
 
-bool Port::is_reply_to(const Tracker& tracker) const {
-  return !output_->answers.empty() && std::ranges::count(output_->answers, tracker.service()) > 0;
+bool Port::is_reply_to(const EventContext& event_context) const {
+  return !output_->answers.empty() &&
+         std::ranges::count(output_->answers, event_context.service()) > 0;
 }
 
-const scheduler::TrailPtr& inherited(const scheduler::TrailPtr& trail) {
-  static constinit const scheduler::TrailPtr none;
+const scheduler::EventContextPtr& inherited(const scheduler::EventContextPtr& event_context) {
+  static constinit const scheduler::EventContextPtr none;
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a copy would cost each event a count.
-  return trail && !Tracker::of(trail)->is_inherited() ? none : trail;
+  return event_context && !EventContext::of(event_context)->is_inherited() ? none : event_context;
 }
 
 Emitter::Emitter(std::deque<Output>& outputs, scheduler::Stopwatch& blocked) {

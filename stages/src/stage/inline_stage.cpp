@@ -41,7 +41,7 @@ InlineStage::InlineStage(Graph graph)
       own_{plan_.handler->make_for_worker()},
       input_{boundless_queue(plan_, plan_.handler->traits().batched)},
       outputs_{outputs_of(plan_)},
-      lane_{*this, outputs_, never_blocked_, {}} {}
+      context_{*this, outputs_, never_blocked_, {}} {}
 
 std::vector<std::string> InlineStage::output_names() const {
   std::vector<std::string> names(outputs_.size() - 1);
@@ -50,17 +50,17 @@ std::vector<std::string> InlineStage::output_names() const {
 }
 
 InlineStage::Result InlineStage::handle(const Receiver& receiver) {
-  input_.queue->claim(lane_.claim());
-  handler().run(lane_);
-  input_.queue->end_claim(lane_.claim());
+  input_.queue->claim(context_.claim());
+  handler().run(context_);
+  input_.queue->end_claim(context_.claim());
   return collect(receiver);
 }
 
 InlineStage::Result InlineStage::flush(const Receiver& receiver) {
   try {
-    handler().flush(lane_);
+    handler().flush(context_);
   } catch (...) {
-    result_.mishap = {.error = std::current_exception()};
+    result_.error = {.error = std::current_exception()};
   }
   return collect(receiver);
 }

@@ -9,25 +9,28 @@ namespace seda::detail {
 // A `graph.input`. It has no thread: the senders are the host's.
 class InputNode final : public Node {
  public:
-  InputNode(const StagePlan& plan, Host& host) : Node{plan, host}, door_{plan.door} {}
+  InputNode(const StagePlan& plan, PipelineContext& pipeline)
+      : Node{plan, pipeline}, channel_{plan.channel} {}
 
   void open() override {
-    door_->open(outputs(), [this] { finish(); });
+    channel_->open(outputs(), [this] { finish(); });
   }
 
-  void end_input() override { serves_stages() ? door_->bar_strangers(host()) : close(); }
-  void close() { door_->close(); }
-  [[nodiscard]] bool serves_stages() const { return door_->serves_stages(); }
+  void end_input() override {
+    serves_stages() ? channel_->refuse_outside_senders(pipeline()) : close();
+  }
+  void close() { channel_->close(); }
+  [[nodiscard]] bool serves_stages() const { return channel_->serves_stages(); }
 
-  void write_off() override { door_->close(); }
+  void write_off() override { channel_->close(); }
 
-  [[nodiscard]] std::size_t count_remains() override { return door_->desk().size(); }
-  void discard_remains() override { door_->desk().shut(); }
+  [[nodiscard]] std::size_t count_remains() override { return channel_->pending_requests().size(); }
+  void discard_remains() override { channel_->pending_requests().shut(); }
 
-  // The door calls finish() under its lock, so this waits for a close() on another thread.
+  // The channel calls finish() under its lock, so this waits for a close() on another thread.
   void join() override {
-    door_->close();
-    door_->desk().join();
+    channel_->close();
+    channel_->pending_requests().join();
   }
 
   [[nodiscard]] bool running() override { return false; }
@@ -40,7 +43,7 @@ class InputNode final : public Node {
   }
 
  private:
-  std::shared_ptr<Door> door_;
+  std::shared_ptr<InputChannel> channel_;
 };
 
 }  // namespace seda::detail

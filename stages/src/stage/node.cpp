@@ -2,7 +2,8 @@
 
 namespace seda::detail {
 
-Node::Node(const StagePlan& plan, Host& host) : name_{plan.name}, host_{host} {
+Node::Node(const StagePlan& plan, PipelineContext& pipeline)
+    : name_{plan.name}, pipeline_{pipeline} {
   for (const OutputPlan& output : plan.outputs) {
     Output& made = outputs_.emplace_back();
     made.name = output.name;
@@ -24,7 +25,7 @@ void Node::finish() {
       edge.queue->close_edge();
     }
   }
-  host_.on_finished();
+  pipeline_.on_finished();
 }
 
 void Node::count_workers(StageReport& report) {

@@ -26,7 +26,7 @@ enum class Pulse : std::uint8_t {
 // A stage of any kind in a running pipeline. Thread-safe once started, except where noted.
 class Node {
  public:
-  Node(const StagePlan& plan, Host& host);
+  Node(const StagePlan& plan, PipelineContext& pipeline);
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   virtual ~Node() = default;
@@ -101,14 +101,14 @@ class Node {
   [[nodiscard]] bool finished() const { return finished_.load(); }
 
  protected:
-  Host& host() { return host_; }
+  PipelineContext& pipeline() { return pipeline_; }
   std::deque<Output>& outputs() { return outputs_; }
   [[nodiscard]] std::uint64_t emitted() const;
   void count_workers(StageReport& report);  // By their activities.
 
  private:
   const std::string name_;
-  Host& host_;
+  PipelineContext& pipeline_;
   std::deque<Output> outputs_;
   std::atomic<bool> finished_{false};
 };

@@ -6,7 +6,7 @@
 
 namespace seda::detail {
 
-std::unique_ptr<Handler> Crew::equip(scheduler::Pool::Thread& thread) {
+std::unique_ptr<Handler> PerWorkerHandlers::equip(scheduler::Pool::Thread& thread) {
   // So that a pool whose size goes up and down spends next to none of its time in the factory.
   constexpr int idle_time_per_making = 1000;
   std::unique_ptr<Handler> handler;
@@ -34,16 +34,16 @@ std::unique_ptr<Handler> Crew::equip(scheduler::Pool::Thread& thread) {
   return handler;
 }
 
-void Crew::note_failure(const std::exception_ptr& error) {
+void PerWorkerHandlers::note_failure(const std::exception_ptr& error) {
   if (const std::scoped_lock lock{mutex_}; !started_) {
     error_at_start_ = error;
     changed_.notify_all();
     return;
   }
-  faults_.log(std::format("cannot add a worker for now: {}", describe(error)));
+  failure_reporter_.log(std::format("cannot add a worker for now: {}", describe(error)));
 }
 
-void Crew::await_start(std::size_t threads) {
+void PerWorkerHandlers::await_start(std::size_t threads) {
   std::unique_lock lock{mutex_};
   changed_.wait(lock, [&] { return equipped_ >= threads || error_at_start_; });
   if (error_at_start_) {
@@ -52,30 +52,30 @@ void Crew::await_start(std::size_t threads) {
   started_ = true;
 }
 
-bool Crew::end() {
+bool PerWorkerHandlers::end() {
   const std::scoped_lock lock{mutex_};
   ended_ = true;
   return close_if_done();
 }
 
-bool Crew::ended() {
+bool PerWorkerHandlers::ended() {
   const std::scoped_lock lock{mutex_};
   return ended_;
 }
 
-bool Crew::may_flush(bool retiring) {
+bool PerWorkerHandlers::may_flush(bool retiring) {
   const std::scoped_lock lock{mutex_};
   return (ended_ || retiring) && !closed_;
 }
 
-bool Crew::leave() {
+bool PerWorkerHandlers::leave() {
   const std::scoped_lock lock{mutex_};
   --equipped_;
   return close_if_done();
 }
 
 // The stuck are counted under the lock, so one that has returned and been told to flush is awaited.
-bool Crew::close_if_done() {
+bool PerWorkerHandlers::close_if_done() {
   return ended_ && equipped_ <= stuck_() && !std::exchange(closed_, true);
 }
 

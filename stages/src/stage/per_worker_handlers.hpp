@@ -17,11 +17,12 @@ namespace seda::detail {
 
 // Makes a handler for each thread of a `per_worker` stage, and knows when the last has been
 // flushed. Thread-safe.
-class Crew {
+class PerWorkerHandlers {
  public:
   // `stuck` counts the threads that have timed out and not returned.
-  Crew(Handler& maker, Faults& faults, std::function<std::size_t()> stuck)
-      : maker_{maker}, faults_{faults}, stuck_{std::move(stuck)} {}
+  PerWorkerHandlers(Handler& maker, FailureReporter& failure_reporter,
+                    std::function<std::size_t()> stuck)
+      : maker_{maker}, failure_reporter_{failure_reporter}, stuck_{std::move(stuck)} {}
 
   // Null if the thread is to end, because the factory has thrown or the stage has ended.
   std::unique_ptr<Handler> equip(scheduler::Pool::Thread& thread);
@@ -46,7 +47,7 @@ class Crew {
   bool close_if_done();
 
   Handler& maker_;
-  Faults& faults_;
+  FailureReporter& failure_reporter_;
   const std::function<std::size_t()> stuck_;
   std::atomic<int> making_{0};
 

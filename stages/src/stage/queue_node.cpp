@@ -45,22 +45,22 @@ Backlog::Setup backlog_setup_of(const Discipline& discipline, const HandlerTrait
 
 }  // namespace
 
-QueueNode::QueueNode(StagePlan& plan, Host& host)
-    : Node{plan, host},
+QueueNode::QueueNode(StagePlan& plan, PipelineContext& pipeline)
+    : Node{plan, pipeline},
       discipline_{std::move(plan.discipline)},
       options_{std::move(plan.options)},
       handler_{std::move(plan.handler)},
-      faults_{plan.name, plan.event_type, host},
+      failure_reporter_{plan.name, plan.event_type, pipeline},
       queue_{std::make_shared<Queue>(Queue::Setup{
           .options = queue_options_of(options_),
           .layout = plan.event_type.layout,
           .edges = static_cast<int>(plan.inputs.size()),
           .limits_admission = options_.latency_target.has_value(),
-          .backlog = backlog_setup_of(discipline_, handler_->traits(), options_, host.clock()),
+          .backlog = backlog_setup_of(discipline_, handler_->traits(), options_, pipeline.clock()),
           .rejecter = [this](Run run) { reject(std::move(run)); },
       })},
-      place_{discipline_, options_,    handler_->traits().batched, outputs(), *queue_,
-             faults_,     host.clock()},
+      place_{discipline_,       options_,        handler_->traits().batched, outputs(), *queue_,
+             failure_reporter_, pipeline.clock()},
       weight_{options_.weight},
       unflushed_{handler_->traits().has_flush || handler_->traits().per_worker} {
   place_.pacer.set_rate(options_.rate.value_or(no_rate_limit));
@@ -89,18 +89,18 @@ void QueueNode::tune(const StageTuning& tuning) {
 
 bool QueueNode::running() { return unflushed_ || queue_->status().in_flight > 0; }
 
-void QueueNode::flush(Handler& handler, Lane& lane) {
-  lane.emitter().set_pace(Pace::prompt);
+void QueueNode::flush(Handler& handler, WorkerContext& context) {
+  context.emitter().set_pace(Pace::prompt);
   try {
-    handler.flush(lane);
+    handler.flush(context);
   } catch (...) {
-    faults_.judge_outside_event(std::current_exception());
+    failure_reporter_.judge_outside_event(std::current_exception());
   }
-  lane.emitter().flush();
+  context.emitter().flush();
 }
 
 void QueueNode::close_down() {
-  faults_.log_remainder();
+  failure_reporter_.log_remainder();
   unflushed_ = false;
   dismiss();
   finish();
@@ -114,8 +114,8 @@ void QueueNode::reject(Run run) {
   const char* const reason = queue_->intake().limits_admission()
                                  ? "rejected: it would wait longer than latency_target"
                                  : "rejected: the queue is full";
-  faults_.report(*rejects_, Outcome::failed,
-                 {.stage = {}, .reason = reason, .cause = Cause::rejected}, run);
+  failure_reporter_.report(*rejects_, Outcome::failed,
+                           {.stage = {}, .reason = reason, .cause = Cause::rejected}, run);
 }
 
 Emitter& QueueNode::leftovers() {
@@ -139,7 +139,7 @@ void QueueNode::sweep(Outcome outcome) {
   queue_->sweep(outcome, to_failed ? most_passed_on : QueueOptions::capacity_limit, [&](Run run) {
     run.set_fate(Outcome::abandoned);  // To a sender, that is what a stop does.
     if (to_failed) {
-      faults_.report(leftovers(), outcome, fault, run);
+      failure_reporter_.report(leftovers(), outcome, fault, run);
     }
     on_swept(run);
   });
@@ -165,7 +165,7 @@ void QueueNode::write_off() {
 
 void QueueNode::note_activity() {
   woken_ = true;
-  host().on_activity();
+  pipeline().on_activity();
 }
 
 Pulse QueueNode::pulse() const {
@@ -204,7 +204,7 @@ Sample QueueNode::sample_queue(Duration interval) {
 
 StageReport QueueNode::report() {
   StageReport report;
-  report.unhandled = faults_.unhandled();
+  report.unhandled = failure_reporter_.unhandled();
   report.cancelled = place_.cancelled;
   const Queue::Status status = queue_->status();
   report.received = status.received;

@@ -30,7 +30,7 @@ class QueueNode : public Node {
   [[nodiscard]] std::size_t check(const StageTuning& tuning);
   virtual void tune(const StageTuning& tuning);
 
-  void end_input() override { queue_->hurry(); }
+  void end_input() override { queue_->stop_filling_batches(); }
   [[nodiscard]] bool running() override;
   [[nodiscard]] StageReport report() override;
   [[nodiscard]] Pulse pulse() const override;
@@ -42,7 +42,7 @@ class QueueNode : public Node {
   virtual void set_time_slice(scheduler::TimeSlice /*slice*/) {}
 
   [[nodiscard]] std::optional<scheduler::Outcome> broken() const override {
-    return faults_.broken();
+    return failure_reporter_.broken();
   }
 
   // Fires the handlers' stop token, and so runs their callbacks.
@@ -63,9 +63,9 @@ class QueueNode : public Node {
   void discard_remains() override { queue_->discard_written_off(); }
 
  protected:
-  QueueNode(StagePlan& plan, Host& host);
+  QueueNode(StagePlan& plan, PipelineContext& pipeline);
 
-  Workplace& place() { return place_; }
+  StageContext& place() { return place_; }
   Emitter& leftovers();
 
   [[nodiscard]] virtual std::size_t least_threads_with(Workers workers) const = 0;
@@ -80,8 +80,8 @@ class QueueNode : public Node {
   // What is known without a look at the threads.
   Sample sample_queue(Duration interval);
 
-  // The last call of a handler, on the lane's thread.
-  void flush(Handler& handler, Lane& lane);
+  // The last call of a handler, on the context's thread.
+  void flush(Handler& handler, WorkerContext& context);
 
   // Once every event has ended and every flush has been made.
   void close_down();
@@ -94,9 +94,9 @@ class QueueNode : public Node {
   const Discipline discipline_;
   const StageOptions options_;
   const std::unique_ptr<Handler> handler_;
-  Faults faults_;
+  FailureReporter failure_reporter_;
   const std::shared_ptr<scheduler::Queue> queue_;
-  Workplace place_;
+  StageContext place_;
   std::atomic<double> weight_;
   std::atomic<bool> unflushed_;
   std::atomic<bool> woken_{false};  // Since the last sample.

@@ -10,11 +10,11 @@
 
 namespace seda::detail {
 
-SourceNode::SourceNode(StagePlan plan, Host& host)
-    : Node{plan, host},
+SourceNode::SourceNode(StagePlan plan, PipelineContext& pipeline)
+    : Node{plan, pipeline},
       handler_{std::move(plan.handler)},
       restart_{plan.options.retry},
-      faults_{plan.name, plan.event_type, host} {}
+      failure_reporter_{plan.name, plan.event_type, pipeline} {}
 
 void SourceNode::start() {
   thread_ = scheduler::start_thread(name(), [this] {
@@ -23,7 +23,7 @@ void SourceNode::start() {
       run();
       running_ = false;
       finish();
-      host().on_finished();  // It may have closed earlier.
+      pipeline().on_finished();  // It may have closed earlier.
     }
   });
 }
@@ -34,32 +34,32 @@ void SourceNode::go() {
 }
 
 void SourceNode::run() {
-  host().enter_thread();
+  pipeline().enter_thread();
   scheduler::TimeMeter::Member time{meter_};
-  Lane lane{*this, outputs(), time.downstream(), stop_.get_token()};
+  WorkerContext context{*this, outputs(), time.downstream(), stop_.get_token()};
   std::exception_ptr error;
   do {
     try {
       error = nullptr;
-      handler_->run(lane);
+      handler_->run(context);
     } catch (...) {
       error = std::current_exception();
     }
-    lane.emitter().flush();
+    context.emitter().flush();
   } while (error && await_restart(error));
   ran_to_its_end_ = !stop_.stop_requested();
-  faults_.log_remainder();
+  failure_reporter_.log_remainder();
 }
 
 bool SourceNode::await_restart(const std::exception_ptr& error) {
   const unsigned attempts = restarts_ + 1;
   if (!restart_ || finished() || attempts >= restart_->attempts ||
-      !faults_.judge(error, stop_.stop_requested()).transient) {
-    faults_.judge_outside_event(error);
+      !failure_reporter_.judge(error, stop_.stop_requested()).transient) {
+    failure_reporter_.judge_outside_event(error);
     return false;
   }
   const Duration wait = std::chrono::ceil<std::chrono::milliseconds>(backoff(*restart_, attempts));
-  faults_.log(std::format("restarting in {}: {}", to_text(wait), describe(error)));
+  failure_reporter_.log(std::format("restarting in {}: {}", to_text(wait), describe(error)));
   if (!scheduler::sleep_until(after(wait), stop_.get_token())) {
     return false;
   }
@@ -67,29 +67,29 @@ bool SourceNode::await_restart(const std::exception_ptr& error) {
   return true;
 }
 
-void SourceNode::fail(Lane& lane, void* event, Mishap mishap) noexcept {
+void SourceNode::fail(WorkerContext& context, void* event, HandlerError error) noexcept {
   ++failed_;
-  faults_.report(lane.emitter(), scheduler::Outcome::failed,
-                 {.stage = {}, .reason = std::move(mishap.reason), .attempts = 1}, event);
+  failure_reporter_.report(context.emitter(), scheduler::Outcome::failed,
+                           {.stage = {}, .reason = std::move(error.reason), .attempts = 1}, event);
 }
 
 void SourceNode::error(std::string_view text) {
   if (errors_.add(text)) {
-    host().journal().log(std::format("{}: {}", name(), text));
+    pipeline().journal().log(std::format("{}: {}", name(), text));
   } else {
-    faults_.log(text);
+    failure_reporter_.log(text);
   }
 }
 
 void SourceNode::unread(std::string_view text) {
-  if (!host().feeds_only_closed_outputs(*this)) {
+  if (!pipeline().feeds_only_closed_outputs(*this)) {
     unread_.add(text);
   }
 }
 
-void SourceNode::issue(const scheduler::TrailPtr& receipt) {
+void SourceNode::issue(const scheduler::EventContextPtr& receipt) {
   if (receipt && resumable_) {
-    Tracker::of(receipt)->set_comes_again();
+    EventContext::of(receipt)->set_comes_again();
   }
 }
 
@@ -99,7 +99,7 @@ void SourceNode::report_missed_input(Report& report) {
 }
 
 std::size_t SourceNode::backlog() {
-  std::call_once(queues_found_, [this] { later_queues_ = host().queues_after(*this); });
+  std::call_once(queues_found_, [this] { later_queues_ = pipeline().queues_after(*this); });
   std::int64_t events = 0;
   for (const scheduler::Queue* queue : later_queues_) {
     events += queue->overdue();
@@ -120,7 +120,7 @@ StageReport SourceNode::report() {
   StageReport report;
   report.kind = StageKind::source;
   report.completed = report.emitted = emitted();
-  report.unhandled = faults_.unhandled();
+  report.unhandled = failure_reporter_.unhandled();
   report.failed = failed_;
   report.resumable = resumable_;
   report.skipped = skipped_;

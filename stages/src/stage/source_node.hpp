@@ -15,9 +15,9 @@
 namespace seda::detail {
 
 // A source or a loop: one call of the user's code, or more after restarts, on a dedicated thread.
-class SourceNode final : public Node, Referee {
+class SourceNode final : public Node, FailureSink {
  public:
-  SourceNode(StagePlan plan, Host& host);
+  SourceNode(StagePlan plan, PipelineContext& pipeline);
 
   void start() override;
   void go() override;
@@ -38,20 +38,20 @@ class SourceNode final : public Node, Referee {
  private:
   void run();
   bool await_restart(const std::exception_ptr& error);
-  void fail(Lane& lane, void* event, Mishap mishap) noexcept override;
-  void log(std::string_view message) override { faults_.log(message); }
+  void fail(WorkerContext& context, void* event, HandlerError error) noexcept override;
+  void log(std::string_view message) override { failure_reporter_.log(message); }
   void close() override { finish(); }
   void skip(std::uint64_t count) override { skipped_.fetch_add(count, std::memory_order_relaxed); }
   void error(std::string_view text) override;
   void unread(std::string_view text) override;
   void resumable() override { resumable_ = true; }
   std::stop_token time_up() override { return time_up_.get_token(); }
-  void issue(const scheduler::TrailPtr& receipt) override;
+  void issue(const scheduler::EventContextPtr& receipt) override;
   std::size_t backlog() override;
 
   const std::unique_ptr<Handler> handler_;
   const std::optional<Retry> restart_;
-  Faults faults_;
+  FailureReporter failure_reporter_;
   std::atomic<std::uint64_t> failed_{0};
   std::atomic<std::uint64_t> skipped_{0};
   std::atomic<bool> resumable_{false};

@@ -14,16 +14,16 @@
 namespace seda::detail {
 
 // What all who handle the events of a stage share. Each part is thread-safe.
-struct Workplace {
+struct StageContext {
   const Discipline& discipline;
   const StageOptions& options;  // As they were at the start.
   const bool batched;
   std::deque<Output>& outputs;
   scheduler::Queue& queue;
-  Faults& faults;
+  FailureReporter& failure_reporter;
   const scheduler::RunningClock& clock;
   std::stop_source stop{};
-  std::optional<Gate> gate{};
+  std::optional<BreakerGate> gate{};
   Pacer pacer{};
   std::atomic<Duration> timeout{no_timeout};
   std::atomic<std::uint64_t> timed_out{0};

@@ -9,22 +9,23 @@ using scheduler::Pace;
 using scheduler::Run;
 using scheduler::Slot;
 
-Worker::Worker(Workplace& place, Handler& handler, Reorder* reorder, scheduler::Stopwatch& blocked)
+Worker::Worker(StageContext& place, Handler& handler, Reorder* reorder,
+               scheduler::Stopwatch& blocked)
     : place_{place},
       handler_{handler},
       reorder_{reorder},
-      lane_{*this, place.outputs, blocked, place.stop.get_token()},
-      judge_{place, lane_.claim()},
-      turn_{lane_.emitter(), blocked} {}
+      context_{*this, place.outputs, blocked, place.stop.get_token()},
+      failure_policy_{place, context_.claim()},
+      turn_{context_.emitter(), blocked} {}
 
 std::optional<TimePoint> Worker::handle_run() {
-  if (const std::optional<Fault> refusal = judge_.refusal()) {
+  if (const std::optional<Fault> refusal = failure_policy_.refusal()) {
     refuse_run(*refusal);
     return Clock::now();
   }
   begin_run();
-  guarded_ = judge_.timeout() != no_timeout || place_.options.retry;
-  if (!(lane_.claim().traced() && !place_.batched ? call_for_each_event() : call_handler())) {
+  guarded_ = failure_policy_.timeout() != no_timeout || place_.options.retry;
+  if (!(context_.claim().traced() && !place_.batched ? call_for_each_event() : call_handler())) {
     place_.queue.unpin(std::exchange(pin_, {}));
     return std::nullopt;
   }
@@ -36,26 +37,28 @@ std::optional<TimePoint> Worker::handle_run() {
 // Each of these three is false if an heir has ended the run.
 bool Worker::call_handler() {
   if (guarded_) {
-    return handler_.run_guarded(lane_);
+    return handler_.run_guarded(context_);
   }
-  handler_.run(lane_);
+  handler_.run(context_);
   return true;
 }
 
 bool Worker::call_for_each_event() {
-  Claim& claim = lane_.claim();
+  Claim& claim = context_.claim();
   claim.set_stepwise(true);
   bool still_ours = true;
   do {
     const Slot slot = claim.current_slot();
-    const Emitter::InHand in_hand{lane_.emitter(), slot.take_trail()};
-    Tracker* const tracker = Tracker::of(lane_.emitter().trail());
-    if (auto mishap = tracker != nullptr ? judge_.screen(*tracker) : std::nullopt) {
-      lane_.fail(slot.event, std::move(*mishap));
+    const Emitter::InHand in_hand{context_.emitter(), slot.take_event_context()};
+    EventContext* const event_context = EventContext::of(context_.emitter().event_context());
+    if (auto error =
+            event_context != nullptr ? failure_policy_.screen(*event_context) : std::nullopt) {
+      context_.fail(slot.event, std::move(*error));
       place_.queue.layout().destroy(slot.event, 1);
       claim.begin_next();
     } else {
-      still_ours = call_with_token(tracker != nullptr ? tracker->token() : std::stop_token{});
+      still_ours =
+          call_with_token(event_context != nullptr ? event_context->token() : std::stop_token{});
     }
   } while (still_ours && claim.resume());
   claim.set_stepwise(false);
@@ -68,36 +71,36 @@ bool Worker::call_with_token(const std::stop_token& own) {
     return call_handler();
   }
   const std::stop_source either;
-  const std::stop_callback on_usual{lane_.event_token(guarded_), Relay{either}};
-  const std::stop_callback on_own{own, Relay{either}};
+  const std::stop_callback on_usual{context_.event_token(guarded_), StopForwarder{either}};
+  const std::stop_callback on_own{own, StopForwarder{either}};
   const std::stop_token token = either.get_token();
-  lane_.lend_token(&token);
+  context_.lend_token(&token);
   const bool still_ours = call_handler();
-  lane_.lend_token(nullptr);
+  context_.lend_token(nullptr);
   return still_ours;
 }
 
 void Worker::begin_run() {
-  lane_.emitter().set_pace(place_.queue.slow() ? Pace::prompt : Pace::by_run);
+  context_.emitter().set_pace(place_.queue.slow() ? Pace::prompt : Pace::by_run);
   if (reorder_ != nullptr) {
-    reorder_->begin(turn_, lane_.claim().sequence());
+    reorder_->begin(turn_, context_.claim().sequence());
   }
 }
 
 TimePoint Worker::account_for_run() {
   const TimePoint now = Clock::now();
-  place_.queue.observe(lane_.claim().size(), judge_.conclude(now));
+  place_.queue.observe(context_.claim().size(), failure_policy_.conclude(now));
   return now;
 }
 
 // Only a batch has events after its first postponed one. Those that have ended emitted nothing.
 void Worker::end_run(bool may_wait) {
   if (reorder_ == nullptr) {
-    lane_.emitter().flush();
+    context_.emitter().flush();
     return;
   }
-  const Claim& claim = lane_.claim();
-  const std::vector<std::int64_t>& postponed = judge_.postponed();
+  const Claim& claim = context_.claim();
+  const std::vector<std::int64_t>& postponed = failure_policy_.postponed();
   const std::int64_t ended = postponed.empty() ? claim.size() : postponed.front();
   reorder_->end(turn_, claim.sequence(), ended, may_wait);
   for (std::int64_t place = ended + 1; place < claim.size(); ++place) {
@@ -110,12 +113,12 @@ void Worker::end_run(bool may_wait) {
 
 void Worker::refuse_run(const Fault& fault) {
   begin_run();
-  judge_.refuse_all(lane_.emitter(), fault);
+  failure_policy_.refuse_all(context_.emitter(), fault);
   end_run();
 }
 
 bool Worker::refuse_next_run(const Fault& fault) {
-  if (judge_.claim_past_bars() == 0) {
+  if (failure_policy_.claim_despite_pauses() == 0) {
     return false;
   }
   refuse_run(fault);
@@ -123,18 +126,20 @@ bool Worker::refuse_next_run(const Fault& fault) {
 }
 
 void Worker::end_stuck_run() {
-  Claim& claim = lane_.claim();
+  Claim& claim = context_.claim();
   pin_ = claim.pin();
   for (bool more = true; more;) {
     const Slot slot = claim.current_slot();
-    const Emitter::InHand in_hand{lane_.emitter(),
-                                  place_.batched ? slot.take_trail() : lane_.emitter().trail()};
-    const Run copy = handler_.traits().keeps_events ? place_.faults.type().copy(slot.event) : Run{};
-    fail(lane_, copy.empty() ? nullptr : copy.event(0), {.timed_out = true});
+    const Emitter::InHand in_hand{context_.emitter(), place_.batched
+                                                          ? slot.take_event_context()
+                                                          : context_.emitter().event_context()};
+    const Run copy =
+        handler_.traits().keeps_events ? place_.failure_reporter.type().copy(slot.event) : Run{};
+    fail(context_, copy.empty() ? nullptr : copy.event(0), {.timed_out = true});
     more = claim.begin_next() || claim.resume();
   }
   account_for_run();
-  end_run(false);  // The event that it would wait for may be barred until this thread is done.
+  end_run(false);  // The event that it would wait for may be paused until this thread is done.
   end_claim();
 }
 
@@ -144,8 +149,9 @@ void Worker::pass_over_skipped() {
   }
 }
 
-void Worker::fail(Lane& /*lane*/, void* event, Mishap mishap) noexcept {
-  judge_.fail(lane_.emitter(), event, std::move(mishap), lane_.attempt().has_emitted());
+void Worker::fail(WorkerContext& /*context*/, void* event, HandlerError error) noexcept {
+  failure_policy_.fail(context_.emitter(), event, std::move(error),
+                       context_.attempt().has_emitted());
 }
 
 }  // namespace seda::detail

@@ -12,17 +12,17 @@ namespace seda::detail {
 
 // Takes one run after another through a stage's handler. Not thread-safe, but a watchdog may pass
 // it to another thread while its own is stuck: see Attempt.
-class Worker final : Referee {
+class Worker final : FailureSink {
  public:
   // `reorder` is null unless the stage is ordered.
-  Worker(Workplace& place, Handler& handler, Reorder* reorder, scheduler::Stopwatch& blocked);
+  Worker(StageContext& place, Handler& handler, Reorder* reorder, scheduler::Stopwatch& blocked);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() = default;
 
   // Ends the previous claim. Returns how many events it got.
-  std::int64_t claim(std::int64_t most) { return judge_.claim(most); }
-  void end_claim() { place_.queue.end_claim(lane_.claim()); }
+  std::int64_t claim(std::int64_t most) { return failure_policy_.claim(most); }
+  void end_claim() { place_.queue.end_claim(context_.claim()); }
 
   // When it ended. Nothing if the thread was stuck, and an heir has ended the run.
   std::optional<TimePoint> handle_run();
@@ -36,13 +36,15 @@ class Worker final : Referee {
   // Sends on what an ordered stage holds behind events that a stop has swept away.
   void pass_over_skipped();
 
-  Lane& lane() { return lane_; }
+  WorkerContext& context() { return context_; }
 
  private:
-  void fail(Lane& lane, void* event, Mishap mishap) noexcept override;
-  void log(std::string_view message) override { place_.faults.log(message); }
-  std::optional<Mishap> screen(Tracker& tracker) override { return judge_.screen(tracker); }
-  [[nodiscard]] Duration timeout() const override { return judge_.timeout(); }
+  void fail(WorkerContext& context, void* event, HandlerError error) noexcept override;
+  void log(std::string_view message) override { place_.failure_reporter.log(message); }
+  std::optional<HandlerError> screen(EventContext& event_context) override {
+    return failure_policy_.screen(event_context);
+  }
+  [[nodiscard]] Duration timeout() const override { return failure_policy_.timeout(); }
 
   bool call_handler();
   bool call_for_each_event();
@@ -52,11 +54,11 @@ class Worker final : Referee {
   void end_run(bool may_wait = true);
   TimePoint account_for_run();
 
-  Workplace& place_;
+  StageContext& place_;
   Handler& handler_;
   Reorder* const reorder_;
-  Lane lane_;
-  Judge judge_;
+  WorkerContext context_;
+  FailurePolicy failure_policy_;
   Reorder::Turn turn_;
   bool guarded_ = false;
   scheduler::Claim::Pin pin_;  // While its thread is stuck.

@@ -21,8 +21,8 @@ Workers bounds_of(const Discipline& discipline, Workers workers) {
 
 }  // namespace
 
-WorkerNode::WorkerNode(StagePlan& plan, Host& host)
-    : QueueNode{plan, host},
+WorkerNode::WorkerNode(StagePlan& plan, PipelineContext& pipeline)
+    : QueueNode{plan, pipeline},
       reorder_{place().discipline.mode == Mode::ordered
                    ? std::make_unique<Reorder>(scheduler::capacity_of(options().queue))
                    : nullptr},
@@ -31,7 +31,7 @@ WorkerNode::WorkerNode(StagePlan& plan, Host& host)
                  .keeps_threads = place().discipline.mode == Mode::dedicated,
                  .has_flush = handler().traits().has_flush,
                  .stand_in = [this](auto& blocked) { return stand_in(blocked); }},
-                host,
+                pipeline,
                 place(),
                 pool_},
       pool_{*queue(),
@@ -44,15 +44,16 @@ WorkerNode::WorkerNode(StagePlan& plan, Host& host)
                 .on_wake = [this] { note_activity(); },
             }} {
   if (handler().traits().per_worker) {
-    crew_.emplace(handler(), place().faults, [this] { return watchdog_.stuck(); });
+    worker_handlers_.emplace(handler(), place().failure_reporter,
+                             [this] { return watchdog_.stuck(); });
   }
 }
 
 void WorkerNode::start() {
   pool_.start();
   try {
-    if (crew_) {
-      crew_->await_start(least_threads());
+    if (worker_handlers_) {
+      worker_handlers_->await_start(least_threads());
     }
   } catch (...) {
     std::throw_with_nested(std::runtime_error{std::format(
@@ -75,9 +76,9 @@ void WorkerNode::tune(const StageTuning& tuning) {
 }
 
 void WorkerNode::work(Thread& thread) {
-  host().enter_thread();
-  if (crew_) {
-    work_with_own_handler(*crew_, thread);
+  pipeline().enter_thread();
+  if (worker_handlers_) {
+    work_with_own_handler(*worker_handlers_, thread);
   } else {
     Worker worker{place(), handler(), reorder_.get(), thread.downstream()};
     serve(worker, thread);
@@ -85,8 +86,8 @@ void WorkerNode::work(Thread& thread) {
 }
 
 // A handler is flushed when its thread retires or the stage ends, but not if that is cut short.
-void WorkerNode::work_with_own_handler(Crew& crew, Thread& thread) {
-  std::unique_ptr<Handler> own = crew.equip(thread);
+void WorkerNode::work_with_own_handler(PerWorkerHandlers& worker_handlers, Thread& thread) {
+  std::unique_ptr<Handler> own = worker_handlers.equip(thread);
   if (!own) {
     short_of_threads_ = true;
     note_activity();
@@ -94,11 +95,11 @@ void WorkerNode::work_with_own_handler(Crew& crew, Thread& thread) {
   }
   Worker worker{place(), *own, reorder_.get(), thread.downstream()};
   serve(worker, thread);
-  if (crew.may_flush(!queue()->parking().dismissed())) {
-    flush(*own, worker.lane());
+  if (worker_handlers.may_flush(!queue()->parking().dismissed())) {
+    flush(*own, worker.context());
   }
   own = nullptr;
-  if (crew.leave()) {
+  if (worker_handlers.leave()) {
     close_down();
   }
 }
@@ -124,7 +125,7 @@ void WorkerNode::serve(Worker& worker, Thread& thread) {
     if (place().queue.finish()) {
       last_call(worker, true);
     }
-  } while (thread.rest(std::exchange(handled, 0), worker.lane().claim().traced()));
+  } while (thread.rest(std::exchange(handled, 0), worker.context().claim().traced()));
 }
 
 // The event that all the others of an ordered stage wait for gets a worker, whatever the size.
@@ -162,10 +163,10 @@ bool WorkerNode::stand_in(scheduler::Stopwatch& blocked) {
   if (watchdog_.given_up()) {
     const Fault fault{
         .stage = {}, .reason = "the stage's workers are stuck", .cause = Cause::timeout};
-    scheduler::Queue::Bar finishing{*queue(), scheduler::Queue::Bar::To::finishing};
+    scheduler::Queue::PauseToken finishing{*queue(), scheduler::Queue::PauseToken::To::finishing};
     finishing.set(true);
     // A lone worker that returns meanwhile would overtake what is taken back from this claim.
-    scheduler::Queue::Bar claims{*queue(), scheduler::Queue::Bar::To::claims};
+    scheduler::Queue::PauseToken claims{*queue(), scheduler::Queue::PauseToken::To::claims};
     claims.set(place().discipline.has_one_worker());
     while (watchdog_.given_up() && may_refuse() && worker.refuse_next_run(fault)) {
     }
@@ -190,14 +191,14 @@ void WorkerNode::last_call(Worker& worker, bool may_flush) {
   worker.pass_over_skipped();
   const bool all_back = may_flush && watchdog_.stuck() == 0;
   flush_skipped_ = handler().traits().has_flush && !all_back;
-  if (crew_) {
-    const bool none_left = crew_->end();
+  if (worker_handlers_) {
+    const bool none_left = worker_handlers_->end();
     pool_.dismiss();
     if (!none_left) {
       return;  // The last worker to leave closes down.
     }
   } else if (all_back) {
-    flush(handler(), worker.lane());
+    flush(handler(), worker.context());
   }
   close_down();
 }
@@ -237,13 +238,13 @@ void WorkerNode::look_after(TimePoint now) {
     short_of_threads_ = true;
   }
   if ((options().retry || watchdog_.armed() || place().gate) && head_is_waiting()) {
-    help_head();
+    help_oldest_event();
   }
 }
 
 // The workers of an ordered stage, and a breaker's trial, may be waiting for an event that has come
 // back to the queue.
-void WorkerNode::help_head() {
+void WorkerNode::help_oldest_event() {
   const auto waiting = static_cast<std::int64_t>(pool_.meter().blocked_downstream());
   if (auto& gate = place().gate; waiting > 0 && gate && gate->on_trial()) {
     gate->call_off_trial();

@@ -14,7 +14,7 @@ namespace seda::detail {
 // A stage whose handler is called by a pool of workers.
 class WorkerNode final : public QueueNode {
  public:
-  WorkerNode(StagePlan& plan, Host& host);
+  WorkerNode(StagePlan& plan, PipelineContext& pipeline);
 
   void start() override;
   void join() override;
@@ -24,7 +24,7 @@ class WorkerNode final : public QueueNode {
   [[nodiscard]] std::size_t least_threads() override { return pool_.status().min; }
   [[nodiscard]] std::size_t threads() const override { return finished() ? 0 : pool_.threads(); }
   [[nodiscard]] bool has_stragglers() const override {
-    return watchdog_.stuck() > 0 || (crew_ && crew_->making());
+    return watchdog_.stuck() > 0 || (worker_handlers_ && worker_handlers_->making());
   }
   [[nodiscard]] Pulse pulse() const override;
   void look_after(TimePoint now) override;
@@ -45,25 +45,25 @@ class WorkerNode final : public QueueNode {
   void dismiss() override { pool_.dismiss(); }
 
   void work(Thread& thread);
-  void work_with_own_handler(Crew& crew, Thread& thread);
+  void work_with_own_handler(PerWorkerHandlers& worker_handlers, Thread& thread);
   void serve(Worker& worker, Thread& thread);
   [[nodiscard]] bool may_claim();
   [[nodiscard]] bool head_is_waiting();
   std::int64_t claim_in_time(Worker& worker, Thread& thread);
-  void help_head();
+  void help_oldest_event();
   [[nodiscard]] bool may_refuse();
   bool stand_in(scheduler::Stopwatch& blocked);
   void last_call(Worker& worker, bool may_flush);
 
   const std::unique_ptr<Reorder> reorder_;  // Null unless the stage is ordered.
-  std::optional<Crew> crew_;
+  std::optional<PerWorkerHandlers> worker_handlers_;
   Watchdog watchdog_;
   std::atomic<bool> swept_{false};
   std::atomic<bool> flush_skipped_{false};
   std::atomic<bool> short_of_threads_{false};
 
   // Keeps the outputs open for what overtaken events emit. The supervisor's own.
-  scheduler::Queue::Bar overtaken_{*queue(), scheduler::Queue::Bar::To::finishing};
+  scheduler::Queue::PauseToken overtaken_{*queue(), scheduler::Queue::PauseToken::To::finishing};
 
   scheduler::Pool pool_;  // Last, so that its threads end before all that they use.
 };

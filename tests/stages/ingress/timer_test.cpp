@@ -38,12 +38,12 @@ struct Flushing {
 
 TEST_CASE("a period keeps to its grid, and passes over the ticks that it has missed") {
   const seda::TimePoint start{1h};
-  auto beat = seda::detail::Beat::every(50ms, start);
+  auto beat = seda::detail::TimerTiming::every(50ms, start);
   CHECK(beat.advance(start + 53ms) == 0);
   CHECK(beat.due == start + 100ms);
   CHECK(beat.advance(start + 620ms) == 10);
   CHECK(beat.due == start + 650ms);
-  CHECK_THROWS_AS(seda::detail::Beat::every(0s, start), std::invalid_argument);
+  CHECK_THROWS_AS(seda::detail::TimerTiming::every(0s, start), std::invalid_argument);
 }
 
 TEST_CASE("timers fire in order and not early, unless they are cancelled") {

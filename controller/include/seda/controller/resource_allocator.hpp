@@ -12,9 +12,10 @@ namespace seda::controller {
 //
 // In each round, tell it of the stages that were sampled or are idle, call divide(), and then
 // apply() to each sample. The claims of the other stages stand as they were.
-class Allotment {
+class ResourceAllocator {
  public:
-  Allotment(double cores, std::size_t max_threads) : cores_{cores}, max_threads_{max_threads} {}
+  ResourceAllocator(double cores, std::size_t max_threads)
+      : cores_{cores}, max_threads_{max_threads} {}
 
   // Stages are numbered in the order in which they are added.
   void add_stage(double weight, std::size_t min_workers);

@@ -12,7 +12,7 @@ namespace seda::controller {
 //
 // Busy stages take turns, and each is sampled at least every 25 ticks. A stage that needs attention
 // is sampled out of turn, from an allowance that a long calm fills and a long upheaval uses up.
-class Rota {
+class SampleScheduler {
  public:
   enum class Need : std::uint8_t { none, routine, pressing };
 

@@ -13,11 +13,11 @@ namespace seda::builtin {
 
 // Repeats a job on a thread of its own, for a source whose own thread may be waiting for a later
 // stage.
-class Chore {
+class PeriodicTask {
  public:
   // If the job throws, it is not repeated, and `failure` is fired.
-  Chore(const std::string& name, Duration period, std::function<void()> job,
-        const std::stop_source& failure)
+  PeriodicTask(const std::string& name, Duration period, std::function<void()> job,
+               const std::stop_source& failure)
       : thread_{scheduler::start_thread(name, [this, period, job = std::move(job), failure] {
           try {
             while (scheduler::sleep_until(after(period), stop_.get_token())) {
@@ -28,9 +28,9 @@ class Chore {
             failure.request_stop();
           }
         })} {}
-  Chore(const Chore&) = delete;
-  Chore& operator=(const Chore&) = delete;
-  ~Chore() { join(); }
+  PeriodicTask(const PeriodicTask&) = delete;
+  PeriodicTask& operator=(const PeriodicTask&) = delete;
+  ~PeriodicTask() { join(); }
 
   // Throws what the job threw.
   void end() {

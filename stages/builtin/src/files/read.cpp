@@ -63,7 +63,7 @@ void follow(const ReadContext& context, FileTable& files, const std::stop_source
     context.emit.log(std::format("waiting for '{}'", joined(context.options.paths, "' or '")));
   }
   Follower follower{context, files};
-  Chore watcher{"seda-follow", Follower::watch_period, [&] { follower.watch(); }, end};
+  PeriodicTask watcher{"seda-follow", Follower::watch_period, [&] { follower.watch(); }, end};
   try {
     follower.run();
   } catch (...) {
@@ -86,8 +86,8 @@ void with_checkpoint(const Checkpoint& checkpoint, const ReadContext& context, F
     }
   };
   save();
-  Chore saver{"seda-checkpoint", period, [&] { Clock::now() >= not_before ? save() : void(); },
-              end};
+  PeriodicTask saver{"seda-checkpoint", period,
+                     [&] { Clock::now() >= not_before ? save() : void(); }, end};
   context.emit.resumable();
   read();
   context.emit.close();
@@ -120,7 +120,7 @@ Read::Read(Options options) : options_{std::move(options)} {
 }
 
 void Read::operator()(SourceEmit<Record>& emit, const std::stop_token& stop) const {
-  const std::stop_source end;  // At a stop, or if a chore fails.
+  const std::stop_source end;  // At a stop, or if a periodic task fails.
   const std::stop_callback on_stop{stop, [&] { end.request_stop(); }};
   const ReadContext context{options_, emit, end.get_token()};
   const std::optional<Checkpoint> checkpoint{options_.checkpoint};

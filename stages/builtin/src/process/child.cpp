@@ -65,8 +65,8 @@ std::string describe_status(int status) {
 }  // namespace
 
 Child::Child(const Children::Options& options, std::span<const std::string> arguments,
-             Keeper& keeper)
-    : options_{options}, entry_{keeper} {
+             OrphanReaper& reaper)
+    : options_{options}, entry_{reaper} {
   Pipe input = Pipe::open();
   Pipe output = Pipe::open();
   Pipe errors = Pipe::open();

@@ -28,7 +28,8 @@ class Child {
   };
 
   // Throws std::system_error.
-  Child(const Children::Options& options, std::span<const std::string> arguments, Keeper& keeper);
+  Child(const Children::Options& options, std::span<const std::string> arguments,
+        OrphanReaper& reaper);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -82,7 +83,7 @@ class Child {
   void bury();
 
   const Children::Options& options_;
-  const Keeper::Entry entry_;
+  const OrphanReaper::Entry entry_;
   ChildMeter meter_;
   pid_t id_ = 0;
   std::optional<InputWatch> input_watch_;

@@ -64,7 +64,7 @@ class Children::Membership {
     if (!children) {
       return;
     }
-    std::vector<std::unique_ptr<Resident>> leaving;
+    std::vector<std::unique_ptr<PersistentChild>> leaving;
     std::unique_lock lock{children->mutex_};
     if (auto& idle = children->idle_;
         idle.size() > std::max<std::size_t>(--children->members_, 1)) {
@@ -80,14 +80,14 @@ class Children::Membership {
 };
 
 Children::Children(Options options)
-    : options_{std::move(options)}, keeper_{std::make_unique<Keeper>()} {}
+    : options_{std::move(options)}, reaper_{std::make_unique<OrphanReaper>()} {}
 
 Children::~Children() = default;
 
 std::string Children::run(const std::vector<std::string>& arguments, std::string_view input,
                           const std::stop_token& stop) {
   const auto child = despite_shortage(
-      [&] { return std::make_unique<Child>(options_, arguments, *keeper_); }, stop);
+      [&] { return std::make_unique<Child>(options_, arguments, *reaper_); }, stop);
   child->serve(input, {.stop = stop});
   if (!child->succeeded()) {
     throw std::runtime_error{child->obituary()};
@@ -95,7 +95,7 @@ std::string Children::run(const std::vector<std::string>& arguments, std::string
   return std::move(child->output());
 }
 
-std::unique_ptr<Resident> Children::borrow(Numbered* numbered, const std::stop_token& stop) {
+std::unique_ptr<PersistentChild> Children::borrow(Numbered* numbered, const std::stop_token& stop) {
   thread_local std::map<const Children*, Membership> memberships;
   memberships.try_emplace(this, *this);
   const auto find_or_start = [this, numbered] {
@@ -104,12 +104,12 @@ std::unique_ptr<Resident> Children::borrow(Numbered* numbered, const std::stop_t
       return std::move(numbered->child);
     }
     if (!idle_.empty()) {
-      auto resident = std::move(idle_.back());
+      auto persistent = std::move(idle_.back());
       idle_.pop_back();
-      return resident;
+      return persistent;
     }
     lock.unlock();
-    return std::make_unique<Resident>(options_, *keeper_);
+    return std::make_unique<PersistentChild>(options_, *reaper_);
   };
   return despite_shortage(find_or_start, stop);
 }
@@ -124,23 +124,23 @@ std::string Children::ask(std::string_view line, const std::stop_token& stop, co
   const auto turn =
       numbered != nullptr ? std::unique_lock{numbered->turn} : std::unique_lock<std::mutex>{};
   while (true) {
-    auto resident = borrow(numbered, stop);
+    auto persistent = borrow(numbered, stop);
     std::optional<std::string> answer;
     try {
-      answer = resident->ask(line, {stop, warn, timeout});
+      answer = persistent->ask(line, {stop, warn, timeout});
     } catch (...) {
       std::unique_lock lock{mutex_};
-      losses_ += resident->has_answered() ? 1U : 0U;
+      losses_ += persistent->has_answered() ? 1U : 0U;
       lock.unlock();
-      resident.reset();
+      persistent.reset();
       back_off(stop);
       throw;
     }
     const std::scoped_lock lock{mutex_};
-    out_of_step_ = out_of_step_ || resident->out_of_step();
+    out_of_step_ = out_of_step_ || persistent->out_of_step();
     if (answer && !stop.stop_requested()) {
       failures_ = 0;
-      (numbered != nullptr ? numbered->child : idle_.emplace_back()) = std::move(resident);
+      (numbered != nullptr ? numbered->child : idle_.emplace_back()) = std::move(persistent);
     } else {
       ++losses_;
     }
@@ -160,14 +160,14 @@ void Children::back_off(const std::stop_token& stop) {
   }
 }
 
-void Children::see_off(std::vector<std::unique_ptr<Resident>> leaving,
+void Children::see_off(std::vector<std::unique_ptr<PersistentChild>> leaving,
                        const std::stop_token& stop) {
-  std::ranges::for_each(leaving, &Resident::end_input);
+  std::ranges::for_each(leaving, &PersistentChild::end_input);
   const TimePoint until = after(time_to_leave);
-  for (const auto& resident : leaving) {
-    resident->leave(stop, until);
+  for (const auto& persistent : leaving) {
+    persistent->leave(stop, until);
     const std::scoped_lock lock{mutex_};
-    out_of_step_ = out_of_step_ || resident->out_of_step();
+    out_of_step_ = out_of_step_ || persistent->out_of_step();
   }
 }
 

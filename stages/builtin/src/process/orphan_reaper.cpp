@@ -49,7 +49,7 @@ constexpr const char* script =
 
 }  // namespace
 
-Keeper::Keeper() {
+OrphanReaper::OrphanReaper() {
   const Descriptor list{::memfd_create("seda-children", MFD_CLOEXEC), "the list of children"};
   void* const memory =
       ::ftruncate(list.number(), list_bytes) == 0
@@ -64,14 +64,14 @@ Keeper::Keeper() {
   id_ = ::access(shell, X_OK) == 0 ? start_shell(list) : start_fork();
 }
 
-pid_t Keeper::start_shell(const Descriptor& list) const {
+pid_t OrphanReaper::start_shell(const Descriptor& list) const {
   const std::array<std::string, 4> arguments{shell, "-c", script, "seda-keeper"};
   const int lifeline = lifeline_.read_end.number();
   return spawn(
       {arguments.front(), arguments, std::array{lifeline, lifeline, lifeline, list.number()}});
 }
 
-pid_t Keeper::start_fork() const {
+pid_t OrphanReaper::start_fork() const {
   const AllSignalsBlocked blocked;  // They stay blocked in the fork.
   const pid_t id = ::_Fork();
   if (id == 0) {
@@ -83,48 +83,48 @@ pid_t Keeper::start_fork() const {
   return id;
 }
 
-Keeper::~Keeper() {
+OrphanReaper::~OrphanReaper() {
   ::kill(id_, SIGKILL);
   reap(id_);
 }
 
-void Keeper::store(std::size_t word, std::string_view text) {
+void OrphanReaper::store(std::size_t word, std::string_view text) {
   Word padded{};
   padded.fill(' ');
   std::ranges::copy(text, padded.begin());
   std::atomic_ref{words_.get()[word]}.store(std::bit_cast<std::uint64_t>(padded));
 }
 
-Keeper::Entry::Entry(Keeper& keeper) : keeper_{keeper} {
-  const std::scoped_lock lock{keeper_.mutex_};
-  if (!keeper_.free_places_.empty()) {
-    place_ = keeper_.free_places_.back();
-    keeper_.free_places_.pop_back();
+OrphanReaper::Entry::Entry(OrphanReaper& reaper) : reaper_{reaper} {
+  const std::scoped_lock lock{reaper_.mutex_};
+  if (!reaper_.free_places_.empty()) {
+    place_ = reaper_.free_places_.back();
+    reaper_.free_places_.pop_back();
     return;
   }
-  if (keeper_.places_ == most_places) {
+  if (reaper_.places_ == most_places) {
     throw std::length_error{"the stage has too many children"};
   }
-  place_ = keeper_.places_++;
-  keeper_.store((place_ * words_per_place) + 1, "\n");
+  place_ = reaper_.places_++;
+  reaper_.store((place_ * words_per_place) + 1, "\n");
   clear();
   if (place_ > 0) {
-    keeper_.store((place_ * words_per_place) - 1, "");
+    reaper_.store((place_ * words_per_place) - 1, "");
   }
 }
 
-Keeper::Entry::~Entry() {
+OrphanReaper::Entry::~Entry() {
   clear();
-  const std::scoped_lock lock{keeper_.mutex_};
-  keeper_.free_places_.push_back(place_);
+  const std::scoped_lock lock{reaper_.mutex_};
+  reaper_.free_places_.push_back(place_);
 }
 
-void Keeper::Entry::set(pid_t group) const {
+void OrphanReaper::Entry::set(pid_t group) const {
   Word text{};
   char* const end = std::to_chars(text.data(), text.data() + text.size(), -group).ptr;
-  keeper_.store(place_ * words_per_place, {text.data(), end});
+  reaper_.store(place_ * words_per_place, {text.data(), end});
 }
 
-void Keeper::Entry::clear() const { keeper_.store(place_ * words_per_place, ""); }
+void OrphanReaper::Entry::clear() const { reaper_.store(place_ * words_per_place, ""); }
 
 }  // namespace seda::builtin

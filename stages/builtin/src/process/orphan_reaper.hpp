@@ -14,16 +14,16 @@ namespace seda::builtin {
 
 // Sees that no child's process group outlives this process, however it ends. Thread-safe.
 //
-// The keeper is a shell that waits for a pipe from this process to close, and then kills the groups
+// The reaper is a shell that waits for a pipe from this process to close, and then kills the groups
 // that a file in memory lists. Keeping that list costs a store for each child. Where there is no
 // shell, a fork of this process does the same. A fork is the second choice because it holds on to
 // a copy of this process's memory.
-class Keeper {
+class OrphanReaper {
  public:
   // A place in the list.
   class Entry {
    public:
-    explicit Entry(Keeper& keeper);
+    explicit Entry(OrphanReaper& reaper);
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry();
@@ -35,15 +35,15 @@ class Keeper {
     void clear() const;
 
    private:
-    Keeper& keeper_;
+    OrphanReaper& reaper_;
     std::size_t place_;
   };
 
   // Throws std::system_error.
-  Keeper();
-  Keeper(const Keeper&) = delete;
-  Keeper& operator=(const Keeper&) = delete;
-  ~Keeper();
+  OrphanReaper();
+  OrphanReaper(const OrphanReaper&) = delete;
+  OrphanReaper& operator=(const OrphanReaper&) = delete;
+  ~OrphanReaper();
 
  private:
   [[nodiscard]] pid_t start_shell(const Descriptor& list) const;

@@ -34,13 +34,13 @@ constexpr std::string_view banner_hint =
     "; if one is a banner, have the child flush it at once or print it to standard error";
 
 // A child that is never seen to wait must not run out of time for that.
-Duration within_timeout(Duration patience, const Resident::Call& call) {
+Duration within_timeout(Duration patience, const PersistentChild::Call& call) {
   return std::min(patience, call.timeout / 4);
 }
 
 }  // namespace
 
-std::optional<std::string> Resident::ask(std::string_view line, const Call& call) {
+std::optional<std::string> PersistentChild::ask(std::string_view line, const Call& call) {
   const bool first = !has_answered_;
   if (first) {
     await_start(call);
@@ -77,7 +77,7 @@ std::optional<std::string> Resident::ask(std::string_view line, const Call& call
 }
 
 // Gives it time to print its banner. One thread may be reading while another is yet to print that.
-void Resident::await_start(const Call& call) {
+void PersistentChild::await_start(const Call& call) {
   if (watch_ == Watch::off) {
     return;
   }
@@ -92,8 +92,8 @@ void Resident::await_start(const Call& call) {
 
 // Sends the line, and returns once the child has read and then printed a line, or has ended.
 // False if it has not read the line.
-bool Resident::await_line(std::string_view line, const std::stop_token& stop,
-                          const Children::Warn& warn) {
+bool PersistentChild::await_line(std::string_view line, const std::stop_token& stop,
+                                 const Children::Warn& warn) {
   TimePoint until = warn ? after(patience_with_a_first_answer) : never;
   while (!child_.ended() && !out_of_step_) {
     if (!child_.serve(line, {true, stop, until})) {
@@ -108,7 +108,7 @@ bool Resident::await_line(std::string_view line, const std::stop_token& stop,
   return false;
 }
 
-void Resident::await_end_of_answer(const Call& call) {
+void PersistentChild::await_end_of_answer(const Call& call) {
   if (watch_ == Watch::off || child_.ended()) {
     return;
   }
@@ -133,7 +133,7 @@ void Resident::await_end_of_answer(const Call& call) {
 }
 
 // After the first line of a child that was not seen to wait at its start.
-void Resident::try_watching(const Call& call) {
+void PersistentChild::try_watching(const Call& call) {
   const Duration patience = within_timeout(patience_after_an_answer, call);
   const Sight sight = child_.await_reading(Others::may_run, patience, call.stop);
   watch_ = sight == Sight::waiting ? Watch::works : Watch::off;
@@ -145,7 +145,7 @@ void Resident::try_watching(const Call& call) {
 }
 
 // For what the child has printed while it had no line to answer.
-void Resident::drop_unasked_output() {
+void PersistentChild::drop_unasked_output() {
   std::string& output = child_.output();
   if (output.empty()) {
     return;
@@ -158,14 +158,14 @@ void Resident::drop_unasked_output() {
   output.clear();
 }
 
-void Resident::drop_prompt() {
+void PersistentChild::drop_prompt() {
   std::string& output = child_.output();
   if (!prompt_.empty() && output.ends_with('\n' + prompt_)) {
     output.resize(output.size() - prompt_.size());
   }
 }
 
-void Resident::leave(const std::stop_token& stop, TimePoint until) noexcept try {
+void PersistentChild::leave(const std::stop_token& stop, TimePoint until) noexcept try {
   if (std::string_view nothing; !child_.ended()) {
     child_.serve(nothing, {.stop = stop, .until = until});
   }

@@ -15,7 +15,7 @@ namespace seda::builtin {
 //
 // An answer is what the child prints between reading a line and waiting for the next. So a banner
 // is no answer, and a second line fails the event that caused it, not the event after.
-class Resident {
+class PersistentChild {
  public:
   // See Children::ask().
   struct Call {
@@ -24,8 +24,8 @@ class Resident {
     Duration timeout;
   };
 
-  Resident(const Children::Options& options, Keeper& keeper)
-      : child_{options, options.arguments, keeper},
+  PersistentChild(const Children::Options& options, OrphanReaper& reaper)
+      : child_{options, options.arguments, reaper},
         greeting_{options.greeting},
         watch_{options.side_channel ? Watch::off : Watch::untried} {}
 

@@ -36,7 +36,8 @@ std::string_view trim_end(std::string_view token) {
 class Reader {
  public:
   bool read(Record& record, std::string_view json) {
-    // Inside an array, a lone scalar is a value like any other, and nothing can trail unseen.
+    // Inside an array, a lone scalar is a value like any other, and nothing can event context
+    // unseen.
     text_.reserve(json.size() + 2 + simdjson::SIMDJSON_PADDING);
     text_.assign(1, '[').append(json).push_back(']');
     ondemand::document document = parser_.iterate(text_.data(), text_.size(), text_.capacity());

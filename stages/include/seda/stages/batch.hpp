@@ -18,7 +18,7 @@ namespace detail {
 // A batch without its type.
 struct BatchState {
   std::span<const scheduler::Slot> slots;
-  Lane* lane = nullptr;
+  WorkerContext* context = nullptr;
   bool awaits_storage = false;
   std::map<std::size_t, std::string> reasons{};
   std::size_t committed = 0;
@@ -73,10 +73,12 @@ class Batch {
   // the time that the handler returns.
   [[nodiscard]] bool awaits_storage() const { return state_.awaits_storage; }
 
-  [[nodiscard]] bool has_timeout() const { return state_.lane->referee().timeout() != no_timeout; }
+  [[nodiscard]] bool has_timeout() const {
+    return state_.context->failure_sink().timeout() != no_timeout;
+  }
 
   // As Emit::log.
-  void log(std::string_view message) { state_.lane->log(message); }
+  void log(std::string_view message) { state_.context->log(message); }
 
   // Fails one event and leaves the others alone.
   void fail(std::size_t index, std::string reason) {
@@ -100,7 +102,7 @@ class Batch {
 class WaitingDownstream {
  public:
   template <class T>
-  explicit WaitingDownstream(Batch<T>& batch) : lap_{batch.state_.lane->blocked()} {}
+  explicit WaitingDownstream(Batch<T>& batch) : lap_{batch.state_.context->blocked()} {}
 
  private:
   scheduler::Stopwatch::Lap lap_;

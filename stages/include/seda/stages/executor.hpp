@@ -34,7 +34,7 @@ Task answering(const std::shared_ptr<Kind>& request, Function function) {
 // cannot deadlock: it exceeds the capacity by up to `overdraft` tasks, and then throws.
 class Executor {
  public:
-  static constexpr std::size_t overdraft = detail::TaskDoor::overdraft;
+  static constexpr std::size_t overdraft = detail::TaskChannel::overdraft;
 
   // Runs a pipeline of its own, which the destructor drains and stops.
   explicit Executor(std::string name, StageOptions options = {}, PipelineOptions pipeline = {});
@@ -78,13 +78,13 @@ class Executor {
   Pipeline& pipeline();
 
   // For <seda/asio.hpp>.
-  [[nodiscard]] const std::shared_ptr<detail::TaskDoor>& task_door() const { return tasks_; }
+  [[nodiscard]] const std::shared_ptr<detail::TaskChannel>& task_channel() const { return tasks_; }
 
  private:
-  static std::shared_ptr<detail::TaskDoor> add_to(Graph& graph, std::string name, Mode mode,
-                                                  StageOptions options);
+  static std::shared_ptr<detail::TaskChannel> add_to(Graph& graph, std::string name, Mode mode,
+                                                     StageOptions options);
 
-  std::shared_ptr<detail::TaskDoor> tasks_;
+  std::shared_ptr<detail::TaskChannel> tasks_;
   std::optional<Pipeline> pipeline_;
 };
 

@@ -60,8 +60,8 @@ class Graph {
 
   template <class T>
   Input<T> input(std::string name) {
-    auto door = std::make_shared<detail::Door>();
-    return {blueprint_->add_input(std::move(name), outputs_of<T, T>({""}), door), door};
+    auto channel = std::make_shared<detail::InputChannel>();
+    return {blueprint_->add_input(std::move(name), outputs_of<T, T>({""}), channel), channel};
   }
 
   template <class T>
@@ -77,14 +77,14 @@ class Graph {
   // `replies`. That counts as a reader, which lets go of all other events.
   template <class In, class Reply>
   Service<In, Reply> service(const Input<In>& input, const Stream<Reply>& replies) {
-    return {input.door_, blueprint_->add_service(input.outputs().front(), replies.outputs())};
+    return {input.channel_, blueprint_->add_service(input.outputs().front(), replies.outputs())};
   }
 
   // A request ends once the stages are done with all that was made from it, or at the first
   // failure.
   template <class In>
   Service<In, void> service(const Input<In>& input) {
-    return {input.door_, detail::no_service};
+    return {input.channel_, detail::no_service};
   }
 
   // The handler returns an event, or a `std::optional` to filter. One that takes an `emit` needs

@@ -16,8 +16,8 @@ namespace seda {
 template <class T>
 class Input : public Stream<T> {
  public:
-  Input(detail::OutputRef output, std::shared_ptr<detail::Door> door)
-      : Stream<T>{output}, door_{std::move(door)} {}
+  Input(detail::OutputRef output, std::shared_ptr<detail::InputChannel> channel)
+      : Stream<T>{output}, channel_{std::move(channel)} {}
 
   // Waits for room, unless the full queue rejects.
   SendStatus send(T&& event) const { return send_for(std::move(event), Duration::max()); }
@@ -27,10 +27,10 @@ class Input : public Stream<T> {
   [[nodiscard]] SendStatus try_send(const T& event) const { return send_for(event, {}); }
 
   [[nodiscard]] SendStatus send_for(T&& event, Duration patience) const {
-    return door_->send<T>(std::move(event), patience);
+    return channel_->send<T>(std::move(event), patience);
   }
   [[nodiscard]] SendStatus send_for(const T& event, Duration patience) const {
-    return door_->send<T>(event, patience);
+    return channel_->send<T>(event, patience);
   }
 
   // The same for an event that can be cancelled or has a deadline. Either ends the wait for room.
@@ -41,20 +41,20 @@ class Input : public Stream<T> {
     return send_for(event, Duration::max(), terms);
   }
   [[nodiscard]] SendStatus send_for(T&& event, Duration patience, const Terms& terms) const {
-    return door_->send<T>(std::move(event), patience, std::make_shared<detail::Request>(terms));
+    return channel_->send<T>(std::move(event), patience, std::make_shared<detail::Request>(terms));
   }
   [[nodiscard]] SendStatus send_for(const T& event, Duration patience, const Terms& terms) const {
-    return door_->send<T>(event, patience, std::make_shared<detail::Request>(terms));
+    return channel_->send<T>(event, patience, std::make_shared<detail::Request>(terms));
   }
 
   // Ends the input. Senders that are waiting, and all later ones, are told `closed`.
-  void close() const { door_->close(); }
+  void close() const { channel_->close(); }
 
  private:
   friend class Executor;
   friend class Graph;
 
-  std::shared_ptr<detail::Door> door_;
+  std::shared_ptr<detail::InputChannel> channel_;
 };
 
 }  // namespace seda

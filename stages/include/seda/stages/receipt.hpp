@@ -26,9 +26,9 @@ enum class Resumable : std::uint8_t { as_the_source, no };
 
 namespace detail {
 
-class ReceiptTracker : public Tracker {
+class ReceiptContext : public EventContext {
  public:
-  explicit ReceiptTracker(Resumable resumable) : resumable_{resumable} {}
+  explicit ReceiptContext(Resumable resumable) : resumable_{resumable} {}
 
   [[nodiscard]] bool awaits_storage() const final { return true; }
   bool fail(const Fault& fault, const Emitter& emitter) noexcept final;
@@ -59,13 +59,13 @@ class ReceiptTracker : public Tracker {
 };
 
 template <class Function>
-class CallingTracker final : public ReceiptTracker {
+class CallbackReceipt final : public ReceiptContext {
  public:
-  CallingTracker(Function on_end, Resumable resumable)
-      : ReceiptTracker{resumable}, on_end_{std::move(on_end)} {}
-  CallingTracker(const CallingTracker&) = delete;
-  CallingTracker& operator=(const CallingTracker&) = delete;
-  ~CallingTracker() override { on_end_(fate(), reason()); }
+  CallbackReceipt(Function on_end, Resumable resumable)
+      : ReceiptContext{resumable}, on_end_{std::move(on_end)} {}
+  CallbackReceipt(const CallbackReceipt&) = delete;
+  CallbackReceipt& operator=(const CallbackReceipt&) = delete;
+  ~CallbackReceipt() override { on_end_(fate(), reason()); }
 
  private:
   Function on_end_;
@@ -83,7 +83,8 @@ class Receipt {
   template <class Function>
     requires std::is_invocable_v<Function&, Fate, std::string_view>
   explicit Receipt(Function on_end, Resumable resumable = Resumable::as_the_source)
-      : trail_{std::make_shared<detail::CallingTracker<Function>>(std::move(on_end), resumable)} {}
+      : event_context_{
+            std::make_shared<detail::CallbackReceipt<Function>>(std::move(on_end), resumable)} {}
 
  private:
   template <class T>
@@ -91,7 +92,7 @@ class Receipt {
   template <class T>
   friend class SourceEmit;
 
-  scheduler::TrailPtr trail_;
+  scheduler::EventContextPtr event_context_;
 };
 
 }  // namespace seda

@@ -73,8 +73,8 @@ class PromisedRequest final : public AwaitedRequest<Reply> {
 template <class In, class Reply>
 class Service {
  public:
-  Service(std::shared_ptr<detail::Door> door, detail::ServiceId id)
-      : door_{std::move(door)}, id_{id} {}
+  Service(std::shared_ptr<detail::InputChannel> channel, detail::ServiceId id)
+      : channel_{std::move(channel)}, id_{id} {}
 
   // Waits for room, as `send` does, but no longer than the terms last.
   std::future<Reply> ask(In&& event, const Terms& terms = {}) const {
@@ -97,7 +97,7 @@ class Service {
   std::shared_ptr<Kind> start(Event&& event, const Terms& terms, Duration patience,
                               Arguments&&... arguments) const {
     auto request = std::make_shared<Kind>(terms, id_, std::forward<Arguments>(arguments)...);
-    door_->send<In>(std::forward<Event>(event), patience, request);
+    channel_->send<In>(std::forward<Event>(event), patience, request);
     return request;
   }
 
@@ -108,7 +108,7 @@ class Service {
         ->future();
   }
 
-  std::shared_ptr<detail::Door> door_;
+  std::shared_ptr<detail::InputChannel> channel_;
   detail::ServiceId id_;
 };
 

@@ -13,22 +13,21 @@ namespace seda {
 class Timer {
  public:
   Timer() = default;
-  Timer(std::shared_ptr<detail::Schedule> schedule,
-        std::shared_ptr<detail::Appointment> appointment)
-      : schedule_{std::move(schedule)}, appointment_{std::move(appointment)} {}
+  Timer(std::shared_ptr<detail::Schedule> schedule, std::shared_ptr<detail::TimerEntry> entry)
+      : schedule_{std::move(schedule)}, entry_{std::move(entry)} {}
 
   // False if the timer was not set, because its stream had been closed.
-  explicit operator bool() const { return appointment_ != nullptr; }
+  explicit operator bool() const { return entry_ != nullptr; }
 
   // True if that has kept an event from being sent. A tick that is still queued then never runs.
-  bool cancel() const { return appointment_ && schedule_->cancel(appointment_); }
+  bool cancel() const { return entry_ && schedule_->cancel(entry_); }
 
   // The ticks that were left out because the one before had not ended.
-  [[nodiscard]] std::uint64_t skipped() const { return appointment_ ? appointment_->skipped() : 0; }
+  [[nodiscard]] std::uint64_t skipped() const { return entry_ ? entry_->skipped() : 0; }
 
  private:
   std::shared_ptr<detail::Schedule> schedule_;
-  std::shared_ptr<detail::Appointment> appointment_;
+  std::shared_ptr<detail::TimerEntry> entry_;
 };
 
 // A stream of events that are sent at set times, by a thread that does nothing else. Thread-safe;
@@ -50,16 +49,16 @@ class Timers : public Stream<T> {
   // the period is above zero.
   Timer every(Duration period, T event) const {
     static_assert(detail::is_copyable<T>(), "seda: a periodic timer needs an event it can copy");
-    return set(detail::Beat::every(period, Clock::now()), std::move(event));
+    return set(detail::TimerTiming::every(period, Clock::now()), std::move(event));
   }
 
   // Ends the periodic timers, and the stream once the others have fired.
   void close() const { schedule_->close(); }
 
  private:
-  Timer set(detail::Beat beat, T event) const {
-    auto appointment = std::make_shared<detail::AppointmentFor<T>>(beat, std::move(event));
-    return schedule_->add(appointment) ? Timer{schedule_, std::move(appointment)} : Timer{};
+  Timer set(detail::TimerTiming beat, T event) const {
+    auto entry = std::make_shared<detail::TimerEntryFor<T>>(beat, std::move(event));
+    return schedule_->add(entry) ? Timer{schedule_, std::move(entry)} : Timer{};
   }
 
   std::shared_ptr<detail::Schedule> schedule_;

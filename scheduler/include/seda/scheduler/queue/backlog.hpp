@@ -61,7 +61,7 @@ class Backlog {
   struct Wish {
     std::int64_t most = 1;
     bool hurried = false;  // It does not wait for a batch to fill.
-    bool past_bars = false;
+    bool despite_pauses = false;
   };
 
   explicit Backlog(Setup setup)
@@ -77,24 +77,25 @@ class Backlog {
   void end_claim(Claim& claim);
 
   // Claims are refused while there are more bars than none.
-  void add_bars(int change) { bars_ += change; }
+  void add_pauses(int change) { pauses_ += change; }
 
   // Puts the postponed events that are due back at the front.
   void resume(TimePoint now);
 
   // Learns how far workers have come in their runs, which frees the room of the events begun.
-  void settle();
+  void update_progress();
 
   // Returns to the front every event that has not begun and was claimed by `cutoff`.
   // True if any claim is that old.
   bool take_back(TimePoint cutoff);
 
-  // When the batch that is filling must go, or `never`. At that time, someone must call ripen().
+  // When the batch that is filling must go, or `never`. At that time, someone must call
+  // release_due_batch().
   [[nodiscard]] TimePoint batch_due() const { return batch_due_.load(); }
-  void ripen() { batch_due_ = never; }
+  void release_due_batch() { batch_due_ = never; }
 
   // From now on, no batch waits to fill.
-  void hurry();
+  void stop_filling_batches();
 
   // From now on, claims say that they defer, and evict() defers the events that it would abandon.
   // Claims are marked as they are made, so an ordered stage defers nothing before what it handles.
@@ -195,7 +196,7 @@ class Backlog {
   Run count_out(Run run, Outcome outcome);
   void cut(Claim& claim);
   void free_finished_keys(Claim& claim);
-  void settle(Claim& claim);
+  void update_progress(Claim& claim);
   void own(Claim& claim, std::int64_t count);
   void end(Claim& claim);
   void vacate(Amount amount);
@@ -214,7 +215,7 @@ class Backlog {
   std::atomic<bool> frozen_{false};
   std::atomic<bool> has_delayed_{false};
   std::atomic<bool> blocked_{false};  // By the selector, or by a postponed event.
-  std::atomic<int> bars_{0};
+  std::atomic<int> pauses_{0};
 
   alignas(64) std::mutex mutex_;
   const std::unique_ptr<Selector> selector_;

@@ -48,7 +48,7 @@ class alignas(64) Claim {
   // The number of events claimed. Once begin() has refused, the number that the worker kept.
   [[nodiscard]] std::int64_t size() const { return kept_; }
   [[nodiscard]] std::int64_t sequence() const { return first_.sequence; }
-  [[nodiscard]] bool traced() const { return first_.trail != nullptr; }
+  [[nodiscard]] bool traced() const { return first_.event_context != nullptr; }
 
   // Whether its events are to be deferred where they can be. See Backlog::begin_deferring.
   [[nodiscard]] bool defers() const { return defers_; }

@@ -34,9 +34,9 @@ class Dispatch {
 
   // While set, an empty backlog needs a worker too: to find that the queue has drained.
   void set_ending(bool ending) { ending_ = ending; }
-  void add_bars(int change) { bars_ += change; }
+  void add_pauses(int change) { pauses_ += change; }
   [[nodiscard]] bool ending() const {
-    return ending_.load() && bars_.load() == 0 && !backlog_.has_delayed();
+    return ending_.load() && pauses_.load() == 0 && !backlog_.has_delayed();
   }
 
   Parking& parking() { return parking_; }
@@ -47,7 +47,7 @@ class Dispatch {
   RunSizer sizer_;
   const std::int64_t batch_;
   std::atomic<bool> ending_{false};
-  std::atomic<int> bars_{0};
+  std::atomic<int> pauses_{0};
   std::atomic<bool> hedged_{false};
   Parking parking_;
 };

@@ -8,12 +8,12 @@ namespace seda::scheduler {
 
 // Travels beside an event, for a sender that wants to hear what becomes of it. It is destroyed once
 // nothing bears it any more. Thread-safe.
-class Trail {
+class EventContextBase {
  public:
-  Trail() = default;
-  Trail(const Trail&) = delete;
-  Trail& operator=(const Trail&) = delete;
-  virtual ~Trail() = default;
+  EventContextBase() = default;
+  EventContextBase(const EventContextBase&) = delete;
+  EventContextBase& operator=(const EventContextBase&) = delete;
+  virtual ~EventContextBase() = default;
 
   // An event that bore it was dropped or abandoned by a queue.
   virtual void lose(Outcome outcome) noexcept = 0;
@@ -23,6 +23,6 @@ class Trail {
   virtual bool defer() noexcept { return false; }
 };
 
-using TrailPtr = std::shared_ptr<Trail>;
+using EventContextPtr = std::shared_ptr<EventContextBase>;
 
 }  // namespace seda::scheduler

@@ -9,10 +9,10 @@ struct Edge;
 
 // Counts what each edge gets into a queue while they compete for its room, so that they get the
 // same whatever their number of senders and the length of their runs. Not thread-safe.
-class Turns {
+class FairShare {
  public:
   // No edge is ever further behind than `most_lag`.
-  explicit Turns(std::int64_t most_lag) : most_lag_{most_lag} {}
+  explicit FairShare(std::int64_t most_lag) : most_lag_{most_lag} {}
 
   // An edge competes from the moment that it has to wait until it has not for two calls of fade().
   void note_waiting(const Edge& edge);

@@ -85,7 +85,7 @@ class Intake {
   // The same condition.
   [[nodiscard]] bool drained();
 
-  [[nodiscard]] bool has_sleepers() const { return line_.has_sleepers(); }
+  [[nodiscard]] bool has_sleepers() const { return wait_queue_.has_sleepers(); }
   [[nodiscard]] Counts counts();
 
  private:
@@ -131,7 +131,7 @@ class Intake {
   std::vector<Outbox*> outboxes_;
   std::vector<Outbox*> gathering_;
   bool stranded_ = false;  // An outbox may hold events that did not fit.
-  Line line_{capacity_.events};
+  WaitQueue wait_queue_{capacity_.events};
   Amount reserved_;
   Tally turned_away_;
   bool shut_ = false;

@@ -17,7 +17,8 @@ class Queue;
 // One edge into a queue. Every thread that sends along it has an outbox of its own.
 struct Edge {
   std::shared_ptr<Queue> queue;
-  std::atomic<std::uint64_t> sent{0};  // Trails the outboxes by what they are still gathering.
+  std::atomic<std::uint64_t> sent{
+      0};  // Event contexts the outboxes by what they are still gathering.
 };
 
 // When the events in an outbox leave it.
@@ -71,7 +72,7 @@ class alignas(64) Outbox {
 
   void publish();
   void renew_chunk();
-  TrailPtr& next_trail();
+  EventContextPtr& next_event_context();
   void allow(Amount gather);
 
   // Counts run over the life of the outbox, not of a chunk.
@@ -88,7 +89,7 @@ class alignas(64) Outbox {
   std::int64_t flushed_ = 0;    // `filled_` when the outbox was last known to be empty, or -1.
   std::int64_t publishes_ = 0;  // Since the chunk was new.
   Pace pace_ = Pace::prompt;
-  bool traced_ = false;  // An event has had a trail since the chunk was new.
+  bool traced_ = false;  // An event has had an event context since the chunk was new.
   bool ignores_capacity_ = false;
   std::shared_ptr<Chunk> chunk_;
 

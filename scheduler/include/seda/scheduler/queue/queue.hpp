@@ -46,17 +46,17 @@ class Queue {
 
   // One reason for which workers may not claim events, or may not find that the queue has finished.
   // Not thread-safe.
-  class Bar {
+  class PauseToken {
    public:
     enum class To : std::uint8_t { claims, finishing };
 
-    Bar(Queue& queue, To what) : queue_{queue}, what_{what} {}
-    void set(bool barred);
+    PauseToken(Queue& queue, To what) : queue_{queue}, what_{what} {}
+    void set(bool paused);
 
    private:
     Queue& queue_;
     To what_;
-    bool barred_ = false;
+    bool paused_ = false;
   };
 
   explicit Queue(Setup setup);
@@ -68,7 +68,7 @@ class Queue {
 
   // For workers. Each ends the worker's previous claim.
   bool claim(Claim& claim, std::int64_t most = std::numeric_limits<std::int64_t>::max());
-  bool claim_past_bars(Claim& claim);  // Cuts each postponement short, too.
+  bool claim_despite_pauses(Claim& claim);  // Cuts each postponement short, too.
   void end_claim(Claim& claim);
 
   [[nodiscard]] bool has_claimable() const { return backlog_.claimable() > 0; }
@@ -93,8 +93,8 @@ class Queue {
 
   // See Backlog.
   [[nodiscard]] TimePoint batch_due() const { return backlog_.batch_due(); }
-  void ripen();
-  void hurry();
+  void release_due_batch();
+  void stop_filling_batches();
   void begin_deferring() { backlog_.begin_deferring(); }
   [[nodiscard]] TimePoint waiting_since() { return backlog_.waiting_since(); }
 
@@ -136,7 +136,7 @@ class Queue {
 
   // Frees the events that stalled senders and workers hold, and those whose postponement is over.
   // To be called every few milliseconds while any sender or worker is awake, or any event waits.
-  void tend(TimePoint now);
+  void free_stalled_events(TimePoint now);
 
   // The steps of a stop that has run out of time.
   // 1. No handler begins another event.

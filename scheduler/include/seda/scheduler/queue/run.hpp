@@ -38,21 +38,21 @@ struct Extent {
 // Where one event lies, and what is known of it.
 struct Slot {
   void* event = nullptr;
-  const Extent* before = nullptr;  // The entry before its own. See Chunk::extents.
-  TrailPtr* trail = nullptr;       // Null if no event of its chunk has one.
+  const Extent* before = nullptr;            // The entry before its own. See Chunk::extents.
+  EventContextPtr* event_context = nullptr;  // Null if no event of its chunk has one.
   std::int64_t sequence = 0;
   unsigned attempts = 0;
 
   // Null if it has none, or no longer.
-  [[nodiscard]] TrailPtr take_trail() const {
-    return trail != nullptr ? std::move(*trail) : nullptr;
+  [[nodiscard]] EventContextPtr take_event_context() const {
+    return event_context != nullptr ? std::move(*event_context) : nullptr;
   }
 
   // That of a later event in the same run.
   [[nodiscard]] Slot later(std::int64_t count, std::size_t event_size) const {
     return {static_cast<std::byte*>(event) + (static_cast<std::size_t>(count) * event_size),
             before != nullptr ? before + count : nullptr,
-            trail != nullptr ? trail + count : nullptr, sequence + count, attempts};
+            event_context != nullptr ? event_context + count : nullptr, sequence + count, attempts};
   }
 };
 
@@ -109,14 +109,17 @@ class Chunk {
   // events have no size. An entry never changes, so it can be read after its event has moved on.
   [[nodiscard]] Extent* extents() const { return extents_; }
 
-  // One for each slot, or null unless the chunk is traced. Whoever owns an event owns its trail.
-  [[nodiscard]] TrailPtr* trails() { return trails_.empty() ? nullptr : trails_.data(); }
+  // One for each slot, or null unless the chunk is traced. Whoever owns an event owns its event
+  // context.
+  [[nodiscard]] EventContextPtr* event_contexts() {
+    return event_contexts_.empty() ? nullptr : event_contexts_.data();
+  }
 
  private:
   EventLayout layout_;
   Memory slots_;
   Extent* extents_ = nullptr;
-  std::vector<TrailPtr> trails_;
+  std::vector<EventContextPtr> event_contexts_;
 };
 
 // Owns consecutive events in a chunk, and destroys those that it still owns at its end.
@@ -140,7 +143,8 @@ class Run {
   [[nodiscard]] const EventLayout& layout() const { return chunk_->layout(); }
 
   [[nodiscard]] Slot slot(std::int64_t index) const {
-    return Slot{chunk_->slot(0), chunk_->extents(), chunk_->trails(), sequence_ - begin_, attempts_}
+    return Slot{chunk_->slot(0), chunk_->extents(), chunk_->event_contexts(), sequence_ - begin_,
+                attempts_}
         .later(begin_ + index, layout().size);
   }
 
@@ -170,20 +174,21 @@ class Run {
   [[nodiscard]] unsigned attempts() const { return attempts_; }
   void set_attempts(unsigned attempts) { attempts_ = attempts; }
 
-  // Defers each event that can be, and returns how many. See Trail::defer.
+  // Defers each event that can be, and returns how many. See EventContextBase::defer.
   [[nodiscard]] std::int64_t defer() const;
 
   // The same for up to `most` events, ending at the first that cannot be deferred.
   [[nodiscard]] std::int64_t defer_front(std::int64_t most) const;
 
-  // What the trails are told if the run destroys its events.
+  // What the event contexts are told if the run destroys its events.
   void set_fate(Outcome fate) { fate_ = fate; }
 
  private:
   [[nodiscard]] const Extent* extents() const {
     return chunk_->extents() != nullptr ? chunk_->extents() + begin_ : nullptr;
   }
-  [[nodiscard]] std::span<const TrailPtr> trails() const;  // Empty if the chunk has none.
+  [[nodiscard]] std::span<const EventContextPtr> event_contexts()
+      const;  // Empty if the chunk has none.
   [[nodiscard]] Amount amount_of_first(std::int64_t count) const;
   void destroy_events();
 

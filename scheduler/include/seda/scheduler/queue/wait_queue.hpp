@@ -24,7 +24,7 @@ class Ticket {
   void interrupt() { wakeup_.notify(); }
 
  private:
-  friend class Line;
+  friend class WaitQueue;
 
   const Edge* edge_ = nullptr;
   Amount wanted_;
@@ -37,9 +37,9 @@ class Ticket {
 // aside from later senders, so a flood cannot starve a trickle. An edge that has got less than
 // another goes ahead of it.
 // The caller's lock guards everything but has_sleepers().
-class Line {
+class WaitQueue {
  public:
-  explicit Line(std::int64_t capacity) : capacity_{capacity}, turns_{capacity} {}
+  explicit WaitQueue(std::int64_t capacity) : capacity_{capacity}, fair_share_{capacity} {}
 
   // Joins the line, or keeps its place there, and prepares to wait.
   void join(Ticket& ticket, const Edge& edge, Amount wanted);
@@ -51,7 +51,7 @@ class Line {
   [[nodiscard]] Amount set_aside(const Edge& edge, const Ticket* ticket, bool queue_is_empty) const;
   [[nodiscard]] Amount wanted_by_others(const Ticket* ticket) const;
 
-  void note_served(const Edge& edge, std::int64_t events) { turns_.note_served(edge, events); }
+  void note_served(const Edge& edge, std::int64_t events) { fair_share_.note_served(edge, events); }
 
   // To be called every few milliseconds.
   void forget_quiet_edges();
@@ -67,7 +67,7 @@ class Line {
   void call(Ticket& ticket);
 
   const std::int64_t capacity_;
-  Turns turns_;
+  FairShare fair_share_;
   std::vector<Ticket*> tickets_;
   std::atomic<int> sleepers_{0};
 };

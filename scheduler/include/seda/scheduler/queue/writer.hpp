@@ -38,11 +38,11 @@ class Writer {
   }
 
   template <class U>
-  void put(U&& event, std::int64_t bytes, const TrailPtr& trail) {
-    TrailPtr& place = outbox_->next_trail();
+  void put(U&& event, std::int64_t bytes, const EventContextPtr& event_context) {
+    EventContextPtr& place = outbox_->next_event_context();
     locate();
     ::new (static_cast<void*>(slot_)) T(std::forward<U>(event));
-    place = trail;
+    place = event_context;
     commit(bytes);
   }
 

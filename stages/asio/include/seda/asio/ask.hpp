@@ -36,7 +36,7 @@ class CompletedRequest final : public AwaitedRequest<Reply> {
       : AwaitedRequest<Reply>{terms, service},
         work_{boost::asio::get_associated_executor(completion)},
         completion_{std::move(completion)},
-        relay_{also, Relay{std::move(cancel)}} {}
+        relay_{also, StopForwarder{std::move(cancel)}} {}
 
  private:
   void on_value([[maybe_unused]] void* value) override {
@@ -72,7 +72,7 @@ class CompletedRequest final : public AwaitedRequest<Reply> {
   std::shared_ptr<IoLoop> loop_ = AsioLoop::of_this_thread();
   boost::asio::executor_work_guard<boost::asio::associated_executor_t<Completion>> work_;
   Completion completion_;
-  std::stop_callback<Relay> relay_;
+  std::stop_callback<StopForwarder> relay_;
 };
 
 // What the operation's cancellation fires, and is to follow the token in `terms`.
@@ -115,7 +115,7 @@ auto async_ask(const Service<In, Reply>& service, std::type_identity_t<In> event
 template <class Function, class Token>
 auto async_submit(const Executor& executor, Function function, const Terms& terms, Token&& token) {
   using Result = detail::TaskResult<Function>;
-  const auto initiate = [tasks = executor.task_door(), terms]<class Completion>(
+  const auto initiate = [tasks = executor.task_channel(), terms]<class Completion>(
                             Completion completion, Function call) {
     const std::stop_source cancel = detail::cancellation_of(completion, terms);
     const auto request = std::make_shared<detail::CompletedRequest<Result, Completion>>(

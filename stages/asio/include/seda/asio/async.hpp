@@ -35,7 +35,7 @@ class AsyncEmit {
   boost::asio::awaitable<void> send(Output output, T event) {
     return coroutine_.hand_over(
         [to = std::move(output), held = std::move(event)](detail::Emitter& emitter) mutable {
-          emitter.port(to).template send_traced<T>(std::move(held), emitter.trail());
+          emitter.port(to).template send_traced<T>(std::move(held), emitter.event_context());
         });
   }
 
@@ -108,7 +108,7 @@ class TypedCoroutine final : public AsioCoroutine, Delivery {
 
   void send(Emitter& emitter) override {
     if (result_) {
-      emitter.port(0).send_traced<Kept>(std::move(*result_), emitter.trail());
+      emitter.port(0).send_traced<Kept>(std::move(*result_), emitter.event_context());
     }
   }
 

@@ -19,7 +19,7 @@ class AsioExecutor {
  public:
   // Throws std::invalid_argument if the executor may turn tasks away, since Asio cannot be told.
   explicit AsioExecutor(const Executor& executor)
-      : tasks_{executor.task_door().get()},
+      : tasks_{executor.task_channel().get()},
         context_{static_cast<boost::asio::execution_context*>(tasks_->companion([] {
           return std::shared_ptr<void>{std::make_shared<boost::asio::execution_context>()};
         }))} {
@@ -82,7 +82,7 @@ class AsioExecutor {
     }
   }
 
-  detail::TaskDoor* tasks_;
+  detail::TaskChannel* tasks_;
   boost::asio::execution_context* context_;
   bool tracked_ = false;  // It keeps the executor from being idle.
 };

@@ -16,8 +16,8 @@
 namespace seda::builtin {
 
 class Child;
-class Keeper;
-class Resident;
+class OrphanReaper;
+class PersistentChild;
 
 // Starts and ends the child processes of one stage. Thread-safe. Make it with std::make_shared.
 //
@@ -74,19 +74,20 @@ class Children : public std::enable_shared_from_this<Children> {
   class Membership;
 
   struct Numbered {
-    std::mutex turn;                  // Held for the whole of a call.
-    std::unique_ptr<Resident> child;  // Null during a call. Guarded by `mutex_`.
+    std::mutex turn;                         // Held for the whole of a call.
+    std::unique_ptr<PersistentChild> child;  // Null during a call. Guarded by `mutex_`.
   };
 
-  std::unique_ptr<Resident> borrow(Numbered* numbered, const std::stop_token& stop);
+  std::unique_ptr<PersistentChild> borrow(Numbered* numbered, const std::stop_token& stop);
   void back_off(const std::stop_token& stop);
-  void see_off(std::vector<std::unique_ptr<Resident>> leaving, const std::stop_token& stop);
+  void see_off(std::vector<std::unique_ptr<PersistentChild>> leaving, const std::stop_token& stop);
 
   const Options options_;
-  const std::unique_ptr<Keeper> keeper_;
+  const std::unique_ptr<OrphanReaper> reaper_;
 
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Resident>> idle_;  // The last to return is the first to be asked.
+  std::vector<std::unique_ptr<PersistentChild>>
+      idle_;  // The last to return is the first to be asked.
   std::map<std::size_t, Numbered> numbered_;
   std::size_t members_ = 0;  // The living threads that have asked.
   std::size_t losses_ = 0;

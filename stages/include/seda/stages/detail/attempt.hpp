@@ -13,7 +13,7 @@
 namespace seda::detail {
 
 // Passes a stop on from one token to another.
-struct Relay {
+struct StopForwarder {
   std::stop_source source;
   void operator()() const { source.request_stop(); }
 };
@@ -77,7 +77,7 @@ class Attempt {
   // The source of its token, to be fired. Nothing if that attempt has ended.
   std::optional<std::stop_source> expire(Number number);
 
-  // Makes the worker's lane another thread's, until settle() or give_back(). False if the worker
+  // Makes the worker's context another thread's, until settle() or give_back(). False if the worker
   // has returned, or is in the middle of an emit.
   bool seize();
   void give_back() { set(State::expired); }
@@ -117,7 +117,7 @@ class Attempt {
   Number emitted_ = 0;  // The last attempt that did.
   std::stop_token token_;
   const std::stop_token stop_;
-  std::optional<std::stop_callback<Relay>> relay_;
+  std::optional<std::stop_callback<StopForwarder>> relay_;
 
   std::mutex mutex_;
   scheduler::Condition changed_;

@@ -8,9 +8,9 @@
 
 namespace seda::detail {
 
-// Takes the lane's claim through one call of a handler of batches, and ends each of its events.
+// Takes the context's claim through one call of a handler of batches, and ends each of its events.
 // A `guarded` call gets copies if there can be any. False if an heir has ended the run.
-bool run_batch(Lane& lane, const EventType& type, bool guarded,
+bool run_batch(WorkerContext& context, const EventType& type, bool guarded,
                const std::function<void(BatchState&)>& call);
 
 }  // namespace seda::detail

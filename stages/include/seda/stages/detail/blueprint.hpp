@@ -38,7 +38,7 @@ struct OutputPlan {
   std::vector<ServiceId> leads_to{};
 };
 
-// A stage as declared. It is an input if it has a door, else a source if it has no inputs.
+// A stage as declared. It is an input if it has a channel, else a source if it has no inputs.
 struct StagePlan {
   std::string name;
   std::vector<OutputRef> inputs{};
@@ -47,14 +47,15 @@ struct StagePlan {
   Discipline discipline{};
   StageOptions options{};
   std::unique_ptr<Handler> handler{};
-  std::shared_ptr<Door> door{};
+  std::shared_ptr<InputChannel> channel{};
 };
 
 // A graph without its types. Each stage comes after those that feed it.
 class Blueprint {
  public:
   // Each returns the stage's first output, or throws GraphError.
-  OutputRef add_input(std::string name, const Outputs& outputs, std::shared_ptr<Door> door);
+  OutputRef add_input(std::string name, const Outputs& outputs,
+                      std::shared_ptr<InputChannel> channel);
   OutputRef add_source(std::string name, const Outputs& outputs, const EventType& type,
                        const SourceOptions& options, std::unique_ptr<Handler> handler);
   OutputRef add_stage(std::string name, const std::vector<OutputRef>& inputs,

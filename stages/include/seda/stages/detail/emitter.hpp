@@ -51,27 +51,28 @@ class Port {
     send<T>(std::forward<U>(event), bytes);
   }
 
-  // The same for an event that bears `trail`, if that is not null.
+  // The same for an event that bears `event context`, if that is not null.
   template <class T>
-  void send_traced(std::type_identity_t<T>&& event, const scheduler::TrailPtr& trail) {
+  void send_traced(std::type_identity_t<T>&& event,
+                   const scheduler::EventContextPtr& event_context) {
     const auto bytes = static_cast<std::int64_t>(bytes_of<T>(event));
-    if (!trail) {
+    if (!event_context) {
       return send<T>(std::move(event), bytes);
     }
-    const bool replies = is_reply_to(*Tracker::of(trail));
+    const bool replies = is_reply_to(*EventContext::of(event_context));
     if constexpr (is_copyable<T>()) {
       for (scheduler::Outbox* outbox : others_) {
-        WriterOf<T>{*outbox}.put(std::as_const(event), bytes, trail);
+        WriterOf<T>{*outbox}.put(std::as_const(event), bytes, event_context);
       }
       if (replies && last_ != nullptr) {
-        WriterOf<T>{*last_}.put(std::as_const(event), bytes, trail);
+        WriterOf<T>{*last_}.put(std::as_const(event), bytes, event_context);
       }
     }
     if (replies) {
       ++output_->replies;
-      Tracker::of(trail)->reply(&event);
+      EventContext::of(event_context)->reply(&event);
     } else if (last_ != nullptr) {
-      WriterOf<T>{*last_}.put(std::move(event), bytes, trail);
+      WriterOf<T>{*last_}.put(std::move(event), bytes, event_context);
     }
   }
 
@@ -83,7 +84,7 @@ class Port {
   [[nodiscard]] const auto& outboxes() const { return owned_; }
 
  private:
-  [[nodiscard]] bool is_reply_to(const Tracker& tracker) const;
+  [[nodiscard]] bool is_reply_to(const EventContext& event_context) const;
 
   scheduler::Outbox* last_ = nullptr;
   std::vector<scheduler::Outbox*> others_;
@@ -98,15 +99,15 @@ class Emitter {
   // Events taken out of an emitter, by outbox.
   using Parcel = std::vector<std::vector<scheduler::Run>>;
 
-  // Makes a trail that of the event in hand, for the length of a scope.
+  // Makes an event context that of the event in hand, for the length of a scope.
   class InHand {
    public:
-    InHand(Emitter& emitter, scheduler::TrailPtr trail) : emitter_{emitter} {
-      emitter_.trail_ = std::move(trail);
+    InHand(Emitter& emitter, scheduler::EventContextPtr event_context) : emitter_{emitter} {
+      emitter_.event_context_ = std::move(event_context);
     }
     InHand(const InHand&) = delete;
     InHand& operator=(const InHand&) = delete;
-    ~InHand() { emitter_.trail_ = nullptr; }
+    ~InHand() { emitter_.event_context_ = nullptr; }
 
    private:
     Emitter& emitter_;
@@ -121,7 +122,7 @@ class Emitter {
   [[nodiscard]] const Port& failed() const { return ports_.back(); }
   [[nodiscard]] bool leads_to(ServiceId service) const;
 
-  [[nodiscard]] const scheduler::TrailPtr& trail() const { return trail_; }
+  [[nodiscard]] const scheduler::EventContextPtr& event_context() const { return event_context_; }
 
   [[nodiscard]] const std::vector<scheduler::Outbox*>& outboxes() const { return outboxes_; }
 
@@ -137,10 +138,10 @@ class Emitter {
  private:
   std::vector<Port> ports_;
   std::vector<scheduler::Outbox*> outboxes_;
-  scheduler::TrailPtr trail_;
+  scheduler::EventContextPtr event_context_;
 };
 
-// The trail of what is made from an event that bears `trail`.
-const scheduler::TrailPtr& inherited(const scheduler::TrailPtr& trail);
+// The event context of what is made from an event that bears `event context`.
+const scheduler::EventContextPtr& inherited(const scheduler::EventContextPtr& event_context);
 
 }  // namespace seda::detail

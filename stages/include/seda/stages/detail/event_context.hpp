@@ -14,12 +14,12 @@ class Emitter;
 using ServiceId = unsigned;
 inline constexpr ServiceId no_service = 0;
 
-// What the stages tell, and ask of, the trail of an event. Every trail in a graph is one of these.
-// Thread-safe.
-class Tracker : public scheduler::Trail {
+// What the stages tell, and ask of, the event context of an event. Every event context in a graph
+// is one of these. Thread-safe.
+class EventContext : public scheduler::EventContextBase {
  public:
-  static Tracker* of(const scheduler::TrailPtr& trail) {
-    return static_cast<Tracker*>(trail.get());
+  static EventContext* of(const scheduler::EventContextPtr& event_context) {
+    return static_cast<EventContext*>(event_context.get());
   }
 
   // Whether what a handler makes from the event bears it too.

@@ -27,7 +27,8 @@ struct EventType {
   std::int64_t (*copy_to)(void* to, void* from) = nullptr;
 
   // Each returns a run of one event, or an empty one if the event cannot be moved or copied.
-  [[nodiscard]] scheduler::Run take(void* event, scheduler::TrailPtr trail) const noexcept;
+  [[nodiscard]] scheduler::Run take(void* event,
+                                    scheduler::EventContextPtr event_context) const noexcept;
   [[nodiscard]] scheduler::Run copy(void* event) const noexcept;
   [[nodiscard]] scheduler::Run copy_or_throw(void* event) const;
 
@@ -44,7 +45,7 @@ struct EventType {
                 failure.event.emplace(std::move(*static_cast<T*>(event)));
               }
               emitter.failed().send_traced<Failed<T>>(to_failed(std::move(failure)),
-                                                      inherited(emitter.trail()));
+                                                      inherited(emitter.event_context()));
             },
         .origin = []([[maybe_unused]] const void* event) -> std::string {
           if constexpr (requires(const T& typed) { EventTraits<T>::origin(typed); }) {

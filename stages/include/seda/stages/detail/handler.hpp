@@ -34,15 +34,15 @@ class Handler {
 
   [[nodiscard]] const HandlerTraits& traits() const { return traits_; }
 
-  // Handles the lane's claim from its current event on, or for a source, produces every event. Only
-  // a source may throw.
-  virtual void run(Lane& /*lane*/) {}
+  // Handles the context's claim from its current event on, or for a source, produces every event.
+  // Only a source may throw.
+  virtual void run(WorkerContext& /*context*/) {}
 
   // As run(), with each call an attempt that may expire. False if an heir has ended the run.
-  virtual bool run_guarded(Lane& /*lane*/) { return true; }
+  virtual bool run_guarded(WorkerContext& /*context*/) { return true; }
 
   // The last call, after every event.
-  virtual void flush(Lane& /*lane*/) {}
+  virtual void flush(WorkerContext& /*context*/) {}
 
   // Once every stage has ended.
   virtual void conclude(const Report& /*report*/, const LogSink& /*log*/) {}

@@ -14,13 +14,13 @@ namespace seda::detail {
 
 // Runs the handler of one stage on the caller's thread, an event at a time, with no pipeline around
 // it. That is all that a child process needs. Not thread-safe.
-class InlineStage final : Referee {
+class InlineStage final : FailureSink {
  public:
   // Takes an event that was emitted, and the place of its output.
   using Receiver = std::function<void(std::size_t output, const void* event)>;
 
   struct Result {
-    std::optional<Mishap> mishap;
+    std::optional<HandlerError> error;
     std::vector<std::string> log;
   };
 
@@ -46,8 +46,8 @@ class InlineStage final : Referee {
   Handler& handler() { return own_ ? *own_ : *plan_.handler; }
   Result handle(const Receiver& receiver);
   Result collect(const Receiver& receiver);
-  void fail(Lane& /*lane*/, void* /*event*/, Mishap mishap) noexcept override {
-    result_.mishap = std::move(mishap);
+  void fail(WorkerContext& /*context*/, void* /*event*/, HandlerError error) noexcept override {
+    result_.error = std::move(error);
   }
   void log(std::string_view message) override { result_.log.emplace_back(message); }
 
@@ -57,7 +57,7 @@ class InlineStage final : Referee {
   scheduler::Edge input_;
   scheduler::Outbox inbox_{input_, never_blocked_};
   std::deque<Output> outputs_;
-  Lane lane_;
+  WorkerContext context_;
   Result result_;
 };
 

@@ -15,13 +15,13 @@
 
 namespace seda::detail {
 
-class Host;
+class PipelineContext;
 
 // Lets the host's threads send into a graph. Thread-safe, and may outlive its pipeline.
 //
 // All senders share one emitter under one lock, which is what orders their events. An event is
 // touched only once every reader has reserved room for it, so a refusal leaves it with the caller.
-class Door {
+class InputChannel {
  public:
   template <class T, class U>
   SendStatus send(U&& event, Duration patience) {
@@ -32,10 +32,10 @@ class Door {
   // A refusal ends the request, and the end of its terms ends the wait.
   template <class T, class U>
   SendStatus send(U&& event, Duration patience, const std::shared_ptr<Request>& request) {
-    const scheduler::TrailPtr trail = desk().open(request);
+    const scheduler::EventContextPtr event_context = pending_requests().open(request);
     const SendStatus status =
         pass(static_cast<std::int64_t>(bytes_of<T>(event)), patience, request.get(),
-             [&] { port_->send_traced<T>(T(std::forward<U>(event)), trail); });
+             [&] { port_->send_traced<T>(T(std::forward<U>(event)), event_context); });
     if (status != SendStatus::accepted) {
       request->fail(refusal(status));
     }
@@ -51,11 +51,11 @@ class Door {
   void serve_stages() { serves_stages_ = true; }
   [[nodiscard]] bool serves_stages() const { return serves_stages_; }
 
-  // For such a door, at a stop. It is for the senders to ask.
-  void bar_strangers(const Host& host) { insider_ = &host; }
-  [[nodiscard]] bool is_barred_to_this_thread() const;
+  // For such a channel, at a stop. It is for the senders to ask.
+  void refuse_outside_senders(const PipelineContext& pipeline) { insider_ = &pipeline; }
+  [[nodiscard]] bool refuses_this_thread() const;
 
-  Desk& desk() { return *desk_; }
+  PendingRequests& pending_requests() { return *pending_requests_; }
 
   // The queue of the first stage that reads it. Throws std::logic_error before the start.
   std::shared_ptr<scheduler::Queue> reader();
@@ -97,9 +97,9 @@ class Door {
   std::function<void()> on_close_;
   bool closed_ = false;
   bool serves_stages_ = false;
-  std::atomic<const Host*> insider_{nullptr};
+  std::atomic<const PipelineContext*> insider_{nullptr};
   std::shared_ptr<scheduler::Queue> reader_;
-  const std::shared_ptr<Desk> desk_ = std::make_shared<Desk>();
+  const std::shared_ptr<PendingRequests> pending_requests_ = std::make_shared<PendingRequests>();
 };
 
 }  // namespace seda::detail

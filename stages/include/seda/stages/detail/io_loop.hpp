@@ -30,7 +30,7 @@ class Listener {
   virtual void on_emit(Delivery& delivery) = 0;
 
   // `result` may be null, and is never sent if there is an error or a timeout.
-  virtual void on_end(Delivery* result, Mishap mishap) = 0;
+  virtual void on_end(Delivery* result, HandlerError error) = 0;
 
   // The clock by which the timeout runs.
   [[nodiscard]] virtual const scheduler::RunningClock& clock() const = 0;

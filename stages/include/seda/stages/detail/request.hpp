@@ -15,7 +15,7 @@
 
 namespace seda::detail {
 
-class Desk;
+class PendingRequests;
 
 // Why a send that was not accepted has failed.
 Fault refusal(SendStatus status);
@@ -46,7 +46,7 @@ class Request : public scheduler::Alarm, public std::enable_shared_from_this<Req
   virtual void on_error(const std::exception_ptr& /*error*/) noexcept {}
 
  private:
-  friend class Desk;
+  friend class PendingRequests;
 
   enum class State : std::uint8_t { open, answered, failed, cancelled, overdue };
 
@@ -61,17 +61,18 @@ class Request : public scheduler::Alarm, public std::enable_shared_from_this<Req
   const ServiceId service_;
   std::atomic<State> state_{State::open};
   std::stop_source stop_;
-  std::shared_ptr<Desk> desk_;
+  std::shared_ptr<PendingRequests> pending_requests_;
   std::optional<std::stop_callback<Canceller>> on_cancel_;
 };
 
 // Keeps the open requests of one input, so that each ends by its deadline, and by the pipeline's
 // end even if a stuck thread has its event. Thread-safe. It has a thread once there has been a
 // deadline.
-class Desk : public std::enable_shared_from_this<Desk> {
+class PendingRequests : public std::enable_shared_from_this<PendingRequests> {
  public:
-  // Returns the trail for the request's event. Throws std::system_error if there is no thread.
-  scheduler::TrailPtr open(const std::shared_ptr<Request>& request);
+  // Returns the event context for the request's event. Throws std::system_error if there is no
+  // thread.
+  scheduler::EventContextPtr open(const std::shared_ptr<Request>& request);
 
   [[nodiscard]] std::size_t size() { return open_.size(); }
 

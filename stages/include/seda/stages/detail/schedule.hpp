@@ -13,8 +13,8 @@
 namespace seda::detail {
 
 // When a timer fires.
-struct Beat {
-  static Beat every(Duration period, TimePoint now);
+struct TimerTiming {
+  static TimerTiming every(Duration period, TimePoint now);
 
   // Moves on to the first tick after `now`, and returns how many that passes over.
   std::uint64_t advance(TimePoint now);
@@ -24,9 +24,9 @@ struct Beat {
 };
 
 // One timer. Its Schedule does all the work.
-class Appointment : public scheduler::Alarm {
+class TimerEntry : public scheduler::Alarm {
  public:
-  explicit Appointment(Beat beat) : beat_{beat} {}
+  explicit TimerEntry(TimerTiming beat) : beat_{beat} {}
 
   [[nodiscard]] std::uint64_t skipped() const { return skipped_.load(); }
   [[nodiscard]] bool cancelled() const { return state_.load() == State::cancelled; }
@@ -39,7 +39,7 @@ class Appointment : public scheduler::Alarm {
 
   enum class State : std::uint8_t { pending, ended, cancelled };
 
-  virtual void send(Port& port, const scheduler::TrailPtr& trail) = 0;
+  virtual void send(Port& port, const scheduler::EventContextPtr& event_context) = 0;
 
   // False if it was not pending.
   bool end(State state) {
@@ -47,23 +47,23 @@ class Appointment : public scheduler::Alarm {
     return state_.compare_exchange_strong(expected, state);
   }
 
-  Beat beat_;
+  TimerTiming beat_;
   std::atomic<State> state_{State::pending};
   std::atomic<std::uint64_t> skipped_{0};
-  std::weak_ptr<scheduler::Trail> last_tick_;
+  std::weak_ptr<scheduler::EventContextBase> last_tick_;
 };
 
 template <class T>
-class AppointmentFor final : public Appointment {
+class TimerEntryFor final : public TimerEntry {
  public:
-  AppointmentFor(Beat beat, T event) : Appointment{beat}, event_{std::move(event)} {}
+  TimerEntryFor(TimerTiming beat, T event) : TimerEntry{beat}, event_{std::move(event)} {}
 
  private:
-  void send(Port& port, const scheduler::TrailPtr& trail) override {
+  void send(Port& port, const scheduler::EventContextPtr& event_context) override {
     if (!repeats()) {
       port.send<T>(std::move(event_));
     } else if constexpr (is_copyable<T>()) {
-      port.send_traced<T>(T(event_), trail);
+      port.send_traced<T>(T(event_), event_context);
     }
   }
 
@@ -79,16 +79,16 @@ class Schedule {
   static std::unique_ptr<Handler> source_of(std::shared_ptr<Schedule> schedule);
 
   // False once closed.
-  bool add(const std::shared_ptr<Appointment>& appointment);
-  bool cancel(const std::shared_ptr<Appointment>& appointment);
+  bool add(const std::shared_ptr<TimerEntry>& entry);
+  bool cancel(const std::shared_ptr<TimerEntry>& entry);
   void close();
 
  private:
   class Source;
 
-  void run(Lane& lane);
-  void fire(const std::shared_ptr<Appointment>& appointment, Port& port);
-  void tick(const std::shared_ptr<Appointment>& appointment, Port& port);
+  void run(WorkerContext& context);
+  void fire(const std::shared_ptr<TimerEntry>& entry, Port& port);
+  void tick(const std::shared_ptr<TimerEntry>& entry, Port& port);
   void begin_stop();
   std::size_t cancel_the_rest();
   void discard();
@@ -97,9 +97,9 @@ class Schedule {
   std::atomic<std::uint64_t> skipped_{0};
   std::atomic<std::uint64_t> cancelled_{0};
 
-  std::mutex mutex_;                                 // Taken before the clock's.
-  std::set<std::shared_ptr<Appointment>> periodic_;  // Those that will tick again.
-  std::atomic<bool> stopping_{false};                // Written under the lock.
+  std::mutex mutex_;                                // Taken before the clock's.
+  std::set<std::shared_ptr<TimerEntry>> periodic_;  // Those that will tick again.
+  std::atomic<bool> stopping_{false};               // Written under the lock.
   bool shut_ = false;  // The timers that are left have been counted as cancelled.
 };
 

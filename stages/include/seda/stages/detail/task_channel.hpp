@@ -13,11 +13,12 @@
 namespace seda::detail {
 
 // The ways into an Executor. Thread-safe, and may outlive it.
-class TaskDoor {
+class TaskChannel {
  public:
   static constexpr std::size_t overdraft = 1'000'000;
 
-  TaskDoor(std::shared_ptr<Door> door, bool sheds) : door_{std::move(door)}, sheds_{sheds} {}
+  TaskChannel(std::shared_ptr<InputChannel> channel, bool sheds)
+      : channel_{std::move(channel)}, sheds_{sheds} {}
 
   // Whether a full queue turns tasks away, and so never makes a sender wait.
   [[nodiscard]] bool sheds() const { return sheds_; }
@@ -35,7 +36,7 @@ class TaskDoor {
   void add_promised_work(int change);
   bool wait_idle(Duration patience);
 
-  void close() { door_->close(); }
+  void close() { channel_->close(); }
 
   // Returns what an earlier call made, or else `make()`. It is the first member to be destroyed.
   void* companion(std::shared_ptr<void> (*make)());
@@ -43,7 +44,7 @@ class TaskDoor {
  private:
   SendStatus send_from_worker(Task& task, const std::shared_ptr<Request>& request);
 
-  const std::shared_ptr<Door> door_;
+  const std::shared_ptr<InputChannel> channel_;
   const bool sheds_;
 
   scheduler::YieldingLock side_mutex_;

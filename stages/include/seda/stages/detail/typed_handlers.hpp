@@ -16,7 +16,7 @@
 namespace seda::detail {
 
 struct NoEmit {
-  explicit NoEmit(Lane& /*lane*/, bool /*guarded*/ = false) {}
+  explicit NoEmit(WorkerContext& /*context*/, bool /*guarded*/ = false) {}
 };
 
 // Makes `handler.flush(...)` look like a call with an event, so that the same rules apply to it.
@@ -43,18 +43,18 @@ class FunctionHandler : public Handler {
   template <class Make>
   FunctionHandler(HandlerTraits traits, Make make) : Handler{traits}, function_(make()) {}
 
-  void flush([[maybe_unused]] Lane& lane) final {
+  void flush([[maybe_unused]] WorkerContext& context) final {
     static_assert(
         Flush::valid || !requires { &Unwrapped<Function>::flush; },
         "seda: flush takes (), (stop_token), (emit) or (emit, stop_token)");
     if constexpr (Flush::valid) {
-      Emitting emit{lane};
+      Emitting emit{context};
       Flusher flusher;
       Unwrapped<Function>& function = function_;
       deliver(
           emit,
           [&]() -> decltype(auto) {
-            return Flush::invoke(flusher, function, emit, lane.stop_token());
+            return Flush::invoke(flusher, function, emit, context.stop_token());
           },
           Always{});
     }
@@ -134,10 +134,10 @@ class EventHandler final : public FunctionHandler<Out, Function> {
   template <class Make>
   explicit EventHandler(Make make) : Base{known_traits, make} {}
 
-  void run(Lane& lane) override {
-    typename Base::Emitting emit{lane};
-    scheduler::Claim& claim = lane.claim();
-    const std::stop_token& stop = lane.event_token(false);
+  void run(WorkerContext& context) override {
+    typename Base::Emitting emit{context};
+    scheduler::Claim& claim = context.claim();
+    const std::stop_token& stop = context.event_token(false);
     In* const events = claim.events<In>();
     std::int64_t index = claim.current();
     do {
@@ -147,18 +147,18 @@ class EventHandler final : public FunctionHandler<Out, Function> {
       try {
         this->call(events[index], emit, stop);
       } catch (...) {
-        lane.fail(survives ? events + index : nullptr, std::current_exception());
+        context.fail(survives ? events + index : nullptr, std::current_exception());
       }
       std::destroy_at(events + index);
     } while (claim.begin(++index));
   }
 
-  bool run_guarded(Lane& lane) override {
-    typename Base::Emitting emit{lane, Call::takes_emit};
-    scheduler::Claim& claim = lane.claim();
-    Attempt& attempt = lane.attempt();
+  bool run_guarded(WorkerContext& context) override {
+    typename Base::Emitting emit{context, Call::takes_emit};
+    scheduler::Claim& claim = context.claim();
+    Attempt& attempt = context.attempt();
     In* const events = claim.events<In>();
-    const std::stop_token& stop = lane.event_token(true);
+    const std::stop_token& stop = context.event_token(true);
     attempt.begin_run();
     for (std::int64_t index = claim.current();;) {
       In* const kept = survives || gets_copy ? events + index : nullptr;
@@ -167,10 +167,10 @@ class EventHandler final : public FunctionHandler<Out, Function> {
       try {
         std::conditional_t<gets_copy, In, In&> event = events[index];
         if (!this->call(event, emit, stop, [&] { return attempt.leave(index); })) [[unlikely]] {
-          still_ours = lane.fail_attempt(kept, nullptr);
+          still_ours = context.fail_attempt(kept, nullptr);
         }
       } catch (...) {
-        still_ours = lane.fail_attempt(kept, std::current_exception());
+        still_ours = context.fail_attempt(kept, std::current_exception());
       }
       std::destroy_at(events + index);
       if (!still_ours || !claim.begin(++index)) {
@@ -193,15 +193,15 @@ class BatchHandler final : public FunctionHandler<Out, Function> {
   template <class Make>
   explicit BatchHandler(Make make) : Base{known_traits, [&] { return make().function; }} {}
 
-  void run(Lane& lane) override { handle(lane, false); }
-  bool run_guarded(Lane& lane) override { return handle(lane, true); }
+  void run(WorkerContext& context) override { handle(context, false); }
+  bool run_guarded(WorkerContext& context) override { return handle(context, true); }
 
  private:
-  bool handle(Lane& lane, bool guarded) {
-    return run_batch(lane, type_, guarded, [&](BatchState& state) {
-      typename Base::Emitting emit{lane, guarded};
+  bool handle(WorkerContext& context, bool guarded) {
+    return run_batch(context, type_, guarded, [&](BatchState& state) {
+      typename Base::Emitting emit{context, guarded};
       Batch<In> batch{state};
-      this->call(batch, emit, lane.event_token(guarded));
+      this->call(batch, emit, context.event_token(guarded));
     });
   }
 
@@ -214,12 +214,12 @@ class SourceHandler final : public Handler {
  public:
   explicit SourceHandler(Function function) : function_{std::move(function)} {}
 
-  void run(Lane& lane) override {
+  void run(WorkerContext& context) override {
     if constexpr (std::is_void_v<T>) {
-      function_(lane.stop_token());
-    } else if constexpr (SourceEmit<T> emit{lane};
+      function_(context.stop_token());
+    } else if constexpr (SourceEmit<T> emit{context};
                          std::is_invocable_v<Function&, SourceEmit<T>&, std::stop_token>) {
-      function_(emit, lane.stop_token());
+      function_(emit, context.stop_token());
     } else {
       function_(emit);
     }

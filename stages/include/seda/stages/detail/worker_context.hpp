@@ -14,10 +14,10 @@
 
 namespace seda::detail {
 
-class Lane;
+class WorkerContext;
 
 // How an event went wrong in a handler.
-struct Mishap {
+struct HandlerError {
   std::exception_ptr error{};
   std::string reason{};  // If nothing was thrown.
   bool timed_out = false;
@@ -27,20 +27,22 @@ struct Mishap {
 };
 
 // Decides what becomes of the events that a stage's code cannot handle. Thread-safe.
-class Referee {
+class FailureSink {
  public:
   // Ends the claim's current event, or for a source, one that is in no claim. `event` may be moved
   // from, and is null if the handler has consumed it.
-  virtual void fail(Lane& lane, void* event, Mishap mishap) noexcept = 0;
+  virtual void fail(WorkerContext& context, void* event, HandlerError error) noexcept = 0;
   virtual void log(std::string_view message) = 0;
   [[nodiscard]] virtual Duration timeout() const { return no_timeout; }
 
-  // Asked before the handler gets an event with a trail. If the handler must not get it, the answer
-  // is the mishap with which it must end.
-  virtual std::optional<Mishap> screen(Tracker& /*tracker*/) { return std::nullopt; }
+  // Asked before the handler gets an event with an event context. If the handler must not get it,
+  // the answer is the error with which it must end.
+  virtual std::optional<HandlerError> screen(EventContext& /*event_context*/) {
+    return std::nullopt;
+  }
 
   // For a source. See SourceEmit.
-  virtual void issue(const scheduler::TrailPtr& /*receipt*/) {}
+  virtual void issue(const scheduler::EventContextPtr& /*receipt*/) {}
   virtual void close() {}
   virtual void skip(std::uint64_t /*count*/) {}
   virtual void error(std::string_view /*text*/) {}
@@ -50,31 +52,31 @@ class Referee {
   virtual std::size_t backlog() { return 0; }
 
  protected:
-  Referee() = default;
-  Referee(const Referee&) = default;
-  Referee& operator=(const Referee&) = default;
-  ~Referee() = default;
+  FailureSink() = default;
+  FailureSink(const FailureSink&) = default;
+  FailureSink& operator=(const FailureSink&) = default;
+  ~FailureSink() = default;
 };
 
 // What one thread needs in order to run a stage's code. One thread at a time uses it.
-class Lane {
+class WorkerContext {
  public:
-  Lane(Referee& referee, std::deque<Output>& outputs, scheduler::Stopwatch& blocked,
-       std::stop_token stop)
+  WorkerContext(FailureSink& failure_sink, std::deque<Output>& outputs,
+                scheduler::Stopwatch& blocked, std::stop_token stop)
       : claim_{&blocked, [this] { return emitter_.empty(); }},
         attempt_{stop},
         emitter_{outputs, blocked},
         stop_{std::move(stop)},
-        referee_{referee},
+        failure_sink_{failure_sink},
         blocked_{blocked} {}
 
   scheduler::Claim& claim() { return claim_; }
-  Referee& referee() { return referee_; }
+  FailureSink& failure_sink() { return failure_sink_; }
   Attempt& attempt() { return attempt_; }
   Emitter& emitter() { return emitter_; }
   scheduler::Stopwatch& blocked() { return blocked_; }
   [[nodiscard]] const std::stop_token& stop_token() const { return stop_; }
-  void log(std::string_view message) { referee_.log(message); }
+  void log(std::string_view message) { failure_sink_.log(message); }
 
   // The token for a call of the handler. It is the lent one, unless that is null.
   [[nodiscard]] const std::stop_token& event_token(bool guarded) const {
@@ -85,9 +87,11 @@ class Lane {
   }
   void lend_token(const std::stop_token* token) { lent_ = token; }
 
-  // See Referee::fail.
+  // See FailureSink::fail.
   void fail(void* event, const std::exception_ptr& error) noexcept;
-  void fail(void* event, Mishap mishap) noexcept { referee_.fail(*this, event, std::move(mishap)); }
+  void fail(void* event, HandlerError error) noexcept {
+    failure_sink_.fail(*this, event, std::move(error));
+  }
 
   // The same for an attempt that has thrown or expired. False if an heir has ended the whole run.
   [[gnu::cold]] bool fail_attempt(void* event, const std::exception_ptr& error) noexcept;
@@ -98,7 +102,7 @@ class Lane {
   Emitter emitter_;
   std::stop_token stop_;
   const std::stop_token* lent_ = nullptr;
-  Referee& referee_;
+  FailureSink& failure_sink_;
   scheduler::Stopwatch& blocked_;
 };
 
