@@ -1,5 +1,5 @@
 stages:
-  log: {type: read, path: input}
+  log: {type: read, path: "${INPUT:-input}"}
   parse:
     type: parse
     inputs: [log]

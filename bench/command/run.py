@@ -96,12 +96,13 @@ def gzip(seda: str, folder: Path) -> None:
     show("1,000,000 lines", (folder / "input").stat().st_size / 1e6, "MB")
     subprocess.run(["gzip", "input"], cwd=folder, check=True)
     show("compressed", (folder / "input.gz").stat().st_size / 1e6, "MB")
-    run = [seda, "run", "--quiet", str(HERE / "gzip.yaml")]
-    piped, ours = race({
-        "zcat piped into seda": ["sh", "-c", 'zcat input.gz | INPUT=- "$@"', "sh", *run],
-        "seda": ["env", "INPUT=input.gz", *run]}, folder)
-    ratio = piped.seconds / ours.seconds
-    show("seda / zcat piped into seda", ratio, "x", ">= 1.2", ratio >= 1.2)
+    for job in ["logs", "copy"]:
+        run = [seda, "run", "--quiet", str(HERE / f"{job}.yaml")]
+        piped, ours = race({
+            "zcat piped into seda": ["sh", "-c", 'zcat input.gz | INPUT=- "$@"', "sh", *run],
+            "seda": ["env", "INPUT=input.gz", *run]}, folder)
+        ratio = piped.seconds / ours.seconds
+        show(f"{job}: seda / zcat piped into seda", ratio, "x", ">= 1.2", ratio >= 1.2)
 
 
 def follow(seda: str, folder: Path) -> None:
