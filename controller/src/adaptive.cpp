@@ -15,15 +15,16 @@ using controller::KneeSearch;
 using controller::Load;
 using controller::Measurement;
 
-// The factor of a search's first step: in a small pool, in a large one, and just to check.
+// The factor by which a search first changes the size: in a small pool, in a large pool, and in a
+// periodic probe.
 constexpr double opening_stride = 4;
 constexpr double change_stride = 2;
 constexpr double probe_stride = 1.25;
 
-// Up to this size, a mistake costs little, and few events are there to judge by.
+// Up to this size, a mistake costs little, and there are few events to judge by.
 constexpr std::size_t small_pool = 8;
 
-// The time between probes doubles from the first to the second, while they find nothing new.
+// While probes find nothing new, the time between them doubles, up to the longest.
 constexpr double first_probe_seconds = 2;
 constexpr double longest_probe_seconds = 16;
 
@@ -33,13 +34,13 @@ std::size_t bounded(double workers, const Sample& sample) {
                                              static_cast<double>(sample.max_workers)));
 }
 
-// Tries rules in order of urgency. Only the last needs experiments, which are KneeSearch's.
+// Tries its rules in order of urgency. Only the last rule experiments, through a KneeSearch.
 class Adaptive final : public Controller {
  public:
   explicit Adaptive(unsigned seed) : random_{seed} {}
 
   Decision decide(const Sample& sample) override {
-    if (sample.workers != workers_) {  // Threads retired, or could not be had.
+    if (sample.workers != workers_) {  // Threads have retired, or could not be started.
       forget(sample.workers);
     }
     load_.add(sample);
@@ -82,8 +83,8 @@ class Adaptive final : public Controller {
     return Decision{bounded(limit, sample), "its share of the CPU cannot run more workers"};
   }
 
-  // Workers that were shed still have to end their runs. While they crowd the CPU they also queue
-  // for every lock, which looks like blocking.
+  // Holds the size while workers that were shed end their runs. Until then they crowd the CPU and
+  // queue for every lock, which would be mistaken for blocking.
   std::optional<Decision> await_surplus(const Sample& sample) {
     shedding_ =
         shedding_ && since_resize_ < 1 && sample.time.busy() > 1.25 * sample.worker_seconds();
@@ -106,9 +107,10 @@ class Adaptive final : public Controller {
     return std::nullopt;
   }
 
-  // Nothing ends: the events are long, or hang, or wait for one another. The pool doubles each time
-  // that the silence does, and more slowly once it is large, since nothing has shown that it helps.
-  // One worker beyond the CPU limit gets past a handler that spins for ever.
+  // Grows the pool during a silence, a time in which no event ends. The events may be long, or
+  // hang, or wait for one another. The pool doubles each time that the silence doubles, and more
+  // slowly once the pool is large, since nothing has shown that growth helps. One worker is allowed
+  // beyond the CPU limit, to get past a handler that spins for ever.
   std::optional<Decision> break_silence(const Sample& sample) {
     const double silence = load_.silence();
     if (silence == 0) {
@@ -129,21 +131,23 @@ class Adaptive final : public Controller {
     if (wanted <= workers_) {
       return std::nullopt;
     }
-    if (waiting == step) {  // Else each waiting event has got a worker, and the next need not wait.
+    // After a smaller step every waiting event has a worker, and the next step need not be delayed.
+    if (waiting == step) {
       broken_silence_ = silence;
     }
     return Decision{wanted, "events are waiting, and none is finishing"};
   }
 
-  // Events in flight cost no threads, and the longer they take, the more of them a service can have
-  // at the same rate. So 200 are out after 0.1 s of silence, and 10,000 after 0.7 s.
+  // How many workers to add during a silence. In an async stage, events in flight cost no threads,
+  // and the longer they take, the more of them a service can hold at the same rate. So such a stage
+  // has 200 events in flight after 0.1 s of silence, and 10,000 after 0.7 s.
   [[nodiscard]] std::size_t step_in_silence(const Sample& sample) const {
-    constexpr double flights_per_second_squared = 20'000;
+    constexpr double growth_per_second_squared = 20'000;
     if (workers_ > small_pool && load_.slowed()) {
       return 1;
     }
-    const double flights = flights_per_second_squared * load_.silence() * load_.silence();
-    return sample.async ? std::max(bounded(flights, sample), workers_) - workers_ : workers_;
+    const double in_flight = growth_per_second_squared * load_.silence() * load_.silence();
+    return sample.async ? std::max(bounded(in_flight, sample), workers_) - workers_ : workers_;
   }
 
   [[nodiscard]] bool is_saturated(const Sample& sample) const {
@@ -151,8 +155,8 @@ class Adaptive final : public Controller {
            (sample.time.busy() >= 0.8 * sample.worker_seconds() || sample.in_flight >= workers_);
   }
 
-  // The size stays, since parked workers cost nothing and retire by themselves. But what was learnt
-  // under load goes stale.
+  // For a stage that is not saturated. The size stays, since parked workers cost nothing and retire
+  // by themselves. But what the search learnt under load goes stale, and is dropped after a while.
   void relax(const Sample& sample) {
     unsaturated_seconds_ += sample.interval;
     if (unsaturated_seconds_ > std::max(1.0, 5 * load_.usual_duration())) {
@@ -181,9 +185,9 @@ class Adaptive final : public Controller {
   Decision step(KneeSearch& search, const Sample& sample) {
     const double limit = std::min(load_.cpu_limit(sample), static_cast<double>(sample.max_workers));
     const double demand = load_.demand(sample);
-    // Fewer workers are tried only where there may be too many: not in a pool that is catching up.
+    // Smaller sizes are tried only if the pool may be too large, and not while it is catching up.
     const bool cpu_bound = load_.cpu_limit(sample) <= sample.cores + 1 || load_.fills_cores(sample);
-    // With no sign of crowding, that can wait for a probe, whose step is small.
+    // Unless handlers have slowed down, smaller sizes are left to a probe, whose step is small.
     const bool may_be_crowded = demand >= limit && !cpu_bound && (load_.slowed() || probing_);
     const bool look_below = search.found_knee() || may_be_crowded;
     const auto trial = search.next({sample.min_workers, bounded(std::min(limit, demand), sample),
@@ -234,7 +238,8 @@ class Adaptive final : public Controller {
     return workers_ <= small_pool ? opening_stride : change_stride;
   }
 
-  // The jitter keeps stages, and copies of a program, from probing a shared service in step.
+  // Starts a new search. The jitter keeps stages, and copies of a program, from probing a shared
+  // service at the same time.
   void restart(double stride) {
     search_.emplace(workers_, stride);
     probing_ = stride == probe_stride;

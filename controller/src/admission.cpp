@@ -8,8 +8,9 @@ namespace seda::controller {
 
 std::optional<double> Admission::limit(const Sample& sample, double most_per_second) {
   const auto workers = static_cast<double>(sample.workers);
-  // It forgets by events and not by time, so that it suits any speed and survives an idle spell.
-  // But it remembers a fair part of the target, lest one bad moment turn events away.
+  // The averages fade by events and not by time, so that they suit any speed and survive an idle
+  // spell. But they span at least a quarter of the target, so that one bad moment turns no events
+  // away.
   const double by_events = sample.ended() / std::max(20.0, 4 * workers);
   const Fading fading{std::min(by_events, 4 * sample.interval / target_), 1};
   fading.add(ended_, sample.ended());

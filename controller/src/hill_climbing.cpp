@@ -14,7 +14,8 @@ namespace {
 constexpr std::size_t wave_period = 4;  // In readings.
 constexpr std::size_t history_length = 8 * wave_period;
 constexpr double tallest_wave = 20;
-constexpr double bias = 0.15;  // The gain in throughput, for a gain in threads, that breaks even.
+// More threads break even when throughput grows by this fraction of the growth in threads.
+constexpr double bias = 0.15;
 constexpr double wanted_signal_to_noise = 3;
 constexpr double fastest_climb = 4;  // In threads a second.
 constexpr double longest_step = 20;
@@ -44,7 +45,8 @@ class HillClimbing final : public Controller {
     }
     seconds_ += sample.interval;
     ended_ += sample.ended();
-    // Each worker may be in the middle of an event, so a count is good only if it dwarfs them.
+    // Each worker may be in the middle of an event, so the count of ended events is accurate only
+    // if it is much larger than the number of workers.
     if (seconds_ < reading_seconds_ || workers - 1 >= largest_counting_error * ended_) {
       return {sample.workers};
     }
@@ -62,7 +64,8 @@ class HillClimbing final : public Controller {
   }
 
  private:
-  // The amplitude and phase of a series at `cycles` over its last `length` readings, over its mean.
+  // The Fourier component of `series` that has `cycles` periods in the last `length` readings,
+  // relative to the mean of the series.
   [[nodiscard]] std::complex<double> component(double Reading::* series, std::size_t length,
                                                std::size_t cycles) const {
     const double turn =
@@ -77,7 +80,8 @@ class HillClimbing final : public Controller {
     return sum / total;
   }
 
-  // From -1 to 1, and nearer to 0 the more the neighbouring frequencies drown the wave.
+  // How the throughput responds to the wave in the size, from -1 to 1. Noise at the neighbouring
+  // frequencies moves the result towards 0.
   double measure_slope() {
     const std::size_t cycles = history_.size() / wave_period;
     if (cycles < 2) {

@@ -78,7 +78,8 @@ std::optional<std::size_t> KneeSearch::next(Bounds bounds) {
     return std::nullopt;
   }
   tolerance_ = tolerance_for(ratio(*chosen, best->first));
-  // A rough figure may be the best only by luck, so it is made as good as its rival's will be.
+  // A roughly measured size may be the best only by luck. Unless the search is still growing the
+  // pool, the best size is first measured as precisely as the chosen size will be.
   if ((*chosen > best->first && !found_knee()) || best->second.good_to(tolerance_)) {
     trial_ = *chosen;
   }
@@ -115,7 +116,8 @@ std::optional<std::size_t> KneeSearch::narrow(Point best) const {
   if (best != points_.begin() && elasticity(*std::prev(best), *best) < 0.9) {
     below = std::prev(best)->first;
   }
-  // Where it has done so up to here and is level by the next size, try where the two lines meet.
+  // If throughput grew in step up to this size and is flat by the next, try the size at which the
+  // rising line meets the flat one.
   if (best != points_.begin() && below == size && above > size) {
     const double gain = std::exp(log_throughput(*std::next(best)) - log_throughput(*best));
     const std::size_t corner = scaled(size, gain);

@@ -10,16 +10,16 @@ namespace seda::controller {
 
 // Finds the pool size past which more workers no longer pay.
 //
-// It compares sizes by throughput, less a small price for each doubling of the threads. It strides
-// outwards from the best size until a worse one lies on each side, then halves the wider gap. Sizes
-// that are far apart are measured only roughly, and close ones with care.
+// Sizes are compared by throughput, less a small price for each doubling of the threads. The search
+// steps outwards from the best size until a worse size lies on each side, and then halves the wider
+// gap. Sizes that are far apart are measured only roughly, and close ones precisely.
 class KneeSearch {
  public:
   struct Bounds {
     std::size_t least;
     std::size_t most;
-    bool look_below;  // Whether it is worth trying sizes below all that were tried.
-    bool below_first;
+    bool look_below;   // Whether it is worth trying sizes below all that were tried.
+    bool below_first;  // Whether to try smaller sizes before larger ones.
   };
 
   // `first_stride` is the factor by which the first trial differs from `start`.

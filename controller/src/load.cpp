@@ -16,8 +16,9 @@ constexpr double headroom = 1.5;
 constexpr double catch_up_seconds = 0.05;
 constexpr double unlimited = std::numeric_limits<double>::infinity();
 
-// Time spent waiting for a CPU is left out, or growth would feed itself. The sleeping part gets a
-// margin, since workers do not take their turns on the CPU evenly, least of all when they are few.
+// How many workers the stage's cores can keep running, given the handler's mix of CPU time and
+// sleep. Time spent waiting for a CPU is left out, or each growth would call for more. The sleeping
+// workers get a margin, since workers do not take turns on the CPU evenly, least of all when few.
 double workers_runnable(const WorkerTime& time, const Sample& sample) {
   if (time.on_cpu <= 0) {
     return time.awaiting_cpu > time.blocked ? static_cast<double>(sample.workers) : unlimited;
@@ -81,7 +82,7 @@ double Load::demand(const Sample& sample) const {
                            backlog + static_cast<double>(sample.in_flight)));
 }
 
-// The latest figures are noisy, so they count only where they differ beyond doubt.
+// The latest mix is noisy, so it is used only if it gives a far lower limit than the steady mix.
 double Load::cpu_limit(const Sample& sample) const {
   const double steady = workers_runnable(steady_mix_, sample);
   const double latest = workers_runnable(latest_mix_, sample);

@@ -4,12 +4,12 @@
 
 namespace seda::controller {
 
-// A stage's recent past, smoothed, and what follows from it without any trial.
+// Smooths a stage's recent samples, and estimates what can be known without trying other sizes.
 class Load {
  public:
   void add(const Sample& sample);
 
-  // Drops what it knows of how much CPU the handler needs.
+  // Forgets the handler's mix of CPU time and sleep.
   void forget_mix() { steady_mix_ = latest_mix_ = {}; }
 
   // The share of the workers' time that they spend blocked downstream.
@@ -24,7 +24,7 @@ class Load {
   // The workers that the stage's share of the CPU can keep running.
   [[nodiscard]] double cpu_limit(const Sample& sample) const;
 
-  // Whether it uses all of that share.
+  // Whether the stage uses nearly all of its share of the CPU.
   [[nodiscard]] bool fills_cores(const Sample& sample) const {
     return time_.on_cpu > 0.85 * sample.cores * seconds_;
   }
@@ -50,8 +50,8 @@ class Load {
   double offered_ = 0;
   WorkerTime time_;
 
-  // The handler's mix of CPU time and sleep. The first spans enough events to be free of their
-  // noise. The second fades fast, since a turn to burning CPU must be met at once.
+  // The handler's mix of CPU time and sleep. `steady_mix_` spans enough events to smooth out their
+  // noise. `latest_mix_` fades fast, since a handler that starts to burn CPU needs a quick answer.
   WorkerTime steady_mix_;
   WorkerTime latest_mix_;
 

@@ -10,8 +10,9 @@ void Measurement::add(const Sample& sample) {
   seconds_ += sample.interval;
   completed_ += sample.completed;
   failed_ += sample.failed;
-  // A pool that is no larger than its share of the cores waits for a CPU because of others, and
-  // would only lose that share by shrinking. In a larger one the wait is its own doing, and counts.
+  // A pool within its share of the cores waits for a CPU only because of other threads, and would
+  // just lose its share by shrinking, so that wait is left out. A larger pool causes its own wait,
+  // so there the wait counts.
   const double busy = sample.time.service() + sample.time.awaiting_cpu;
   const bool within_share = workers_ <= sample.cores && busy > 0;
   const double counted = within_share ? sample.time.service() / busy : 1;
@@ -31,9 +32,9 @@ double Measurement::variation() const {
   return std::sqrt(std::max(0.0, (timings_.squares / timings_.events / (mean * mean)) - 1));
 }
 
-// Events that all take the same time end in waves, so counting them over a short window is far off,
-// while their durations are exact. For any others, durations mislead: the long ones have not ended
-// yet, and behind an unfair lock they may never.
+// Whether the events all take about the same time. Such events end in waves, so a count over a
+// short window is far off, while their durations are exact. For other events the durations mislead:
+// the long events have not ended yet, and behind an unfair lock they may never end.
 bool Measurement::regular() const {
   const double beyond_chance = std::min(0.2, 0.04 * (timings_.runs - 1));
   return variation() < beyond_chance && oldest_ * timings_.runs <= 1.5 * timings_.sum;
@@ -49,8 +50,8 @@ double Measurement::rate_per_worker() const {
 
 double Measurement::error() const {
   const double runs = std::max(timings_.runs, 1.0);
-  // Events that are inside together may be queueing for one thing. Their durations then look
-  // steadier than that thing is, and rise and fall together.
+  // Events that are in the handler together may be queueing for one resource. Their durations then
+  // rise and fall together, and look steadier than the resource is.
   const double together = std::min(variation() * std::sqrt(workers_), 1.0);
   // A few runs say little about how much they vary, so take them for more variable than they look.
   const double spread =

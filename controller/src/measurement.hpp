@@ -4,7 +4,7 @@
 
 namespace seda::controller {
 
-// What some samples, all taken at one pool size, say about that size.
+// Estimates the throughput at one pool size, from samples that were all taken at that size.
 class Measurement {
  public:
   void add(const Sample& sample);
@@ -12,8 +12,8 @@ class Measurement {
   [[nodiscard]] double seconds() const { return seconds_; }
   [[nodiscard]] double ended() const { return completed_ + failed_; }
 
-  // Successful events a second for each worker that is kept busy. Time spent idle or blocked
-  // downstream does not count against it, and fast failures do not count for it.
+  // Successful events per second for each worker that is kept busy. Time spent idle or blocked
+  // downstream does not lower the rate, and fast failures do not raise it.
   [[nodiscard]] double rate_per_worker() const;
 
   // The standard error of that rate, as a fraction of it.

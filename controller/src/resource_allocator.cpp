@@ -33,15 +33,15 @@ void ResourceAllocator::observe(std::size_t stage, const Sample& sample) {
   reserved_threads_ = reserved_threads_ - member.min_workers + sample.min_workers;
   member.min_workers = sample.min_workers;
 
-  // A pause is a wait for the CPU like any other.
+  // Time lost to the throttle counts as waiting for a CPU.
   member.paused = member.throttle ? std::max(0.0, sample.worker_seconds() - sample.time.busy()) : 0;
   Sample unpaused = sample;
   unpaused.time.awaiting_cpu += member.paused;
   member.account.add(unpaused);
   const double demand = member.account.demand();
-  member.hungry = sample.backlog > 0 && demand > 0.8 * static_cast<double>(sample.workers);
+  member.wants_more_cpu = sample.backlog > 0 && demand > 0.8 * static_cast<double>(sample.workers);
   core_claims_[stage].demand =
-      member.hungry ? std::max(demand, static_cast<double>(sample.max_workers)) : demand;
+      member.wants_more_cpu ? std::max(demand, static_cast<double>(sample.max_workers)) : demand;
 
   const std::size_t wanted =
       std::min(sample.max_workers, sample.workers * (sample.backlog > 0 ? 2 : 1));
@@ -60,10 +60,10 @@ void ResourceAllocator::divide() {
   thread_shares_ = {static_cast<double>(max_threads_ - std::min(reserved_threads_, max_threads_)),
                     thread_claims_};
   any_hedged_ = std::ranges::any_of(members_, &Member::hedged);
-  heaviest_in_want_ = 0;
+  top_unmet_weight_ = 0;
   for (const Claimant& claim : core_claims_) {
-    if (claim.weight > heaviest_in_want_ && claim.demand > 0.9 * core_shares_.share(claim)) {
-      heaviest_in_want_ = claim.weight;
+    if (claim.weight > top_unmet_weight_ && claim.demand > 0.9 * core_shares_.share(claim)) {
+      top_unmet_weight_ = claim.weight;
     }
   }
 }
@@ -72,17 +72,19 @@ void ResourceAllocator::apply(std::size_t stage, Sample& sample) {
   Member& member = members_[stage];
   const Claimant& claim = core_claims_[stage];
   const double cores = core_shares_.share(claim);
-  if (sample.async) {  // One of its threads runs no handler.
+  if (sample.async) {  // One thread of an async stage is its dispatcher, which runs no handler.
     sample.cores = std::min(cores_, static_cast<double>(sample.threads - 1));
     return;
   }
   sample.time.awaiting_cpu += member.paused;
-  // Between equal weights, equal numbers of threads let the kernel do the sharing. A stage pauses
-  // only to make room for a heavier one, and never if its user has chosen its minimum.
-  const bool pauses = member.account.overdrawn(sample, cores) && claim.weight < heaviest_in_want_ &&
+  // Stages of equal weight get equal numbers of threads, and the kernel shares the CPU among them.
+  // A stage is throttled only to make room for one of greater weight, and never if its minimum is
+  // above one worker.
+  const bool pauses = member.account.overdrawn(sample, cores) && claim.weight < top_unmet_weight_ &&
                       sample.backlog > 0 && sample.min_workers == 1;
   member.throttle = pauses ? std::optional{static_cast<std::size_t>(cores)} : std::nullopt;
-  // A thread cannot fill a whole core beside the others, so a share near a whole gets one more.
+  // Beside other threads, one thread cannot fill a whole core. So a share at or just under a whole
+  // number counts as one core more than that number.
   sample.cores = std::clamp(std::ceil(cores + 0.25), std::min(1.0, cores_), cores_);
 
   // A stage may take the threads that are free, but keeps only its share once others want them too.
@@ -90,16 +92,17 @@ void ResourceAllocator::apply(std::size_t stage, Sample& sample) {
   const std::size_t most = std::min(member.min_workers + share, member.threads + free_threads());
   sample.max_workers = std::max(sample.min_workers, std::min(sample.max_workers, most));
 
-  // Beside busy threads, the kernel now and then keeps a waking one waiting for a whole timer tick,
-  // and does so again when it has hurried to catch up. It seldom does that to two at once.
-  member.hedged = heaviest_in_want_ > 0 && member.account.worth_hedging() && sample.max_workers > 1;
+  // Beside busy threads, the kernel now and then keeps a waking thread waiting for a whole timer
+  // tick, and again after the thread has caught up. It seldom delays two threads at once, so a
+  // hedged stage wakes two.
+  member.hedged = top_unmet_weight_ > 0 && member.account.worth_hedging() && sample.max_workers > 1;
   sample.min_workers = std::max<std::size_t>(sample.min_workers, member.hedged ? 2 : 1);
 }
 
 Temper ResourceAllocator::temper(std::size_t stage) const {
   const Member& member = members_[stage];
   const Temper own = member.account.temper();
-  return own == Temper::backlogged && member.hungry && any_hedged_ ? Temper::hogging : own;
+  return own == Temper::backlogged && member.wants_more_cpu && any_hedged_ ? Temper::hogging : own;
 }
 
 std::size_t ResourceAllocator::grant(std::size_t stage, std::size_t workers) {

@@ -7,8 +7,8 @@
 
 namespace seda::controller {
 
-// Claims for less than their part of what is left are met in full. That leaves more for each of the
-// others, so it is repeated until no further claim is met.
+// A demand that is below its weighted part of what is left is met in full. Each demand that is met
+// leaves more for the others, so the loop repeats until no further demand is met.
 Division::Division(double total, std::span<const Claimant> claimants) {
   double per_weight = 0;
   for (double last = -1; per_weight > last;) {
@@ -43,7 +43,7 @@ void CpuAccount::add(const Sample& sample) {
   fading.follow(demand_, wanted / sample.interval);
   fading.follow(events_per_second_, sample.offered / sample.interval);
   fading.follow(backlogged_, waiting ? 1 : 0);
-  // A flood gains nothing from prompt wake-ups, and pays for each with a switch of threads.
+  // A stage with very many events gains nothing from prompt wake-ups, and pays a switch for each.
   light_ = demand_ < (light_ ? 0.9 : 0.6) && events_per_second_ < (light_ ? 50'000 : 25'000);
 }
 

@@ -100,7 +100,7 @@ void RecentVerdict::fade(double seconds) {
   fading.fade(offered_, ended_, service_, capacity_);
 }
 
-// A halt is a state, and is over at once. So it leaves no trace here.
+// A halting verdict must end as soon as the halt does, so its time is counted as keeping up.
 void RecentVerdict::add(const Sample& sample, Verdict verdict) {
   if (verdict == Verdict::idle) {
     add_pause(sample.interval);
@@ -117,7 +117,7 @@ void RecentVerdict::add(const Sample& sample, Verdict verdict) {
   capacity_ += sample.worker_seconds();
 }
 
-// A stage that runs out of work is keeping up, until that has lasted a while.
+// A stage that runs out of work counts as keeping up for a second, and then as idle.
 void RecentVerdict::add_pause(double seconds) {
   fade(seconds);
   pause_ += seconds;

@@ -1,7 +1,8 @@
-// Collecting from a sender, which stalls for good after its last event. Each event is handled, or
+// Collecting from a sender that stalls for good after its last event. Each event is handled, or
 // counted as abandoned if the intake is shut meanwhile, and none is read before it is written.
 // The supervisor helps only if a handler never returns, so otherwise no event waits for a tick.
-// To keep the search small, a stop and a stall are tried with one worker, and all else with two.
+// To keep the search small, a stop and a stalled handler are tried with one worker, and everything
+// else with two.
 //
 // BUG_ORDINARY_FENCE           The collector's fence orders only its own thread.
 // BUG_NO_LIGHT_FENCE           The compiler moves the sender's load before its store.
@@ -65,7 +66,7 @@ inline end_gathering() {
   unlock_intake()
 }
 
-// Intake::publish and Intake::plan_next
+// Intake::publish and Intake::set_gather_limit
 inline publish() {
   lock(intake_mutex);
   drain(written);
@@ -167,7 +168,7 @@ init {
   };
   timeout;
   if
-  :: stalled && !shut -> drain(filled); collect_gathered()  // Queue::tend, milliseconds later
+  :: stalled && !shut -> drain(filled); collect_gathered()  // Queue::free_stalled_events
   :: else -> assert(stalled || taken == entered)
   fi;
   assert(entered + abandoned == events)

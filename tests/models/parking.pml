@@ -1,10 +1,10 @@
-// Parking and waking: every event is handled with no later one to nudge the workers, and the end
-// of the input ends them all. That holds under any limit on workers, while a throttle is lifted,
-// and where one handler waits for the other, so that each event needs a worker of its own.
+// Parking and waking: every event is handled without a later event to wake the workers, and the
+// end of the input ends every worker. Both hold under any limit on workers, while a throttle is
+// being lifted, and where one handler waits for the other, so that each event needs its own worker.
 //
 // BUG_NO_SECOND_LOOK           A worker enlists and sleeps without looking at the queue again.
 // BUG_LOOKS_BEFORE_ENLISTING   It looks first and enlists second.
-// BUG_COUNT_IS_NOT_FENCED      A sender's count is a plain store, which its look can overtake.
+// BUG_COUNT_IS_NOT_FENCED      A sender's look at the workers can overtake its store of the count.
 // BUG_SILENT_RISE              Nobody is woken when the limit rises.
 // BUG_SLEEPS_AFTER_DISMISSAL   A worker can still go to sleep once the pool is dismissed.
 

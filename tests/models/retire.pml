@@ -81,7 +81,7 @@ inline serve(me) {
     enlist(me);  // Queue::park
     call_workers();
     do
-    :: skip ->  // The idle time is too long to matter.
+    :: skip ->  // The idle timeout does not expire.
 end_asleep:
       resume(me);
       break

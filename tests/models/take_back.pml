@@ -27,12 +27,12 @@ bool backlog_mutex;
 bool waiting[EVENTS] = true;
 byte completed;
 
-byte calls[EVENTS];  // Of the handler.
+byte calls[EVENTS];  // How often the handler was called for each event.
 byte stuck;
 
 #define min(a, b) ((a) < (b) -> (a) : (b))
 
-// Backlog::settle and Backlog::own
+// Backlog::update_progress and Backlog::own
 inline settle(w, progress) {
   atomic {
     more = min(progress - claims[w].owned, claims[w].unbegun);
@@ -163,7 +163,7 @@ inline take_back(w) {
   unlock(backlog_mutex)
 }
 
-// Queue::tend
+// Queue::free_stalled_events
 proctype supervisor() {
   byte ticks, seen, old;
   short more;

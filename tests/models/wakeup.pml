@@ -10,7 +10,7 @@
 mtype = { quiet, notified, sleeping };
 mtype state = quiet;
 bool in_kernel;
-byte news;  // What the waiter is to learn of.
+byte news;  // Counts the changes that the waiter must see.
 
 active [NOTIFIERS] proctype notifier() {
   mtype before;
@@ -27,7 +27,7 @@ active [NOTIFIERS] proctype notifier() {
   fi
 }
 
-// It is not bound to come, so it cannot make up for a lost notification.
+// A stray wake-up may never come, so it cannot make up for a lost notification.
 active proctype stray_wake_up() {
   if
   :: in_kernel = false

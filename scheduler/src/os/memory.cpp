@@ -14,7 +14,7 @@
 namespace seda::scheduler {
 namespace {
 
-// From a file of lines such as "MemTotal: 1024 kB". Zero if it is not there.
+// The value of `key`, in bytes, from a file of lines such as "MemTotal: 1024 kB". 0 if missing.
 double bytes_in(const std::filesystem::path& path, const std::string& key) {
   std::ifstream file{path};
   double kibibytes = 0;
@@ -40,7 +40,7 @@ bool memory_is_short(const std::filesystem::path& root) {
   if (available > 0 && available < bytes_in(root / "proc/meminfo", "MemTotal:") / 20) {
     return true;
   }
-  // The group's own count includes cached files, which the kernel can drop.
+  // The cgroup's own usage figure is not used: it includes cached files, which the kernel can drop.
   const double held = bytes_in(root / "proc/self/status", "RssAnon:");
   for (const auto& folder : cgroup_folders(root, "memory")) {
     for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {

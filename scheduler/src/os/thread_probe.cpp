@@ -36,7 +36,7 @@ Duration read_clock(clockid_t clock) {
   return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec};
 }
 
-// The number in a word of a text, or 0.
+// The number in the word of `text` at index `word`, or 0.
 std::int64_t number_at(std::string_view text, int word) {
   for (; word > 0; --word) {
     text.remove_prefix(std::min(text.find(' '), text.size() - 1) + 1);

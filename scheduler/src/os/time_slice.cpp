@@ -9,11 +9,12 @@
 namespace seda::scheduler {
 namespace {
 
-// Below every kernel's default, of which the least is 0.7 ms. A slice much shorter than that would
-// let each timer tick take the CPU from a thread in the middle of a short event.
+// Shorter than any kernel's default slice, which is at least 0.7 ms. A much shorter slice would let
+// each timer tick preempt a thread in the middle of a short event.
 constexpr std::uint64_t brief_slice_ns = 500'000;
 
-// A thread that is preempted while it holds a lock may wait this long for another.
+// No longer than this, since a thread that is preempted while it holds a lock may have to wait for
+// the whole slice of another thread.
 constexpr std::uint64_t patient_slice_ns = 30'000'000;
 
 // Zero is the kernel's default.

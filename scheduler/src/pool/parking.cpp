@@ -32,7 +32,7 @@ Wakeup* Parking::pop() {
 }
 
 void Parking::wake(std::int64_t runs) {
-  // The count bounds the loop: workers that resume meanwhile take runs that `runs` still includes.
+  // `left` bounds the loop, because `runs` goes stale: workers that resume meanwhile take runs.
   for (std::int64_t left = std::max<std::int64_t>(runs, 1); left > 0 && wants_another(runs);
        --left) {
     std::unique_lock lock{mutex_};

@@ -43,7 +43,8 @@ bool Pool::Thread::rest(std::int64_t handled, bool answered) {
   return !pool_.queue_.parking().dismissed();
 }
 
-// A wake-up would be half of the time that such a sender waits for each reply.
+// Stays awake for a sender that makes one request after another. Waking a worker would be half of
+// the time that such a sender waits for each reply.
 bool Pool::Thread::await_next_request(TimePoint since) {
   constexpr Duration brief = std::chrono::microseconds{60};
   constexpr std::int64_t a_few_rounds = 256;
@@ -144,7 +145,7 @@ void Pool::set_size(std::size_t size) {
   size_ = size;
   const bool may_retire = std::max(threads_.size(), size) > min_;
   if (!may_retire_.exchange(may_retire) && may_retire) {
-    queue_.parking().wake_all();  // Those that parked with no timer must now set one.
+    queue_.parking().wake_all();  // Threads that parked with no timer must now set one.
   }
   queue_.set_worker_limit(static_cast<std::int64_t>(std::min(size, throttle_.load())));
 }
@@ -156,8 +157,8 @@ std::size_t Pool::resize(std::size_t size) {
   }
   set_size(std::clamp(size, min_, max_));
   if (!add_threads(size_)) {
-    set_size(std::max(threads_.size(),
-                      min_));  // The caller sees the shortfall, and may ask again later.
+    // The caller sees the shortfall, and may ask again later.
+    set_size(std::max(threads_.size(), min_));
   }
   peak_ = std::max(peak_, size_);
   return size_;
@@ -181,7 +182,7 @@ void Pool::set_throttle(std::optional<std::size_t> workers) {
 
 bool Pool::retire(Wakeup& wakeup) {
   const std::scoped_lock lock{mutex_};
-  // One that is still starting may never work, and so cannot stand in for this one.
+  // A thread that is still starting may never work, so it cannot replace this one.
   const std::size_t needed = min_ + static_cast<std::size_t>(starting_.load());
   if (threads_.size() <= needed || !queue_.parking().withdraw(wakeup)) {
     return false;
@@ -200,7 +201,8 @@ void Pool::leave() {
   }
 }
 
-// A thread that has left is joined by the next to end, so that none waits for the pool's own end.
+// Each thread that has left the pool is joined by the next one to end, so that ended threads do not
+// pile up until join().
 void Pool::end_thread() {
   std::unique_lock lock{mutex_};
   const auto self = std::ranges::find(leaving_, std::this_thread::get_id(), &std::thread::get_id);

@@ -16,7 +16,7 @@ constexpr std::size_t silent_clocks_per_reading = 16;
 // Less time than this is not worth a system call.
 constexpr Duration worth_asking = std::chrono::milliseconds{2};
 
-constexpr Duration leisurely_gauging = std::chrono::milliseconds{500};
+constexpr Duration slow_gauging_period = std::chrono::milliseconds{500};
 
 thread_local TimeMeter::Member* member_of_this_thread = nullptr;
 
@@ -92,7 +92,8 @@ void TimeMeter::measure(Member& member, TimePoint now, bool ask_kernel) {
                                    : member.noted_cpu_.load(std::memory_order_relaxed));
 }
 
-// Nothing if the member has hardly been off the CPU.
+// Estimates what share of the member's time off the CPU was spent waiting for a CPU. Returns
+// nothing if the member has hardly been off the CPU.
 std::optional<TimeMeter::Evidence> TimeMeter::examine(Member& member, Duration interval,
                                                       double cpu_share) {
   const Member::Totals& now = member.read_;
@@ -107,8 +108,8 @@ std::optional<TimeMeter::Evidence> TimeMeter::examine(Member& member, Duration i
   const std::optional<Duration> run_queue = member.probe_.run_queue_time();
   const Duration credited = advance(member.run_queue_examined_, run_queue.value_or(Duration{}));
   if (!run_queue || (now.at - last.at) / 10 > interval || working <= cpu) {
-    // The totals are missing or tell of long ago. The chance that a thread is able to run is its
-    // share of time on a CPU and waiting for one.
+    // The kernel's totals are missing or too old, so use the thread's current state. The chance of
+    // finding a thread runnable is its share of time on a CPU or waiting for one.
     member.gauge_ = {};
     const double runnable = member.probe_.runnable() ? 1 : 0;
     return Evidence{(runnable - cpu_share) / (1 - cpu_share), true};
@@ -117,7 +118,7 @@ std::optional<TimeMeter::Evidence> TimeMeter::examine(Member& member, Duration i
   return Evidence{member.gauge_.share({working - cpu, credited, starved}), false};
 }
 
-// One thread is enough to tell that nothing has changed.
+// Updates `awaiting_share_` from a few threads, or from only one if that one shows no change.
 void TimeMeter::gauge_waits(Duration interval, double cpu_share) {
   double sum = 0;
   int examined = 0;
@@ -137,8 +138,8 @@ void TimeMeter::gauge_waits(Duration interval, double cpu_share) {
 
 TimeSplit TimeMeter::read(TimePoint now, bool closely) {
   const std::scoped_lock lock{mutex_};
-  // In a larger pool the threads note their own CPU time. Those that are in a long event cannot, so
-  // a few of them are asked about in turn.
+  // In a large pool, the CPU times come from the threads' own notes. A thread in a long event makes
+  // no notes, so the kernel is asked about a few such threads in turn.
   const std::size_t turns = 1 + (members_.size() / silent_clocks_per_reading);
   std::size_t turn = ++readings_;
   for (Member* member : members_) {
@@ -150,7 +151,7 @@ TimeSplit TimeMeter::read(TimePoint now, bool closely) {
   const Duration working = split.blocked;
   split.on_cpu = std::min(split.on_cpu, working);
   if (const Duration interval = now - gauged_at_;
-      working > Duration{} && (closely || interval >= leisurely_gauging)) {
+      working > Duration{} && (closely || interval >= slow_gauging_period)) {
     gauged_at_ = now;
     gauge_waits(interval, to_seconds(split.on_cpu) / to_seconds(working));
   }

@@ -23,7 +23,7 @@ void Arrivals::push(Run run) {
   entered_events_ += amount.events;
 }
 
-// It goes by the count, since a run may be in the FIFO a moment before it has been counted in.
+// Checks the count first, since a run is in the FIFO for a moment before push() has counted it.
 bool Arrivals::pull() {
   Run run = pulled_ < entered() ? fifo_.pop() : Run{};
   if (run.empty()) {
@@ -39,7 +39,7 @@ const Run* Arrivals::peek(std::int64_t most) {
     return nullptr;
   }
   // Events that were published one by one often lie side by side, and can leave as one run.
-  while (front_[0].size() < most && front_[0].amount().bytes < Run::plenty.bytes &&
+  while (front_[0].size() < most && front_[0].amount().bytes < Run::large_enough.bytes &&
          (front_.size() > 1 || pull()) && front_[0].absorb(front_[1])) {
     front_.erase(front_.begin() + 1);
   }

@@ -6,7 +6,7 @@
 namespace seda::scheduler {
 namespace {
 
-// Spares the locked instruction, and the readers' cache line, where nothing changes.
+// Stores only a changed value, which saves a locked instruction and keeps readers' caches valid.
 template <class T>
 void set(std::atomic<T>& variable, T value) {
   if (variable.load(std::memory_order_relaxed) != value) {
@@ -16,6 +16,7 @@ void set(std::atomic<T>& variable, T value) {
 
 }  // namespace
 
+// Updates the atomics that are read without the lock.
 void Backlog::publish() {
   const std::int64_t available = selector_->available();
   set(unavailable_, arrivals_.taken() - available);
@@ -29,25 +30,25 @@ std::int64_t Backlog::claimable() const {
   return refused || (batch_due() != never && !is_full_batch(events)) ? 0 : events;
 }
 
-bool Backlog::claim(Claim& claim, Wish wish) {
+bool Backlog::claim(Claim& claim, ClaimRequest wanted) {
   constexpr std::int64_t brief_run = 32;
   const Change change{*this};
   end(claim);
   const bool paused = pauses_ > 0 || (in_turn_ && !postponed_.empty());
-  if (frozen_ || (paused && !wish.despite_pauses) ||
-      (batching_ && !wish.hurried && batch_must_fill())) {
+  if (frozen_ || (paused && !wanted.despite_pauses) ||
+      (batching_ && !wanted.skip_batch_wait && batch_must_fill())) {
     return false;
   }
   set(batch_due_, never);
-  claim.made_ = Clock::now();
-  Run run = select(claim, {.most = wish.most, .brief = !batching_ && wish.most > brief_run});
+  claim.claimed_at_ = Clock::now();
+  Run run = select(claim, {.most = wanted.most, .brief = !batching_ && wanted.most > brief_run});
   if (run.empty()) {
     return false;
   }
   claim.defers_ = defers(run);
   open(claim, std::move(run));
   if (batching_) {
-    gather(claim, wish.most);
+    fill_batch(claim, wanted.most);
   } else {
     own(claim, 1);
   }
@@ -60,9 +61,10 @@ bool Backlog::is_full_batch(std::int64_t events) const {
   return events >= full.events || occupancy().bytes >= full.bytes;
 }
 
+// Whether the next batch must wait for more events. If so, sets the time at which it is due.
 bool Backlog::batch_must_fill() {
   const Run* oldest = selector_->available() > 0 ? selector_->oldest() : arrivals_.peek(1);
-  if (hurried_ || !batching_ || oldest == nullptr || oldest->attempts() > 0 ||
+  if (skip_batch_wait_ || !batching_ || oldest == nullptr || oldest->attempts() > 0 ||
       is_full_batch(entered() - arrivals_.taken() + selector_->available())) {
     return false;
   }
@@ -76,7 +78,7 @@ bool Backlog::batch_must_fill() {
 
 void Backlog::stop_filling_batches() {
   const std::scoped_lock lock{mutex_};
-  hurried_ = true;
+  skip_batch_wait_ = true;
   release_due_batch();
 }
 
@@ -85,8 +87,8 @@ void Backlog::begin_deferring() {
   deferring_from_ = deferring_from_.value_or(arrivals_.next_sequence());
 }
 
-// If a run was first claimed before the deferring began, other workers may have handled what came
-// after it. Where order counts, it must then be handled too.
+// If a run was first claimed before deferring began, other workers may have handled later events.
+// Where order matters, that run must then be handled too.
 bool Backlog::defers(const Run& run) const {
   return deferring_from_ &&
          (in_turn_ || !selector_->keeps_sequence() || run.sequence() >= *deferring_from_);
@@ -105,15 +107,15 @@ Run Backlog::select(Claim& claim, const Selector::Request& request) {
   const bool returned = has_returned();
   Run run = selector_->select(arrivals_, claim.holding_, request);
   if (!run.empty() && !returned && run.attempts() == 0) {
-    waits_.add(claim.made_ - run.accepted(), run.size());
+    waits_.add(claim.claimed_at_ - run.accepted(), run.size());
   }
   return run;
 }
 
 void Backlog::open(Claim& claim, Run run) {
   claim.clock_ = clock_;
-  claim.time_off_before_ = claim.time_off(claim.made_);
-  claim.place_ = claims_.size();
+  claim.excluded_before_ = claim.excluded_time(claim.claimed_at_);
+  claim.index_ = claims_.size();
   claims_.push_back(&claim);
   claim.backlog_ = this;
   claim.first_ = run.slot(0);
@@ -125,8 +127,9 @@ void Backlog::open(Claim& claim, Run run) {
 }
 
 // Makes the claim a batch: adds further runs to its first, and begins them all.
-void Backlog::gather(Claim& claim, std::int64_t most) {
-  // With no size to reach, it leaves the other runs to the other workers, if there are any.
+void Backlog::fill_batch(Claim& claim, std::int64_t most) {
+  // With no batch size to reach, a batch takes one run and leaves the rest to other workers, unless
+  // the stage has only one worker.
   const bool has_size = batching_ && batching_->full;
   const bool one_run = claim.holding_.flaw || !(has_size || in_turn_);
   std::int64_t bytes = 0;
@@ -137,10 +140,11 @@ void Backlog::gather(Claim& claim, std::int64_t most) {
     }
     claim.chunks_.push_back(run.chunk());
     bytes += run.amount().bytes;
-    const std::int64_t missing =
-        one_run || (!has_size && bytes >= Run::plenty.bytes) ? 0 : most - std::ssize(claim.batch_);
+    const std::int64_t missing = one_run || (!has_size && bytes >= Run::large_enough.bytes)
+                                     ? 0
+                                     : most - std::ssize(claim.batch_);
     Run next = missing > 0 ? select(claim, {.most = missing, .after = &run}) : Run{};
-    vacate(run.disown_front(run.size()));
+    free_room(run.disown_front(run.size()));
     run = std::move(next);
   }
   claim.kept_ = claim.owned_ = std::ssize(claim.batch_);
@@ -156,7 +160,7 @@ void Backlog::end(Claim& claim) {
     return;
   }
   update_progress(claim);
-  if (const double cost = to_seconds(claim.cost_); cost > 0) {  // Else no handler saw the run.
+  if (const double cost = to_seconds(claim.cost_); cost > 0) {  // 0 if no handler saw the run.
     const auto events = static_cast<double>(claim.kept_);
     costs_ = {costs_.events + events, costs_.sum + cost, costs_.squares + (cost * cost / events),
               costs_.runs + 1};
@@ -169,21 +173,21 @@ void Backlog::end(Claim& claim) {
   claim.backlog_ = nullptr;
   claim.unbegun_ = {};
   claim.chunks_.clear();
-  claims_[claim.place_] = claims_.back();
-  claims_[claim.place_]->place_ = claim.place_;
+  claims_[claim.index_] = claims_.back();
+  claims_[claim.index_]->index_ = claim.index_;
   claims_.pop_back();
 }
 
-// Makes the first `count` events of the claim the worker's for good.
+// Makes the first `count` events of the claim the worker's for good, and frees their room.
 void Backlog::own(Claim& claim, std::int64_t count) {
   const std::int64_t more = std::min(count - claim.owned_, claim.unbegun_.size());
   if (more > 0) {
     claim.owned_ += more;
-    vacate(claim.unbegun_.disown_front(more));
+    free_room(claim.unbegun_.disown_front(more));
   }
 }
 
-void Backlog::vacate(Amount amount) {
+void Backlog::free_room(Amount amount) {
   set(left_bytes_, left_bytes_.load(std::memory_order_relaxed) + amount.bytes);
   set(left_events_, left_events_.load(std::memory_order_relaxed) + amount.events);
 }
@@ -213,7 +217,7 @@ bool Backlog::take_back(TimePoint cutoff) {
   std::vector<Claim*> old;
   bool any_unbegun = false;
   for (Claim* claim : claims_) {
-    if (claim->made_ <= cutoff) {
+    if (claim->claimed_at_ <= cutoff) {
       old.push_back(claim);
       update_progress(*claim);
       if (!claim->unbegun_.empty()) {
@@ -223,7 +227,7 @@ bool Backlog::take_back(TimePoint cutoff) {
     }
   }
   if (any_unbegun) {
-    heavy_fence();  // Pairs with Claim::begin. From here, `begun_` is the truth.
+    heavy_fence();  // Pairs with Claim::begin. From here on, `begun_` is up to date.
   }
   for (Claim* claim : old) {
     if (!claim->unbegun_.empty()) {
@@ -234,7 +238,8 @@ bool Backlog::take_back(TimePoint cutoff) {
   return !old.empty();
 }
 
-// The worker must be unable to begin another event meanwhile.
+// Gives the claim's unbegun events back to the selector. The caller makes sure that the worker
+// cannot begin another event meanwhile.
 void Backlog::cut(Claim& claim) {
   claim.limit_.store(0, std::memory_order_relaxed);
   update_progress(claim);
@@ -244,7 +249,8 @@ void Backlog::cut(Claim& claim) {
   }
 }
 
-// A key's next event must not overtake what the stalled worker has emitted for it.
+// Releases the keys of a stalled claim, except the current event's. This waits until the worker's
+// output has left, or the output of a key's next event could overtake it.
 void Backlog::free_finished_keys(Claim& claim) {
   selector_->note_stall(claim.holding_);
   if (!batching_ && claim.holding_.keys.size() > 1 && claim.output_has_left_()) {
@@ -282,7 +288,7 @@ std::optional<std::int64_t> Backlog::oldest_returned() {
 
 Run Backlog::evict(std::int64_t most, Outcome outcome) {
   const Change change{*this};
-  return count_out(take_oldest(most), outcome);
+  return count_removed(take_oldest(most), outcome);
 }
 
 Run Backlog::take_oldest(std::int64_t most) {
@@ -291,23 +297,23 @@ Run Backlog::take_oldest(std::int64_t most) {
 
 Run Backlog::drop_oldest(std::int64_t most) {
   const Change change{*this};
-  return count_out(take_oldest_unawaited(most), Outcome::dropped);
+  return count_removed(take_oldest_unawaited(most), Outcome::dropped);
 }
 
 Run Backlog::defer_oldest(std::int64_t most) {
   const Change change{*this};
-  const Run* oldest = has_shelved() ? selector_->oldest() : arrivals_.peek(1);
+  const Run* oldest = has_passed_over() ? selector_->oldest() : arrivals_.peek(1);
   const std::int64_t count = deferring_from_ && oldest != nullptr ? oldest->defer_front(most) : 0;
-  return count > 0 ? count_out(take_oldest_unawaited(count), Outcome::deferred) : Run{};
+  return count > 0 ? count_removed(take_oldest_unawaited(count), Outcome::deferred) : Run{};
 }
 
 // Passes over the events for which an ordered stage may be waiting.
 Run Backlog::take_oldest_unawaited(std::int64_t most) {
-  return has_shelved() ? selector_->evict(most) : arrivals_.discard(most);
+  return has_passed_over() ? selector_->evict(most) : arrivals_.discard(most);
 }
 
-Run Backlog::count_out(Run run, Outcome outcome) {
-  vacate(run.amount());
+Run Backlog::count_removed(Run run, Outcome outcome) {
+  free_room(run.amount());
   const std::int64_t deferred = deferring_from_ && outcome == Outcome::abandoned ? run.defer() : 0;
   tally_.add(Outcome::deferred, deferred);
   tally_.add(outcome, run.size() - deferred);
@@ -328,7 +334,7 @@ void Backlog::write_off() {
     claim->accounted_ = claim->owned_;
   }
   const Amount waiting = occupancy();
-  vacate(waiting);
+  free_room(waiting);
   tally_.add(Outcome::abandoned, waiting.events);
   written_off_ += waiting.events;
 }

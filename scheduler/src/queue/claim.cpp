@@ -65,7 +65,7 @@ bool Claim::postpone(Run& event, TimePoint due) {
   backlog.cut(*this);
   ++accounted_;
   ++backlog.postponements_;
-  backlog.vacate(Amount{} - event.amount());
+  backlog.free_room(Amount{} - event.amount());
   event.set_sequence(slot(current()).sequence);
   const Tag tag = holding_.tags.empty() ? 0 : tags(current(), 1).front();
   backlog.selector_->add_postponed(tag, 1);

@@ -5,20 +5,20 @@
 namespace seda::scheduler {
 
 void FairShare::note_waiting(const Edge& edge) {
-  constexpr int fades = 2;
+  constexpr int ticks = 2;
   if (const auto known = std::ranges::find(rivals_, &edge, &Rival::edge); known != rivals_.end()) {
-    known->fades_left = fades;
+    known->ticks_left = ticks;
     return;
   }
   const auto last = std::ranges::min_element(rivals_, {}, &Rival::served);
-  rivals_.push_back({&edge, last != rivals_.end() ? last->served : 0, fades});
+  rivals_.push_back({&edge, last != rivals_.end() ? last->served : 0, ticks});
 }
 
-void FairShare::fade() {
+void FairShare::tick() {
   for (Rival& rival : rivals_) {
-    --rival.fades_left;
+    --rival.ticks_left;
   }
-  std::erase_if(rivals_, [](const Rival& rival) { return rival.fades_left == 0; });
+  std::erase_if(rivals_, [](const Rival& rival) { return rival.ticks_left == 0; });
 }
 
 void FairShare::note_served(const Edge& edge, std::int64_t events) {
@@ -36,13 +36,13 @@ std::int64_t FairShare::lead(const Edge& first, const Edge& second) const {
   return a != rivals_.end() && b != rivals_.end() ? a->served - b->served : 0;
 }
 
-std::int64_t FairShare::debt(const Edge& edge) const {
+std::int64_t FairShare::total_lead(const Edge& edge) const {
   const auto own = std::ranges::find(rivals_, &edge, &Rival::edge);
-  std::int64_t debt = 0;
+  std::int64_t total_lead = 0;
   for (auto rival = rivals_.begin(); own != rivals_.end() && rival != rivals_.end(); ++rival) {
-    debt += std::max<std::int64_t>(own->served - rival->served, 0);
+    total_lead += std::max<std::int64_t>(own->served - rival->served, 0);
   }
-  return debt;
+  return total_lead;
 }
 
 }  // namespace seda::scheduler

@@ -26,7 +26,7 @@ Intake::Intake(const QueueOptions& options, Backlog& backlog, Dispatch& dispatch
 
 // A queue holds at least two runs, so that senders and workers can overlap.
 Amount Intake::run_limit(const QueueOptions& options) {
-  return greatest(one_event, least(Run::plenty, capacity_of(options) / 2));
+  return greatest(one_event, least(Run::large_enough, capacity_of(options) / 2));
 }
 
 void Intake::attach(Outbox& outbox) {
@@ -50,7 +50,7 @@ void Intake::publish(Outbox& outbox, bool more_to_come) {
   seal(outbox);
   while (outbox.held_.load() && !shut_) {
     if (!run_was_full) {
-      plan_next(outbox, false);
+      set_gather_limit(outbox, false);
       return;
     }
     lock.unlock();
@@ -59,10 +59,10 @@ void Intake::publish(Outbox& outbox, bool more_to_come) {
     lock.lock();
   }
   std::vector<Run> shed = place(outbox, lock);
-  // The last worker enlists before it ends the gathering, under this lock. So while one is seen
-  // awake here, that is still to come, and will find whatever gathers from now on.
+  // The last worker to park enlists first, and then ends the gathering under this lock. So if a
+  // worker is awake now, end_gathering() is still to come, and will find whatever gathers.
   const bool workers_busy = dispatch_.parking().awake() > 0;
-  plan_next(outbox, more_to_come && workers_busy && may_gather_);
+  set_gather_limit(outbox, more_to_come && workers_busy && may_gather_);
   const bool open = !shut_;
   lock.unlock();
 
@@ -75,10 +75,10 @@ void Intake::publish(Outbox& outbox, bool more_to_come) {
   }
 }
 
-// Finds a place for the owner's pending events, and returns the events that had to go.
+// Admits the owner's pending events and applies `when_full`. Returns the events that were shed.
 std::vector<Run> Intake::place(Outbox& outbox, Lock& lock) {
-  admit_gathered();  // They came first, and their senders may never call again.
-  admit(outbox, kept_from(outbox));
+  admit_gathered();  // Those events came first, and their senders may never publish again.
+  admit(outbox, room_for_others(outbox));
   std::vector<Run> shed;
   if (!outbox.pending_.empty() && !shut_ && outbox.pace_ != Pace::unhurried) {
     switch (when_full_) {
@@ -97,10 +97,11 @@ void Intake::admit_waiting(Outbox& outbox, Lock& lock) {
   outbox.waiting_ = true;
   set_gathering(outbox, false);
   while (!shut_) {
-    // Join first and look second. A worker frees room first and looks at the line second.
+    // A sender joins the wait queue and then looks for room. A worker frees room and then looks at
+    // the wait queue. So at least one of them sees the other.
     wait_queue_.join(ticket, outbox.edge_, total(outbox.pending_));
     admit_gathered();
-    admit(outbox, kept_from(outbox, &ticket));
+    admit(outbox, room_for_others(outbox, &ticket));
     if (outbox.pending_.empty()) {
       break;
     }
@@ -125,7 +126,7 @@ void Intake::admit_evicting(Outbox& outbox, std::vector<Run>& evicted) {
   }
 }
 
-// Moves as many of the pending events into the backlog as fit beside `set_aside`.
+// Moves as many pending events into the backlog as fit, leaving `set_aside` free.
 void Intake::admit(Outbox& outbox, Amount set_aside) {
   if (shut_ || outbox.held_.load()) {
     return;
@@ -148,18 +149,18 @@ void Intake::admit(Outbox& outbox, Amount set_aside) {
     backlog_.push(std::move(*run));
   }
   outbox.pending_.erase(outbox.pending_.begin(), run);
-  stranded_ = stranded_ || !outbox.pending_.empty();
+  may_have_pending_ = may_have_pending_ || !outbox.pending_.empty();
 }
 
 std::int64_t Intake::count_fitting(const Run& run, Amount set_aside) {
   const Amount free = room_for(run.amount(), set_aside);
   return run.amount().fits_in(free)
              ? run.size()
-             : std::max<std::int64_t>(run.count_fitting(free), is_empty(free) ? 1 : 0);
+             : std::max<std::int64_t>(run.count_fitting(free), is_whole_capacity(free) ? 1 : 0);
 }
 
-Amount Intake::kept_from(const Outbox& outbox, const Ticket* ticket) const {
-  return wait_queue_.set_aside(outbox.edge_, ticket, backlog_.occupancy().events == 0);
+Amount Intake::room_for_others(const Outbox& outbox, const Ticket* ticket) const {
+  return wait_queue_.room_for_others(outbox.edge_, ticket, backlog_.occupancy().events == 0);
 }
 
 Amount Intake::room() const {
@@ -168,12 +169,12 @@ Amount Intake::room() const {
 }
 
 // Whether `free` is all the room that there can be, so that even an oversized event may come in.
-bool Intake::is_empty(Amount free) const {
+bool Intake::is_whole_capacity(Amount free) const {
   return free.events > 0 &&
          free.events + withheld_.load(std::memory_order_relaxed) >= capacity_.events;
 }
 
-// The room, made exact if `wanted` does not fit at first sight.
+// The free room. If `wanted` seems not to fit, first reads the workers' progress to make it exact.
 Amount Intake::room_for(Amount wanted, Amount set_aside) {
   if (!wanted.fits_in(room() - set_aside)) {
     backlog_.update_progress();
@@ -203,16 +204,16 @@ std::vector<Run> Intake::turn_away(Outbox& outbox, Outcome outcome) {
   return std::exchange(outbox.pending_, {});
 }
 
-// Sets how much the owner may put before it comes here again.
-void Intake::plan_next(Outbox& outbox, bool workers_busy) {
+// Sets how much the owner may put before it has to publish again.
+void Intake::set_gather_limit(Outbox& outbox, bool workers_busy) {
   if (outbox.pace_ != Pace::prompt && !shut_) {
     outbox.allow(run_limit_);
     return;
   }
-  // No more than a busy worker takes at once, so that a slow stage's idle workers get each event
-  // as it comes. And no more than fits, so that gathering never changes what overflows.
+  // Gather at most one worker's run, so that the idle workers of a slow stage get each event as it
+  // comes. Gather at most what fits, so that gathering never changes which events overflow.
   const Amount run{dispatch_.sizer().size(), run_limit_.bytes};
-  const Amount free = room() + outbox.reserved_ - kept_from(outbox);
+  const Amount free = room() + outbox.reserved_ - room_for_others(outbox);
   const Amount gather = workers_busy && !shut_ ? least(run, free) : Amount{};
   outbox.allow(gather);
   set_gathering(outbox, gather.events > 1);
@@ -240,7 +241,7 @@ void Intake::collect(Outbox& outbox) {
   {
     const std::scoped_lock lock{mutex_};
     seal(outbox);
-    admit(outbox, kept_from(outbox));
+    admit(outbox, room_for_others(outbox));
   }
   dispatch_.call_workers();
 }
@@ -258,9 +259,9 @@ void Intake::end_gathering() {
   for (Outbox* outbox : gathering_) {
     outbox->limit_.store(0, std::memory_order_relaxed);
   }
-  heavy_fence();  // Pairs with Writer::put.
+  heavy_fence();  // Pairs with Writer::commit.
   admit_gathered();
-  // An outbox whose events did not all fit stays on the list, for the next worker to run dry.
+  // An outbox whose events did not all fit stays listed, for the next worker that runs out of work.
   std::erase_if(gathering_, [](Outbox* outbox) {
     outbox->gathering_ = !outbox->pending_.empty();
     return !outbox->gathering_;
@@ -269,8 +270,8 @@ void Intake::end_gathering() {
 
 void Intake::collect_all() {
   const std::scoped_lock lock{mutex_};
-  // A prompt outbox that is not gathering publishes each event itself, and so needs no look.
-  if (stranded_ || unprompted_ > 0) {
+  // A prompt outbox that is not gathering publishes each event itself, so it can be skipped.
+  if (may_have_pending_ || non_prompt_ > 0) {
     admit_all();
   } else {
     admit_gathered();
@@ -278,12 +279,12 @@ void Intake::collect_all() {
   wait_queue_.forget_quiet_edges();
   if (!wait_queue_.empty()) {
     backlog_.update_progress();
-    wait_queue_.call(room());
+    wait_queue_.wake(room());
   }
 }
 
 void Intake::admit_all() {
-  stranded_ = false;
+  may_have_pending_ = false;
   for (Outbox* outbox : outboxes_) {
     if (!outbox->waiting_) {
       seal(*outbox);
@@ -295,13 +296,13 @@ void Intake::admit_all() {
 void Intake::offer_room() {
   if (wait_queue_.has_sleepers() && backlog_.occupancy().fits_in(capacity_ / 2)) {
     const std::scoped_lock lock{mutex_};
-    wait_queue_.call(room());
+    wait_queue_.wake(room());
   }
 }
 
 void Intake::rouse_senders() {
   const std::scoped_lock lock{mutex_};
-  wait_queue_.call_all();
+  wait_queue_.wake_all();
 }
 
 void Intake::shut() {
@@ -311,24 +312,26 @@ void Intake::shut() {
   for (Outbox* outbox : outboxes_) {
     outbox->limit_.store(0, std::memory_order_relaxed);
   }
-  heavy_fence();  // Pairs with Writer::put: an event is counted here, or else by its sender.
+  heavy_fence();  // Pairs with Writer::commit: each event is counted here, or by its sender.
   for (Outbox* outbox : outboxes_) {
     seal(*outbox);
     std::ranges::move(turn_away(*outbox, Outcome::abandoned), std::back_inserter(left));
     outbox->released_.notify();
   }
-  wait_queue_.call_all();
+  wait_queue_.wake_all();
 }
 
 bool Intake::shut_if_drained() {
   const std::scoped_lock lock{mutex_};
-  withheld_ = 0;  // Or an empty backlog could hide unhurried events that were kept out.
+  // Lift the admission limit, or the backlog could look drained while the limit keeps events in an
+  // unhurried outbox.
+  withheld_ = 0;
   admit_all();
   if (shut_ || !backlog_.drained()) {
     return false;
   }
   shut_ = true;
-  wait_queue_.call_all();
+  wait_queue_.wake_all();
   return true;
 }
 

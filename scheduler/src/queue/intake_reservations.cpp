@@ -17,16 +17,16 @@ std::optional<Amount> Intake::reserve(Outbox& outbox, std::int64_t bytes, bool o
   std::optional<Amount> granted;
   {
     const std::scoped_lock lock{mutex_};
-    refund(outbox);
+    release_reservation(outbox);
     admit_gathered();
     const auto fits = [&] {
-      const Amount free = room_for(event, kept_from(outbox, ticket));
-      return event.fits_in(free) || is_empty(free);
+      const Amount free = room_for(event, room_for_others(outbox, ticket));
+      return event.fits_in(free) || is_whole_capacity(free);
     };
     bool found = fits();
     if (!found && ticket != nullptr) {
-      wait_queue_.join(*ticket, outbox.edge_,
-                       event);  // Join first and look second, as in admit_waiting.
+      // Join the wait queue first and look for room second, as admit_waiting() does.
+      wait_queue_.join(*ticket, outbox.edge_, event);
       found = fits();
     }
     if (found) {
@@ -43,8 +43,8 @@ std::optional<Amount> Intake::reserve(Outbox& outbox, std::int64_t bytes, bool o
 void Intake::end_reservation(Outbox& outbox) {
   {
     const std::scoped_lock lock{mutex_};
-    refund(outbox);
-    wait_queue_.call(room());
+    release_reservation(outbox);
+    wait_queue_.wake(room());
   }
   dispatch_.call_workers();
 }
@@ -52,12 +52,12 @@ void Intake::end_reservation(Outbox& outbox) {
 void Intake::leave_line(Ticket& ticket) {
   const std::scoped_lock lock{mutex_};
   if (wait_queue_.leave(ticket)) {
-    wait_queue_.call(room());
+    wait_queue_.wake(room());
   }
 }
 
-// Admits what the reservation has been used for, and frees the rest of it.
-void Intake::refund(Outbox& outbox) {
+// Admits the events that were put under the outbox's reservation, and frees the rest of its room.
+void Intake::release_reservation(Outbox& outbox) {
   seal(outbox);
   admit(outbox, {});
   reserved_ -= outbox.reserved_;

@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t largest_chunk_bytes = std::size_t{32} << 10;
 constexpr std::int64_t smallest_chunk = 16;
 
-// A chunk doubles only if a few runs used up the last one, so that slow senders stay small.
+// The next chunk is twice as large only if fewer runs than this filled the last one, so that slow
+// senders keep small chunks.
 constexpr std::int64_t runs_per_chunk = 8;
 
 }  // namespace
@@ -42,7 +43,7 @@ void Outbox::flush() {
 
 void Outbox::set_pace(Pace pace) {
   if ((pace == Pace::prompt) != (pace_ == Pace::prompt)) {
-    intake_.unprompted_ += pace == Pace::prompt ? -1 : 1;
+    intake_.non_prompt_ += pace == Pace::prompt ? -1 : 1;
   }
   pace_ = pace;
   allow(pace == Pace::prompt ? Amount{} : intake_.run_limit());
@@ -88,7 +89,7 @@ EventContextPtr& Outbox::next_event_context() {
 }
 
 void Outbox::interrupt() {
-  const std::scoped_lock lock{intake_.mutex_};  // So that a publish never sees the change halfway.
+  const std::scoped_lock lock{intake_.mutex_};  // Keeps the change out of a publish.
   held_ = true;
 }
 

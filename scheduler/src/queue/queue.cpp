@@ -8,7 +8,7 @@
 namespace seda::scheduler {
 namespace {
 
-// A run should take 50 µs, and a claim a few times that. One that is so much older has stalled.
+// A run should take 50 µs, and a claim a few times as long. A claim of this age has stalled.
 constexpr Duration stall_age = 100 * RunSizer::work_per_run;
 
 // `drop_oldest` must be able to reach the oldest event, so none may sit unbegun in a claim.
@@ -17,7 +17,7 @@ std::int64_t longest_run(const Queue::Setup& setup) {
   return singly ? 1 : Intake::run_limit(setup.options).events;
 }
 
-// 0 if there is none.
+// 0 unless the queue makes batches of a set size.
 std::int64_t size_of_full_batch(const Queue::Setup& setup) {
   const auto& batching = setup.backlog.batching;
   return batching && batching->full ? batching->full->events : 0;
@@ -59,10 +59,11 @@ bool Queue::claim(Claim& claim, std::int64_t most) {
   }
   // A batch cannot fill any further once senders are waiting for room.
   return this->claim(claim, {.most = std::min(most, batch_size_ > 0 ? batch_size_ : longest_run_),
-                             .hurried = intake_.has_sleepers()});
+                             .skip_batch_wait = intake_.has_sleepers()});
 }
 
-// Where events wait that long anyway, longer claims cost them nothing, and spare the locks.
+// A deep backlog gives claims of several runs. Its events wait long anyway, so a longer claim does
+// not delay them, and the workers take the lock less often.
 std::int64_t Queue::claim_size() {
   constexpr std::int64_t most_runs = 8;
   constexpr std::int64_t claims_left_for_each = 4;
@@ -80,8 +81,8 @@ bool Queue::claim_despite_pauses(Claim& claim) {
   return this->claim(claim, {intake_.run_limit().events, true, true});
 }
 
-bool Queue::claim(Claim& claim, Backlog::Wish wish) {
-  const bool claimed = backlog_.claim(claim, wish);
+bool Queue::claim(Claim& claim, Backlog::ClaimRequest wanted) {
+  const bool claimed = backlog_.claim(claim, wanted);
   intake_.offer_room();
   if (selective_ && claimed) {
     dispatch_.call_workers();  // The last claim may have freed several keys.
@@ -115,8 +116,8 @@ void Queue::set_given_up(bool given_up) {
   dispatch_.call_workers();
 }
 
-// A waiter counts itself and then looks under the backlog's lock. A worker ends its claim under
-// that lock and then looks at the count.
+// No notification is lost: a waiter counts itself and then looks under the backlog's lock, and a
+// worker ends its claim under that lock and then looks at the count.
 bool Queue::wait_until_idle(TimePoint deadline) {
   ++idle_waiters_;
   std::unique_lock lock{idle_mutex_};
@@ -169,8 +170,9 @@ void Queue::depart() {
   hand_over();
 }
 
-// Ending the gathering interrupts every core that runs this process, so it is left to the last
-// worker. Each has stopped counting itself before it looks, so one of them sees none awake.
+// Collects gathered events when a worker stops. end_gathering() interrupts every core that runs
+// this process, so only the last worker calls it. Each worker stops counting as awake before it
+// reads the count, so at least one of them sees zero.
 void Queue::hand_over() {
   parking().awake() > 0 ? intake_.collect_gathered() : intake_.end_gathering();
   dispatch_.call_workers();
@@ -208,7 +210,7 @@ void Queue::sweep(Outcome outcome, std::int64_t most, const std::function<void(R
     const std::scoped_lock sweeping{sweeping_};
     intake_.collect_all();
     const TimePoint until = after(longest_sweep);
-    // Senders refill the queue meanwhile, so the sweep is held to what was there at its start.
+    // Senders refill the queue meanwhile, so sweep no more events than were there at the start.
     for (std::int64_t left = std::min(most, occupancy().events); left > 0;) {
       Run run = outcome == Outcome::deferred ? backlog_.defer_oldest(left)
                                              : backlog_.evict(left, outcome);

@@ -15,8 +15,8 @@ struct Traits : moodycamel::ConcurrentQueueDefaultTraits {
   static constexpr std::size_t INITIAL_IMPLICIT_PRODUCER_HASH_SIZE = 0;
 };
 
-// ThreadSanitizer cannot follow the fences by which moodycamel hands a slot over. Under it, a lock
-// states that order, and only that: unlike a suppression, it hides no race elsewhere.
+// ThreadSanitizer cannot follow the fences by which moodycamel hands a slot over, so in such a
+// build a lock shows it the same order. Unlike a suppression, the lock hides no race elsewhere.
 #ifdef SEDA_THREAD_SANITIZER
 using HandOff = std::mutex;
 #else

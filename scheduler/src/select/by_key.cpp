@@ -6,16 +6,17 @@
 namespace seda::scheduler {
 namespace {
 
-// A claim takes arrivals up to the first whose key is taken. Such an event goes on the tagged
-// backlog, and the later ones of its key follow it there. The tagged backlog is served first.
+// A claim takes arrivals up to the first event whose key is in use. That event is queued under its
+// key in `tagged_`, and so are later events with the key. Queued events are served before arrivals,
+// once their key is free.
 class ByKey final : public Selector {
  public:
   ByKey(Tagger key, bool batched) : key_{std::move(key)}, batched_{batched} {}
 
   Run select(Arrivals& arrivals, Holding& holding, const Request& request) override {
     blocked_ = false;
-    if (request.after != nullptr && keys_[holding.keys.back()].shelved > 0) {
-      return take_shelved(holding.keys.back(), holding, request.most);
+    if (request.after != nullptr && keys_[holding.keys.back()].queued > 0) {
+      return take_queued(holding.keys.back(), holding, request.most);
     }
     while (ready_.empty()) {
       const Run* next = arrivals.peek(request.most);
@@ -27,18 +28,18 @@ class ByKey final : public Selector {
         return prefix.length > 0 ? arrivals.take(prefix.length) : Run{};
       }
       const Key& key = keys_[*prefix.taken];
-      blocked_ = request.brief && key.shelved == 0 && key.holder != nullptr && !key.holder->stalled;
+      blocked_ = request.brief && key.queued == 0 && key.holder != nullptr && !key.holder->stalled;
       if (blocked_) {
         return {};
       }
-      shelve(arrivals.take(1), *prefix.taken);
+      enqueue(arrivals.take(1), *prefix.taken);
     }
     return take_ready(holding, request);
   }
 
   void give_back(Run run, std::span<const Tag> tags) override {
     for (const Tag tag : tags) {
-      shelve(run.take_front(1), tag);
+      enqueue(run.take_front(1), tag);
     }
   }
 
@@ -46,7 +47,7 @@ class ByKey final : public Selector {
 
   Run evict(std::int64_t most) override {
     auto [run, tag] = tagged_.take_oldest(most);
-    change(tag, [count = run.size()](Key& key) { key.shelved -= count; });
+    change(tag, [count = run.size()](Key& key) { key.queued -= count; });
     return std::move(run);
   }
 
@@ -88,23 +89,24 @@ class ByKey final : public Selector {
   }
 
  private:
-  // It exists only while it is other than this.
+  // The state of one key. An entry is erased once no claim holds the key and nothing waits on it.
   struct Key {
     const Holding* holder = nullptr;
-    std::int64_t shelved = 0;
+    std::int64_t queued = 0;  // How many of the key's events are in `tagged_`.
     std::int64_t ready_events = 0;
     int postponed = 0;
     int stuck = 0;
     std::optional<std::list<Tag>::iterator> ready;  // Its place in `ready_`.
 
-    [[nodiscard]] bool has_nothing_waiting() const { return shelved + postponed + stuck == 0; }
+    [[nodiscard]] bool has_nothing_waiting() const { return queued + postponed + stuck == 0; }
   };
 
   struct Prefix {
     std::int64_t length = 0;
-    std::optional<Tag> taken;  // The key that ended it.
+    std::optional<Tag> taken;  // The key in use at which the prefix ended, if any.
   };
 
+  // Gives the claim the keys of the first events of `run`, for as long as the keys are free.
   Prefix hold_prefix(const Run& run, Holding& holding, const Request& request) {
     const std::int64_t most = std::min(run.size(), request.most);
     std::int64_t length = 0;
@@ -141,22 +143,22 @@ class ByKey final : public Selector {
       }
       holding.flaw = std::make_exception_ptr(KeyIsStuck{});
     }
-    return take_shelved(tag, holding, request.most);
+    return take_queued(tag, holding, request.most);
   }
 
-  Run take_shelved(Tag tag, Holding& holding, std::int64_t most) {
+  Run take_queued(Tag tag, Holding& holding, std::int64_t most) {
     Run run = tagged_.take(tag, most).run;
     change(tag, [&](Key& key) {
-      key.shelved -= run.size();
+      key.queued -= run.size();
       hold(tag, key, holding);
     });
     holding.tags.insert(holding.tags.end(), static_cast<std::size_t>(run.size()), tag);
     return run;
   }
 
-  void shelve(Run event, Tag tag) {
+  void enqueue(Run event, Tag tag) {
     tagged_.put(std::move(event), tag);
-    change(tag, [](Key& key) { ++key.shelved; });
+    change(tag, [](Key& key) { ++key.queued; });
   }
 
   template <class Change>
@@ -171,9 +173,9 @@ class ByKey final : public Selector {
   }
 
   void update_ready(Tag tag, Key& key) {
-    const bool ready = key.shelved > 0 && key.holder == nullptr && key.postponed == 0 &&
+    const bool ready = key.queued > 0 && key.holder == nullptr && key.postponed == 0 &&
                        (key.stuck == 0 || given_up_);
-    const std::int64_t events = ready ? key.shelved : 0;
+    const std::int64_t events = ready ? key.queued : 0;
     ready_events_ += events - std::exchange(key.ready_events, events);
     if (ready && !key.ready) {
       key.ready = ready_.insert(ready_.end(), tag);
@@ -187,7 +189,7 @@ class ByKey final : public Selector {
   const bool batched_;
   boost::unordered_flat_map<Tag, Key> keys_;
   TaggedBacklog tagged_;
-  std::list<Tag> ready_;  // The keys whose shelved events can be had.
+  std::list<Tag> ready_;  // The keys whose queued events can be claimed.
   std::int64_t ready_events_ = 0;
   bool blocked_ = false;
   bool given_up_ = false;

@@ -30,7 +30,7 @@ class ByRank final : public Selector {
   [[nodiscard]] std::int64_t size() const override { return tagged_.size(); }
 
  private:
-  // Stops before an event that has no rank, and returns why.
+  // Moves arrivals into `tagged_`. If `rank_` throws, stops at that event and returns the error.
   std::exception_ptr sort(Arrivals& arrivals) try {
     const bool others_wait = tagged_.size() > 0;
     overtaken_ = overtaken_ && others_wait;
@@ -44,7 +44,7 @@ class ByRank final : public Selector {
     return std::current_exception();
   }
 
-  // With no newcomers nothing can starve, so the order is then strict.
+  // Unless new events arrive, no event can starve, and so the order is strictly by rank.
   bool is_turn_of_oldest() {
     constexpr int turns = 16;
     if (!overtaken_ || ++turn_ < turns) {
@@ -57,7 +57,7 @@ class ByRank final : public Selector {
 
   const Tagger rank_;
   TaggedBacklog tagged_;
-  bool overtaken_ = false;
+  bool overtaken_ = false;  // New events have arrived while older ones were waiting.
   int turn_ = 0;
 };
 

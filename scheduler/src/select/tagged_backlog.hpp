@@ -9,7 +9,7 @@
 
 namespace seda::scheduler {
 
-// Waiting events, by age and by tag. Not thread-safe.
+// Waiting events, indexed by age and by tag. Not thread-safe.
 class TaggedBacklog {
  public:
   struct Entry {
@@ -19,7 +19,8 @@ class TaggedBacklog {
 
   void put(Run run, Tag tag);
 
-  // There must be such an event. With a tag, it is the oldest that has it.
+  // Each removes up to `most` events from the oldest run, or from the oldest run with `tag`. There
+  // must be such a run.
   Entry take_oldest(std::int64_t most);
   Entry take(Tag tag, std::int64_t most);
 

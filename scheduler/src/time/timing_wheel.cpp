@@ -63,7 +63,7 @@ std::vector<AlarmPtr> TimingWheel::empty_bucket(std::size_t bucket) {
   return std::exchange(buckets_[bucket], {});
 }
 
-// There must be one.
+// The wheel must not be empty.
 TimingWheel::Next TimingWheel::first_bucket() const {
   std::size_t level = 0;
   while (occupied_.at(level) == 0) {

@@ -1,4 +1,4 @@
-// Atomics that are not sequentially consistent, and the fences of scheduler/fence.hpp.
+// Atomics that are not sequentially consistent, and the fences of scheduler/os/fence.hpp.
 //
 // A store waits in a buffer until a fence, or a release by its thread, forces it out, and may
 // reach memory at any time before. Each word has its own buffer, so stores to different words
@@ -21,7 +21,7 @@ inline choose_kernel() {
 
 inline store(word, value) { atomic { assert(nfull(word.buffer)); word.buffer!value } }
 
-// By a thread that has no store of its own in the buffer.
+// Only for a thread that has no store of its own in the buffer.
 inline load(word, value) {
   atomic {
     do
@@ -41,7 +41,7 @@ inline drain(word) {
   }
 }
 
-// `ours` is the word that the caller has stored to, and `theirs` that of the other thread.
+// `ours` is the word that the caller has stored to, and `theirs` is the other thread's.
 inline heavy_fence(ours, theirs) {
   if
   :: fences_available ->

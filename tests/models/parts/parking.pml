@@ -1,8 +1,8 @@
 // Parking and Dispatch. Their atomics are sequentially consistent, so they need no buffers.
 // What Parking does under its lock is one step here, and a run is one event.
-// A Wakeup is a flag, which wakeup.pml justifies.
+// A Wakeup is a flag here. wakeup.pml shows that the real one behaves like a flag.
 
-// The variables of a thread that uses any of this.
+// The local variables that a thread needs in order to use this file.
 #define PARKING_LOCALS byte runs, left, running, sleeper
 
 byte entered, taken;  // Backlog::unclaimed is their difference.

@@ -9,7 +9,7 @@ namespace seda::controller {
 //
 //   closed ──failures in a row──> open ──cooldown──> half_open ──begin_trial()──> on_trial
 //
-// A trial that succeeds closes it, and one that fails opens it again.
+// A trial that succeeds closes the breaker, and a trial that fails opens it again.
 class Breaker {
  public:
   using Time = std::chrono::steady_clock::time_point;
@@ -18,16 +18,17 @@ class Breaker {
 
   Breaker(unsigned failures, Time::duration cooldown) : limit_{failures}, cooldown_{cooldown} {}
 
-  // Unless it is closed, only a trial counts. Other events began too long ago.
+  // Unless the breaker is closed, only the result of a trial counts. Any other event began before
+  // the breaker opened.
   void succeed(bool trial = false) {
-    if (is_listening(trial)) {
+    if (counts_result(trial)) {
       state_ = State::closed;
       failures_ = 0;
     }
   }
 
   void fail(Time now, bool trial = false) {
-    if (is_listening(trial) && ++failures_ >= limit_) {
+    if (counts_result(trial) && ++failures_ >= limit_) {
       state_ = State::open;
       opened_ = now;
     }
@@ -47,7 +48,7 @@ class Breaker {
   [[nodiscard]] bool has_failures() const { return failures_ > 0; }
 
  private:
-  [[nodiscard]] bool is_listening(bool trial) const {
+  [[nodiscard]] bool counts_result(bool trial) const {
     return state_ == State::closed || (trial && state_ == State::on_trial);
   }
 

@@ -15,12 +15,13 @@ struct QueueDepthOptions {
   std::chrono::duration<double> interval = std::chrono::seconds{1};
 };
 
-// That of the SEDA paper: at each interval, it adds one worker if more than `threshold` events
-// wait. The pool shrinks only as idle threads retire.
+// The controller of the SEDA paper. At each interval, it adds one worker if more than `threshold`
+// events wait. The pool shrinks only as idle threads retire.
 ControllerFactory queue_depth(QueueDepthOptions options = {});
 
-// That of the .NET thread pool: it lays a square wave over the size and follows the wave's echo in
-// the throughput. It also adds a worker whenever none has taken an event for half a second.
+// The controller of the .NET thread pool. It varies the size in a square wave, and moves the size
+// up or down by how the throughput responds. It also adds a worker whenever events wait and none
+// has ended for half a second.
 ControllerFactory hill_climbing(std::optional<unsigned> seed = {});
 
 }  // namespace seda

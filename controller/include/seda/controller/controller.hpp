@@ -16,8 +16,8 @@ struct Decision {
 
 // Sizes the pool of one stage. A plain state machine: no threads, no clock, no I/O.
 //
-// It is asked about every 10 ms while the stage has work, and not at all while it is idle. The
-// answer is kept within the stage's bounds, and the next sample tells what became of it.
+// decide() is called about every 10 ms while the stage has work, and not at all while it is idle.
+// The decision is clamped to the stage's bounds, and the next sample shows the size that resulted.
 class Controller {
  public:
   Controller() = default;

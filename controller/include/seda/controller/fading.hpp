@@ -4,8 +4,8 @@
 
 namespace seda::controller {
 
-// One step of exponential forgetting, after which the past counts for exp(-step / memory) of what
-// it did. The two are in one unit, such as seconds or events.
+// One step of exponential decay, which multiplies the weight of the past by exp(-step / memory).
+// `step` and `memory` have the same unit, such as seconds or events.
 //
 // Totals that fade together stay in proportion, so their ratios are recent averages.
 class Fading {

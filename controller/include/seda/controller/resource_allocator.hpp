@@ -10,8 +10,8 @@ namespace seda::controller {
 
 // Shares the cores and the threads of a pipeline between its stages. Not thread-safe.
 //
-// In each round, tell it of the stages that were sampled or are idle, call divide(), and then
-// apply() to each sample. The claims of the other stages stand as they were.
+// In each round, call observe() for each stage that was sampled and observe_idle() for each idle
+// one, then divide(), and then apply() for each sample. Other stages keep their earlier demands.
 class ResourceAllocator {
  public:
   ResourceAllocator(double cores, std::size_t max_threads)
@@ -25,13 +25,15 @@ class ResourceAllocator {
   void observe_idle(std::size_t stage, std::size_t threads);
   void divide();
 
-  // Fits `cores` and the bounds to the stage's share, and decides whether to throttle it.
+  // Fits the sample's `cores` and bounds on workers to the stage's share, and decides whether to
+  // throttle or hedge the stage.
   void apply(std::size_t stage, Sample& sample);
 
-  // How many of the `workers` that a stage wants can have a thread. They then count as taken.
+  // How many of the `workers` that a stage wants can have a thread. Those threads then count as
+  // taken.
   std::size_t grant(std::size_t stage, std::size_t workers);
 
-  // How many of its workers may run until its next sample, if the others must pause.
+  // How many of the stage's workers may run until its next sample. Nothing if all may.
   [[nodiscard]] std::optional<std::size_t> throttle(std::size_t stage) const {
     return members_[stage].throttle;
   }
@@ -46,9 +48,10 @@ class ResourceAllocator {
     std::size_t min_workers = 0;
     CpuAccount account{};
     std::optional<std::size_t> throttle{};
-    double paused = 0;  // The time that the throttle took from its workers in the last sample.
+    double paused = 0;  // The worker time that the throttle took in the last sample.
     bool hedged = false;
-    bool hungry = false;  // It keeps all its workers on the CPU, and would use more if it had more.
+    // The stage keeps all its workers on the CPU, and would use more CPU if it had more workers.
+    bool wants_more_cpu = false;
   };
 
   void set_threads(Member& member, std::size_t threads);
@@ -61,10 +64,12 @@ class ResourceAllocator {
 
   std::vector<Member> members_;
   std::vector<Claimant> core_claims_;
-  std::vector<Claimant> thread_claims_;  // Beyond each minimum.
+  std::vector<Claimant> thread_claims_;  // For threads beyond each stage's minimum.
   Division core_shares_;
   Division thread_shares_;
-  double heaviest_in_want_ = 0;
+  // The largest weight of a stage that wants nearly all of its share of the cores, or more. 0 if
+  // there is no such stage.
+  double top_unmet_weight_ = 0;
   bool any_hedged_ = false;
 };
 

@@ -31,8 +31,8 @@ struct WorkerTime {
   }
 };
 
-// How long the events that ended had been in their handler, not counting time blocked downstream.
-// Short events are timed a run at a time, so it is the runs that count as observations.
+// Sums over the time that each ended event spent in its handler, not counting time blocked
+// downstream. Short events are timed a run at a time, so `runs` is the number of observations.
 struct Timings {
   double events = 0;
   double sum = 0;
@@ -67,21 +67,21 @@ struct Sample {
   std::size_t threads = 1;  // Parked ones included.
   std::size_t min_workers = 1;
   std::size_t max_workers = 1;
-  bool paced = false;           // It has a `rate`. Waiting for that counts as being idle.
-  bool async = false;           // Its workers are places for events in flight, and cost no threads.
+  bool paced = false;           // The stage has a `rate`. Waiting for it counts as idle time.
+  bool async = false;           // A "worker" is a slot for an event in flight, not a thread.
   bool awaits_keys = false;     // Every waiting event is behind another with its key.
-  bool awaits_retries = false;  // No waiting event can be had before one is retried.
+  bool awaits_retries = false;  // No waiting event can be claimed until a retry is due.
   bool ordered = false;
   bool breaker_open = false;
-  bool halted = false;  // Too many of its workers are stuck.
+  bool halted = false;  // Too many of the stage's workers are stuck.
   double cores = 1;     // The CPU that the stage may use.
 
   [[nodiscard]] double ended() const { return completed + failed; }
 
-  // The time that its workers had between them.
+  // The total time that the workers had in the interval.
   [[nodiscard]] double worker_seconds() const { return static_cast<double>(workers) * interval; }
 
-  // Whether events or senders wait for it.
+  // Whether events or senders are waiting for the stage.
   [[nodiscard]] bool behind() const { return backlog > 0 || overflowing; }
 };
 

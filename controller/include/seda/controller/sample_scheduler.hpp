@@ -10,13 +10,14 @@ namespace seda::controller {
 // Chooses the stages to sample in each tick, so that watching many costs little more than watching
 // a few. Not thread-safe.
 //
-// Busy stages take turns, and each is sampled at least every 25 ticks. A stage that needs attention
-// is sampled out of turn, from an allowance that a long calm fills and a long upheaval uses up.
+// Busy stages take turns, and each is sampled at least every 25 ticks. A stage with a pressing need
+// is also sampled out of turn. Such samples come from an allowance that grows by one in each tick,
+// which bounds their cost when many stages have pressing needs for long.
 class SampleScheduler {
  public:
   enum class Need : std::uint8_t { none, routine, pressing };
 
-  // Returns places in `needs`. They are good until the next call.
+  // Returns the indices in `needs` of the stages to sample. The span is valid until the next call.
   std::span<const std::size_t> choose(std::span<const Need> needs);
 
  private:

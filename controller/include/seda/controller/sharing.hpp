@@ -18,45 +18,45 @@ class Division {
   Division() = default;
   Division(double total, std::span<const Claimant> claimants);
 
-  // What one of them could have, which for one that wants less than its share is more than it
-  // wants.
+  // The amount that a claimant could have. If the claimant wants less than its share, this is more
+  // than its demand.
   [[nodiscard]] double share(const Claimant& claimant) const;
 
  private:
-  double left_ = 0;     // After the claims that are met in full.
-  double weights_ = 0;  // Of the others.
+  double left_ = 0;     // What remains after the demands that are met in full.
+  double weights_ = 0;  // The total weight of the other claimants.
 };
 
 // How a stage uses the CPU, which decides how its threads should take turns on it.
 enum class Temper : std::uint8_t {
-  light,  // A trickle of short events, which a neighbour's whole time slice would delay.
+  light,  // Few, short events, which a neighbour's whole time slice would delay.
   heavy,
-  backlogged,  // Its events have waited long already, so none is in a hurry.
+  backlogged,  // Events have waited long already, so a prompt wake-up gains nothing.
   hogging,     // Backlogged, and keeping its workers on the CPU beside a light stage.
 };
 
-// One stage's standing in the sharing of the CPU.
+// Tracks one stage's use of the CPU, and its demand for more. Not thread-safe.
 class CpuAccount {
  public:
   void add(const Sample& sample);
 
-  // In cores: what it uses, or what it would use if events are waiting for a CPU.
+  // The cores that the stage uses. While it is backlogged, time waiting for a CPU counts as use.
   [[nodiscard]] double demand() const { return demand_; }
 
   [[nodiscard]] Temper temper() const;
 
-  // Whether it is light, and its events are long enough for a second wake-up to cost little.
+  // Whether the stage is light, and its events are long enough for a second wake-up to cost little.
   [[nodiscard]] bool worth_hedging() const;
 
-  // Holds the stage to `cores`, which may be a fraction. True if it must pause until the next
-  // sample.
+  // Charges the sample's CPU time against a budget of `cores`, which may be a fraction. True if the
+  // stage is over budget, and should pause until the next sample.
   bool overdrawn(const Sample& sample, double cores);
 
  private:
   double demand_ = 0;
   double events_per_second_ = 0;
-  double backlogged_ = 0;  // The share of the recent past in which it was.
-  double balance_ = 0;     // In seconds of CPU time.
+  double backlogged_ = 0;  // The share of the recent past in which the stage was backlogged.
+  double balance_ = 0;     // The unused budget, in seconds of CPU time.
   bool light_ = false;
 };
 

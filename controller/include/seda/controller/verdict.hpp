@@ -26,39 +26,40 @@ inline constexpr std::size_t verdict_count = static_cast<std::size_t>(Verdict::b
 
 namespace controller {
 
-// `stuck_after` is in seconds.
+// The verdict on one sample. `stuck_after` is in seconds.
 Verdict judge(const Sample& sample, bool at_knee, double stuck_after);
 
 // Whether a stage with this verdict holds the pipeline back by itself.
 bool is_limiting(Verdict verdict);
 
-// Whether it lets nothing through at all.
+// Whether a stage with this verdict lets no events through.
 bool is_halting(Verdict verdict);
 
 // Works out how long an event may be inside the handler before its stage counts as stuck.
 class Patience {
  public:
-  // In seconds. It is `most`, or less if events are waiting and all so far were quick. A stage in
-  // which other events still end is stuck only if it is ordered.
+  // Returns `most` seconds, or less if events are waiting and all events so far were quick. While
+  // other events still end, returns infinity unless the stage is ordered.
   double stuck_after(const Sample& sample, double most);
 
  private:
   double longest_run_ = 0;
-  double silence_ = 0;
+  double silence_ = 0;  // Seconds since an event last ended.
 };
 
-// The verdict of about the last second. That of a single sample flickers.
+// Smooths a stage's verdicts over about the last second, since single samples flicker.
 class RecentVerdict {
  public:
   void add(const Sample& sample, Verdict verdict);
+  // For a time in which the stage was idle.
   void add_pause(double seconds);
 
   [[nodiscard]] Verdict verdict() const;
 
-  // The share of its workers' time that went into service.
+  // The share of the workers' time that went into service.
   [[nodiscard]] double load() const { return capacity_ > 0 ? service_ / capacity_ : 0; }
 
-  // The share of what it is offered that it does not get to.
+  // The share of the offered events that the stage did not get to.
   [[nodiscard]] double shortfall() const { return offered_ > ended_ ? 1 - (ended_ / offered_) : 0; }
 
  private:

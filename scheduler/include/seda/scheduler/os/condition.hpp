@@ -10,8 +10,8 @@ namespace seda::scheduler {
 // A condition variable whose deadlines follow the steady clock, and may be `never`.
 //
 // Use it for every timed wait. Some builds of libstdc++ turn the deadline of a
-// std::condition_variable into a time on the wall clock: that wait is moved when the clock is set,
-// and returns at once if the deadline is far away.
+// std::condition_variable into a time on the wall clock. Such a wait ends early or late when the
+// clock is set, and returns at once if the deadline is far away.
 class Condition {
  public:
   void notify_one() { waiters_.notify_one(); }

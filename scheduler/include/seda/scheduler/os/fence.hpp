@@ -5,8 +5,8 @@
 // If one thread stores A, calls light_fence() and loads B, while another stores B, calls
 // heavy_fence() and loads A, at least one of them sees the other's store.
 //
-// This rests on the kernel's membarrier call. Where that is missing or forbidden, neither fence
-// does anything, and their users take a lock for each event instead.
+// The pair depends on the kernel's membarrier call. Where the call is missing or forbidden, the
+// fences guarantee nothing, and their users take a lock for each event instead.
 
 #include <atomic>
 

@@ -10,7 +10,7 @@ namespace seda::scheduler {
 bool memory_is_short(const std::filesystem::path& root = "/");
 
 // How many more threads can start before the process has used three quarters of its RLIMIT_DATA or
-// RLIMIT_AS. Those count whole stacks, however little of them is touched.
+// RLIMIT_AS. Both limits count a whole stack, however little of it is touched.
 std::size_t threads_that_fit(const std::filesystem::path& root = "/");
 
 }  // namespace seda::scheduler

@@ -11,8 +11,9 @@
 
 namespace seda::scheduler {
 
-// Asks the kernel about the thread that constructed it. Any thread may ask while that one lives.
-// It keeps no descriptor open, since a pipeline may have more threads than the host has to spare.
+// Asks the kernel about the thread that constructed the probe. Any thread may ask, as long as the
+// probed thread lives. A probe keeps no file open, since a pipeline may have more threads than the
+// host has descriptors to spare.
 class ThreadProbe {
  public:
   static constexpr std::string_view own_tasks = "/proc/self/task";
@@ -35,11 +36,11 @@ class ThreadProbe {
 
 struct ProcessUsage {
   Duration cpu{};
-  Duration run_queue{};  // Of the threads that have not ended.
+  Duration run_queue{};  // Time waiting for a CPU, of the threads that have not ended.
   bool runnable = false;
 };
 
-// Of a process and its descendants together, as far as /proc tells.
+// The total usage of a process and its descendants, as far as /proc shows it.
 ProcessUsage probe_process_tree(pid_t root);
 
 }  // namespace seda::scheduler

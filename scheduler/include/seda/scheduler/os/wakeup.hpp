@@ -10,7 +10,7 @@ namespace seda::scheduler {
 // A binary semaphore on which one thread waits and any thread notifies.
 //
 // It never spins, follows the steady clock, and makes a system call only if the waiter is asleep.
-// The semaphores of libstdc++ and of moodycamel each lack one of those.
+// The semaphores of libstdc++ and of moodycamel each lack one of these properties.
 class Wakeup {
  public:
   // Ends the current wait, or else the next one. The waiter may destroy the object once it wakes.

@@ -6,9 +6,9 @@ namespace seda::scheduler {
 
 // A lock for sections of a few nanoseconds that are entered millions of times a second.
 //
-// Unlocking is a plain store, and a thread that finds it taken steps aside instead of queueing. So
-// one thread at a time runs a long streak on a warm cache line, where a mutex would have them take
-// turns, with a system call for each.
+// Unlocking is a plain store, and a thread that finds the lock taken yields or sleeps instead of
+// queueing. So one thread takes the lock many times in a row, with a warm cache line. A mutex would
+// make the threads alternate, with a system call for each turn.
 class YieldingLock {
  public:
   void lock() {

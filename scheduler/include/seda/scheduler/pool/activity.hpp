@@ -15,7 +15,7 @@ struct Activity {
 
   pid_t thread = 0;
   State state = State::busy;
-  Duration time{};  // Since it began its run.
+  Duration time{};  // Since the thread began its current run.
 };
 
 constexpr std::string_view to_string(Activity::State state) {

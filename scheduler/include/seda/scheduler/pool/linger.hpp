@@ -5,15 +5,15 @@
 
 namespace seda::scheduler {
 
-// Lets other threads have this core for a moment. False, at once, if the thread had better sleep:
-// beside one that hogs the core, each yield costs a whole time slice.
+// Yields the core. Returns false without yielding if the thread should sleep instead, because its
+// recent yields each gave a whole time slice to a busy thread.
 bool step_aside();
 
-// Puts off a sleep for a few microseconds. True if `ready(round)` came true meanwhile.
+// Waits a few microseconds for `ready(round)` before the caller sleeps. True if it became true.
 //
-// When events come in floods, the next run is nearer than a sleep and a wake-up. So a thread earns
-// the right to linger by the `events` that it has just moved, and one that handles a trickle goes
-// straight to sleep. It yields rather than spins, and so uses only a core that nobody else wants.
+// Under heavy load, the next run comes sooner than a thread could sleep and wake. So the wait grows
+// with the number of `events` that the thread has just moved, and a thread under light load goes
+// straight to sleep. The thread yields rather than spins, and so uses only a core that is idle.
 template <class Ready>
 bool linger(std::int64_t events, Ready ready) {
   constexpr std::int64_t events_per_round = 32;

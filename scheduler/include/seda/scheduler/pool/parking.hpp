@@ -12,8 +12,9 @@ namespace seda::scheduler {
 // Lets workers sleep until there is work, and keeps at most `limit` of them awake. Thread-safe.
 //
 // No wake-up is lost: a worker enlists and then looks at the queue again, and a sender publishes
-// and then calls wake(). All four steps are sequentially consistent, so one sees the other.
-// The last worker to park is the first to wake, so that surplus threads go cold and can retire.
+// and then calls wake(). All four steps are sequentially consistent, so at least one of the two
+// threads sees the other.
+// The last worker to park is the first to wake, so that surplus threads stay idle and can retire.
 class Parking {
  public:
   // Counts a new worker as awake.
@@ -27,7 +28,7 @@ class Parking {
   // Takes a sleeper off the list for good. False if a notification is already on its way.
   bool withdraw(Wakeup& wakeup);
 
-  // Makes sure that one worker is awake, and that a worker is on its way for each of `runs`.
+  // Wakes workers, within the limit, until one is awake and one is waking for each of `runs`.
   void wake(std::int64_t runs);
 
   // Wakes one sleeper, whatever the limit. False if there is none.

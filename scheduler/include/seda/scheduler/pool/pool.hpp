@@ -17,33 +17,36 @@ namespace seda::scheduler {
 
 // The threads that serve one queue. Thread-safe.
 //
-// Its size is the number of workers that may run at once. Shrinking parks the surplus as soon as
-// each has ended its run; a thread that stays parked for the idle timeout retires.
-// At all times, min <= size <= max, and size <= threads once started, unless a
-// thread that was set aside or has withdrawn has yet to be replaced.
+// The pool's size is the number of workers that may run at once. When the pool shrinks, each
+// surplus worker parks at the end of its run. A thread that stays parked for the idle timeout
+// retires.
+// min <= size <= max always holds. After start(), so does size <= threads, except while a thread
+// that was set aside or has withdrawn is yet to be replaced.
 class Pool {
  public:
-  // What a thread of the pool knows about itself.
+  // One thread's own handle on the pool, which is passed to `Setup::work`.
   class Thread {
    public:
     explicit Thread(Pool& pool);
 
-    // Counts the thread as a worker. Until then it is idle, and no event waits for it.
+    // Counts the thread as a worker. Until then it counts as idle, and no event waits for it.
     void enter();
 
-    // In the place of enter(), for a thread that cannot work. The pool shrinks, and for a while
-    // starts no other.
+    // Call instead of enter() if the thread cannot work. The pool shrinks, and starts no other
+    // thread for a second.
     void withdraw();
 
-    // It retires only after this long, even if the pool's idle timeout is shorter.
+    // Keeps the thread from retiring until it has been idle this long, even if the pool's idle
+    // timeout is shorter.
     void keep_for(Duration idle) { least_idle_ = idle; }
 
     // Sleeps until there is work. False if the thread should end.
-    // `handled` counts the worker's events since it last rested. If it has just `answered` a
-    // sender, and the last one came back at once, it stays awake for as long as that took.
+    // `handled` counts the worker's events since it last rested. `answered` says that the worker
+    // may just have replied to a request. If so, and its last rest was very short, the worker stays
+    // awake for a moment in case the next request comes as quickly.
     bool rest(std::int64_t handled, bool answered);
 
-    // Sleeps for a moment without giving up its place. That counts as being idle.
+    // Sleeps without parking, so the worker still counts as awake. The time is measured as idle.
     void nap(Duration time);
 
     void end_run(TimePoint now);
@@ -72,8 +75,9 @@ class Pool {
     std::size_t min = 1;
     std::size_t max = 1;
     Duration idle_timeout{};
-    std::function<void(Thread&)> work;  // From enter() until rest() says so. Must not throw.
-    std::function<void()> on_wake;      // Called by each worker that begins to run.
+    // The body of each thread. It calls enter(), works until rest() is false, and must not throw.
+    std::function<void(Thread&)> work;
+    std::function<void()> on_wake;  // Called by each worker when it enters or wakes.
   };
 
   struct Status {
@@ -96,17 +100,17 @@ class Pool {
   std::size_t resize(std::size_t size);
   void set_bounds(std::size_t min, std::size_t max);
 
-  // Lets only so many workers run, whatever the size. The others park at the end of their runs.
+  // Lets at most `workers` run, whatever the size. The others park at the end of their runs.
   void set_throttle(std::optional<std::size_t> workers);
 
   // Takes effect in each thread when it next ends a run.
   void set_time_slice(TimeSlice slice) { slice_.store(slice, std::memory_order_relaxed); }
 
-  // Stops counting a thread that is stuck in its work, and gives it the lowest priority. Its `work`
-  // must return without another rest().
+  // Stops counting a thread that is stuck in its work, and gives the thread the lowest priority.
+  // Its `work` must return without calling rest() again.
   void set_aside(Thread& thread);
 
-  // Replaces the threads that were set aside or have withdrawn. False if the system has too few.
+  // Replaces the threads that were set aside or have withdrawn. False if not all could be started.
   bool replenish();
 
   // Gets one more worker to look at the queue once, beyond the size if need be.
@@ -138,7 +142,7 @@ class Pool {
   const bool chooses_slices_ = may_choose_time_slice();
   std::atomic<TimeSlice> slice_{TimeSlice::brief};  // Until the stage turns out not to be light.
   std::atomic<std::size_t> thread_count_{0};
-  std::atomic<int> starting_{0};  // They have neither entered nor withdrawn.
+  std::atomic<int> starting_{0};  // Threads that have neither entered nor withdrawn yet.
   std::atomic<std::size_t> throttle_{unthrottled};
   std::atomic<bool> may_retire_{false};  // There are more threads than the minimum.
 
@@ -150,7 +154,7 @@ class Pool {
   TimePoint paused_until_;  // No thread is started before this.
   std::list<std::thread> threads_;
   std::list<std::thread> leaving_;  // Retired, withdrawn or set aside.
-  std::thread ended_;
+  std::thread ended_;               // The last thread to have left and ended. See end_thread().
 };
 
 }  // namespace seda::scheduler

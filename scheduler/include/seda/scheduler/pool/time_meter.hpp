@@ -23,14 +23,14 @@ struct TimeSplit {
   Duration downstream{};
 };
 
-// Splits the time of a group of threads five ways. Thread-safe.
+// Measures the TimeSplit of a group of threads. Thread-safe.
 //
-// Busy, downstream and CPU time are measured for every thread. The remainder is either blocked or
-// waiting for a CPU. Telling those apart costs microseconds per thread, so each reading asks about
-// a few threads only and applies their ratio to all.
+// Busy, downstream and CPU time are measured for every thread. The rest of the busy time is spent
+// either blocked or waiting for a CPU. Telling the two apart costs microseconds per thread, so each
+// reading examines only a few threads and applies their ratio to all.
 class TimeMeter {
  public:
-  // Puts the thread that constructs it under the meter, busy to begin with.
+  // Adds the thread that constructs it to the meter. The thread starts out as busy.
   class Member {
    public:
     explicit Member(TimeMeter& meter);
@@ -38,7 +38,7 @@ class TimeMeter {
     Member& operator=(const Member&) = delete;
     ~Member();
 
-    // For a thread that is stuck. Its time counts no more. Thread-safe.
+    // Stops counting the time of a thread that is stuck. Thread-safe.
     void withdraw();
 
     void begin_work(TimePoint now) {
@@ -49,12 +49,13 @@ class TimeMeter {
 
     Stopwatch& downstream() { return downstream_; }  // Runs only during work.
 
-    // For the thread itself, between runs. It notes its CPU time, to spare the reader a system
-    // call.
+    // The thread itself calls this between runs. It notes its own CPU time, which saves read() a
+    // system call.
     void end_run(TimePoint now);
 
-    // Says that this thread, if it is under a meter, waits for a process that works for it. That
-    // process's shares of time on a CPU and waiting for one count as the thread's from here on.
+    // Says that the calling thread waits for a process that works for it. From now on, the given
+    // shares of the thread's working time count as on a CPU and as waiting for one. Does nothing if
+    // the thread has no meter.
     static void delegate(double cpu_share, double awaiting_share);
 
    private:
@@ -77,9 +78,9 @@ class TimeMeter {
     std::atomic<double> delegated_awaiting_{0};
 
     // Guarded by the meter's lock.
-    Totals read_;
+    Totals read_;            // As of the last reading.
     bool was_busy_ = false;  // During the last reading.
-    Totals examined_;
+    Totals examined_;        // As of the last examine().
     Duration run_queue_examined_{};
     WaitGauge gauge_;
 
@@ -90,16 +91,17 @@ class TimeMeter {
   explicit TimeMeter(std::string_view tasks_folder = ThreadProbe::own_tasks)
       : tasks_folder_{tasks_folder} {}
 
-  // The time since the last reading. Unless `closely`, the waits for a CPU are gauged less often.
+  // The time since the last reading. Unless `closely` is set, the share of waiting for a CPU is
+  // updated only twice a second.
   TimeSplit read(TimePoint now, bool closely = true);
 
-  [[nodiscard]] std::size_t blocked_downstream();  // How many threads are, now.
+  [[nodiscard]] std::size_t blocked_downstream();  // How many threads are blocked there now.
   [[nodiscard]] std::vector<Activity> activities();
 
  private:
   struct Evidence {
     double awaiting_share;
-    bool rough;  // It rests on the thread's state at one moment.
+    bool rough;  // Estimated from the thread's state at a single moment.
   };
 
   void measure(Member& member, TimePoint now, bool ask_kernel);
@@ -112,7 +114,7 @@ class TimeMeter {
   std::vector<Member*> members_;
   std::vector<Member*> withdrawn_;
   std::size_t readings_ = 0;
-  TimeSplit unread_;  // `blocked` holds all the time in handlers.
+  TimeSplit unread_;  // Here `blocked` is all the time in handlers, which read() splits up.
   TimePoint gauged_at_;
   double awaiting_share_ = 0;
 };

@@ -6,8 +6,9 @@
 
 namespace seda::scheduler {
 
-// Judges by one thread's past yields whether it should yield again. A lone slow one is taken for an
-// accident. Each that follows soon puts off the next, for longer and longer.
+// Decides from one thread's past yields whether the thread should yield again. A single slow yield
+// is ignored. Each slow yield that soon follows another suspends yielding, for longer each time.
+// Not thread-safe.
 class YieldRecord {
  public:
   [[nodiscard]] bool allows(TimePoint now) const { return now >= paused_until_; }

@@ -8,19 +8,20 @@
 
 namespace seda::scheduler {
 
-// The accepted events that no worker has looked at, oldest first. One thread may push while another
-// takes, and any may ask what has entered.
+// The accepted events that no worker has looked at yet, oldest first. One thread may push while
+// another takes. Any thread may call entered() and entered_bytes().
 class Arrivals {
  public:
   void push(Run run);
 
-  // The oldest run, made as long as `most` if the events allow. Null if there is none.
+  // The oldest run, after merging it with its neighbours until it has `most` events, where they
+  // allow that. Null if there is no run.
   const Run* peek(std::int64_t most);
 
-  // Gives the events their place in the sequence.
+  // Removes up to `most` of the oldest events, and gives them the next sequence numbers.
   Run take(std::int64_t most);
 
-  // They get no place, so nothing will wait for them.
+  // Like take(), but uses up no sequence numbers, so an ordered stage will not wait for the events.
   Run discard(std::int64_t most);
 
   [[nodiscard]] std::int64_t entered() const { return entered_events_.load(); }
@@ -33,12 +34,12 @@ class Arrivals {
 
   RunFifo fifo_;
 
-  // The pusher's.
+  // Written by the thread that pushes.
   alignas(64) std::atomic<std::int64_t> entered_events_{0};
   std::atomic<std::int64_t> entered_bytes_{0};
 
-  // The taker's.
-  alignas(64) std::deque<Run> front_;  // Out of the FIFO.
+  // Used only by the thread that takes.
+  alignas(64) std::deque<Run> front_;  // Popped from the FIFO, but not yet taken.
   std::int64_t pulled_ = 0;
   std::int64_t taken_ = 0;
   std::int64_t sequence_ = 0;

@@ -8,17 +8,17 @@
 
 namespace seda::scheduler {
 
-// Decides how many workers a backlog needs awake. Thread-safe.
+// Decides how many workers a backlog needs awake, and wakes them. Thread-safe.
 //
-// A second worker is woken only for a whole run. Less than that is about 50 µs of work, which the
-// worker that is awake will reach sooner than a sleeper could.
+// A second worker is woken only for a whole run. A part of a run is under 50 µs of work, which the
+// worker that is already awake will reach sooner than a sleeping one could.
 class Dispatch {
  public:
-  // Unless `batch` is 0, it is the size of a full batch, and even part of one is worth a worker.
+  // `batch` is the size of a full batch, or 0 if there is none. Even a part batch wakes a worker.
   Dispatch(Backlog& backlog, std::int64_t most_run, std::int64_t batch)
       : backlog_{backlog}, sizer_{most_run}, batch_{batch} {}
 
-  // To be called after anything that may have made work, with no lock held.
+  // Call this, with no lock held, after any change that may have made work for a worker.
   void call_workers() {
     const std::int64_t waiting = backlog_.claimable();
     if (waiting > 0 || (ending() && backlog_.unclaimed() == 0)) {
@@ -32,8 +32,9 @@ class Dispatch {
   // While set, one more worker is woken than the backlog needs.
   void set_hedged(bool hedged) { hedged_.store(hedged, std::memory_order_relaxed); }
 
-  // While set, an empty backlog needs a worker too: to find that the queue has drained.
+  // While set, a worker is woken even for an empty backlog, so that it finds the queue drained.
   void set_ending(bool ending) { ending_ = ending; }
+  // ending() is false while any pause is held.
   void add_pauses(int change) { pauses_ += change; }
   [[nodiscard]] bool ending() const {
     return ending_.load() && pauses_.load() == 0 && !backlog_.has_delayed();

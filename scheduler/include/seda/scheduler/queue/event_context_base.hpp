@@ -6,8 +6,8 @@
 
 namespace seda::scheduler {
 
-// Travels beside an event, for a sender that wants to hear what becomes of it. It is destroyed once
-// nothing bears it any more. Thread-safe.
+// Travels with an event, for a sender that wants to know what becomes of the event. A context is
+// destroyed once no event carries it any more. Thread-safe.
 class EventContextBase {
  public:
   EventContextBase() = default;
@@ -15,11 +15,11 @@ class EventContextBase {
   EventContextBase& operator=(const EventContextBase&) = delete;
   virtual ~EventContextBase() = default;
 
-  // An event that bore it was dropped or abandoned by a queue.
+  // Called when a queue destroys an event that carries this context, without handling the event.
   virtual void lose(Outcome outcome) noexcept = 0;
 
-  // Leaves every event that bears it to the next run. False if those would not come again, or if
-  // work has been done on any. It may be called under a queue's lock.
+  // Leaves all events that carry this context for the source to send again. False if the source
+  // would not send them again, or if work has been done on any. May be called under a queue's lock.
   virtual bool defer() noexcept { return false; }
 };
 

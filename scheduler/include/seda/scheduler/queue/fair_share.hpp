@@ -7,32 +7,33 @@ namespace seda::scheduler {
 
 struct Edge;
 
-// Counts what each edge gets into a queue while they compete for its room, so that they get the
-// same whatever their number of senders and the length of their runs. Not thread-safe.
+// Counts the events that each edge gets into a queue while the edges compete for room. The counts
+// let every edge get an equal share, whatever its number of senders and the length of their runs.
+// Not thread-safe.
 class FairShare {
  public:
-  // No edge is ever further behind than `most_lag`.
+  // No edge is ever counted as more than `most_lag` events behind another.
   explicit FairShare(std::int64_t most_lag) : most_lag_{most_lag} {}
 
-  // An edge competes from the moment that it has to wait until it has not for two calls of fade().
+  // An edge competes from note_waiting() until the second tick() after its last wait.
   void note_waiting(const Edge& edge);
-  void fade();
+  void tick();
 
   void note_served(const Edge& edge, std::int64_t events);
 
   [[nodiscard]] bool contested() const { return rivals_.size() > 1; }
 
-  // How many more events the first has got than the second. Zero unless both compete.
+  // How many more events `first` has got in than `second`. Zero unless both compete.
   [[nodiscard]] std::int64_t lead(const Edge& first, const Edge& second) const;
 
-  // The sum of its leads over those that are behind it.
-  [[nodiscard]] std::int64_t debt(const Edge& edge) const;
+  // The sum of the edge's leads over the edges that are behind it.
+  [[nodiscard]] std::int64_t total_lead(const Edge& edge) const;
 
  private:
   struct Rival {
     const Edge* edge;
     std::int64_t served;
-    int fades_left;
+    int ticks_left;
   };
 
   const std::int64_t most_lag_;

@@ -23,7 +23,8 @@ Amount capacity_of(const QueueOptions& options);
 // The senders' end of a queue: moves events from outboxes into the backlog, keeps the capacity
 // exact, and applies `when_full`. Thread-safe. Its lock is taken before the backlog's.
 //
-// Only an outbox's owner waits or sheds events. Anyone else moves just what fits.
+// Only an outbox's owner ever waits for room or applies `when_full`. Any other thread that collects
+// from the outbox moves only the events that fit.
 class Intake {
  public:
   // Receives rejected events, on the sender's thread and under no lock.
@@ -38,13 +39,14 @@ class Intake {
 
   Intake(const QueueOptions& options, Backlog& backlog, Dispatch& dispatch, Rejecter rejecter);
 
-  // The most that an outbox gathers, and so the largest run.
+  // The most that an outbox gathers, and therefore the size of the largest run.
   static Amount run_limit(const QueueOptions& options);
   [[nodiscard]] Amount run_limit() const { return run_limit_; }
 
-  // Sets room aside for an event of `bytes`, so that it will be accepted without waiting, and
-  // returns the room, which is more than that if the outbox is the queue's `only` one. Any earlier
-  // reservation ends. If the queue is full, `ticket` (unless null) takes a place in line.
+  // Reserves room for an event of `bytes`, so that the event will be accepted without waiting, and
+  // ends the outbox's earlier reservation. Returns the room reserved, which is all the spare room
+  // if the outbox is the queue's `only` one. If the queue is full, returns nothing, and puts
+  // `ticket` (unless null) in the wait queue.
   std::optional<Amount> reserve(Outbox& outbox, std::int64_t bytes, bool only, Ticket* ticket);
   void end_reservation(Outbox& outbox);
   void leave_line(Ticket& ticket);
@@ -61,28 +63,30 @@ class Intake {
     return withheld_.load(std::memory_order_relaxed) > 0;
   }
 
-  // Takes what has gathered while the workers were busy.
+  // Admits the events that have gathered in outboxes while the workers were busy.
   void collect_gathered();
 
-  // The same, and makes senders publish their next event at once. For a worker that has enlisted.
+  // Like collect_gathered(), and makes each sender publish its next event at once. The caller must
+  // already have stopped counting as awake: see Parking::enlist.
   void end_gathering();
 
-  // Takes what fits from every outbox, and wakes the senders that can get any room.
+  // Admits the events that fit from every outbox, and wakes the senders for which there is room.
   void collect_all();
 
   // Wakes waiting senders once half of the queue is free, so that each wake-up moves many events.
   void offer_room();
 
-  // Wakes every waiting sender, to look again at why it waits.
+  // Wakes every waiting sender, so that each checks whether it should still wait.
   void rouse_senders();
 
-  // From now on, events are counted as abandoned and destroyed. That includes those in outboxes.
+  // From now on, events are counted as abandoned and destroyed, including any now in an outbox.
   void shut();
 
-  // Shuts, if no event is left in an outbox, in the backlog or in a worker's hands.
+  // Shuts the intake if no event is left in an outbox, in the backlog or in a claim. True if this
+  // call shut it.
   bool shut_if_drained();
 
-  // The same condition.
+  // Whether the intake is shut, or no event is left in an outbox, in the backlog or in a claim.
   [[nodiscard]] bool drained();
 
   [[nodiscard]] bool has_sleepers() const { return wait_queue_.has_sleepers(); }
@@ -107,13 +111,13 @@ class Intake {
   void admit_evicting(Outbox& outbox, std::vector<Run>& evicted);
   std::vector<Run> place(Outbox& outbox, Lock& lock);
   std::vector<Run> turn_away(Outbox& outbox, Outcome outcome);
-  void plan_next(Outbox& outbox, bool workers_busy);
+  void set_gather_limit(Outbox& outbox, bool workers_busy);
   void set_gathering(Outbox& outbox, bool gathering);
-  void refund(Outbox& outbox);
+  void release_reservation(Outbox& outbox);
   [[nodiscard]] Amount room() const;
-  [[nodiscard]] Amount kept_from(const Outbox& outbox, const Ticket* ticket = nullptr) const;
+  [[nodiscard]] Amount room_for_others(const Outbox& outbox, const Ticket* ticket = nullptr) const;
   [[nodiscard]] std::int64_t count_fitting(const Run& run, Amount set_aside);
-  [[nodiscard]] bool is_empty(Amount free) const;
+  [[nodiscard]] bool is_whole_capacity(Amount free) const;
   [[nodiscard]] Amount room_for(Amount wanted, Amount set_aside);
 
   const Amount capacity_;
@@ -123,14 +127,14 @@ class Intake {
   Dispatch& dispatch_;
   const Rejecter rejecter_;
   const bool may_gather_ = fences_available();
-  std::atomic<int> unprompted_{0};  // Outboxes whose pace is not `prompt`.
+  std::atomic<int> non_prompt_{0};  // How many have a pace other than `prompt`.
   std::atomic<std::uint64_t> refused_{0};
-  std::atomic<std::int64_t> withheld_{0};  // The part of the capacity that is not to be used.
+  std::atomic<std::int64_t> withheld_{0};  // The capacity above the admission limit, in events.
 
   alignas(64) std::mutex mutex_;
   std::vector<Outbox*> outboxes_;
   std::vector<Outbox*> gathering_;
-  bool stranded_ = false;  // An outbox may hold events that did not fit.
+  bool may_have_pending_ = false;  // An outbox may hold events that did not fit.
   WaitQueue wait_queue_{capacity_.events};
   Amount reserved_;
   Tally turned_away_;

@@ -17,13 +17,12 @@ class Queue;
 // One edge into a queue. Every thread that sends along it has an outbox of its own.
 struct Edge {
   std::shared_ptr<Queue> queue;
-  std::atomic<std::uint64_t> sent{
-      0};  // Event contexts the outboxes by what they are still gathering.
+  std::atomic<std::uint64_t> sent{0};  // Leaves out the events that outboxes are still gathering.
 };
 
 // When the events in an outbox leave it.
 enum class Pace : std::uint8_t {
-  prompt,    // At once if the queue's workers are idle; else they gather until one runs dry.
+  prompt,    // At once if the queue's workers are idle, or else when one runs out of work.
   by_run,    // At flush(), which the owner promises to call soon, or when a run is full.
   unhurried  // Whenever the queue has room for them. The owner never waits and nothing overflows.
 };
@@ -31,8 +30,7 @@ enum class Pace : std::uint8_t {
 // Where one sender gathers events for one queue. They are put in through a Writer.
 //
 // One thread at a time owns an outbox and calls these functions, except where noted. The queue can
-// collect whatever has been put here without the owner's help, so an owner that stalls holds no
-// event hostage.
+// collect the events without the owner's help, so an owner that stalls holds up no event.
 class alignas(64) Outbox {
  public:
   // Time spent waiting for the queue is added to `blocked`.
@@ -44,17 +42,17 @@ class alignas(64) Outbox {
   // Returns once every event has left, under the queue's `when_full` policy.
   void flush();
 
-  // Only while the outbox is empty.
+  // Call only while the outbox is empty.
   void set_pace(Pace pace);
 
-  // Before the first event. They are all accepted, whatever the capacity.
+  // Makes the queue accept every event, whatever its capacity. Call before the first event.
   void ignore_capacity() { ignores_capacity_ = true; }
 
-  // Keeps events here until release(). Only while the outbox is empty. An owner that has filled a
-  // whole run meanwhile waits.
+  // Keeps events here until release(). Call only while the outbox is empty. An owner that fills a
+  // whole run meanwhile waits for release().
   void hold() { held_.store(true, std::memory_order_release); }
 
-  // Thread-safe. After interrupt(), as after hold(), no event enters the queue until release().
+  // Both are thread-safe. After interrupt(), no event enters the queue until release().
   void interrupt();
   void release();
 
@@ -75,7 +73,7 @@ class alignas(64) Outbox {
   EventContextPtr& next_event_context();
   void allow(Amount gather);
 
-  // Counts run over the life of the outbox, not of a chunk.
+  // Events are counted from the start of the outbox, not from the start of the current chunk.
   std::atomic<std::int64_t> filled_{0};
   std::atomic<std::int64_t> limit_{0};  // The owner publishes when `filled_` reaches this.
 
@@ -87,9 +85,9 @@ class alignas(64) Outbox {
   std::int64_t bytes_ = 0;
   std::int64_t byte_limit_ = 0;
   std::int64_t flushed_ = 0;    // `filled_` when the outbox was last known to be empty, or -1.
-  std::int64_t publishes_ = 0;  // Since the chunk was new.
+  std::int64_t publishes_ = 0;  // Since the current chunk was made.
   Pace pace_ = Pace::prompt;
-  bool traced_ = false;  // An event has had an event context since the chunk was new.
+  bool traced_ = false;  // An event has come with a context since the current chunk was made.
   bool ignores_capacity_ = false;
   std::shared_ptr<Chunk> chunk_;
 
@@ -98,7 +96,7 @@ class alignas(64) Outbox {
   std::vector<Run> pending_;  // Sealed, but not yet accepted by the queue.
   Amount reserved_;           // Room that the queue keeps for this outbox.
   bool gathering_ = false;
-  bool waiting_ = false;  // The owner stands in line for room.
+  bool waiting_ = false;  // The owner is in the wait queue.
 
   std::atomic<bool> held_{false};
   Wakeup released_;

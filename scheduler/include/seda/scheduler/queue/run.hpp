@@ -14,7 +14,7 @@
 
 namespace seda::scheduler {
 
-// All that compiled code needs to know about a type of event in order to store it.
+// What code that is not a template needs to know about a type of event in order to store it.
 struct EventLayout {
   std::size_t size = 1;
   std::size_t alignment = 1;
@@ -29,26 +29,26 @@ struct EventLayout {
   }
 };
 
-// What a chunk keeps about each event of a type that has a size.
+// The size and the address of one event's data. A chunk keeps these only if events have a size.
 struct Extent {
   std::int64_t end;  // The bytes of all the events up to and including this one.
-  const void* data;  // Where they were when the event was put, or null. Only ever prefetched.
+  const void* data;  // Where the data was when the event was put, or null. Only for prefetching.
 };
 
-// Where one event lies, and what is known of it.
+// The address of one event, and what the queue knows about the event.
 struct Slot {
   void* event = nullptr;
-  const Extent* before = nullptr;            // The entry before its own. See Chunk::extents.
-  EventContextPtr* event_context = nullptr;  // Null if no event of its chunk has one.
+  const Extent* before = nullptr;            // The previous event's. See Chunk::extents.
+  EventContextPtr* event_context = nullptr;  // Null unless the chunk is traced.
   std::int64_t sequence = 0;
   unsigned attempts = 0;
 
-  // Null if it has none, or no longer.
+  // Null if the event has no context, or if the context has been taken already.
   [[nodiscard]] EventContextPtr take_event_context() const {
     return event_context != nullptr ? std::move(*event_context) : nullptr;
   }
 
-  // That of a later event in the same run.
+  // The slot of the event `count` places later in the same run.
   [[nodiscard]] Slot later(std::int64_t count, std::size_t event_size) const {
     return {static_cast<std::byte*>(event) + (static_cast<std::size_t>(count) * event_size),
             before != nullptr ? before + count : nullptr,
@@ -56,8 +56,8 @@ struct Slot {
   }
 };
 
-// Starts fetching the data of the event after `before`, since the core that made it may be far
-// away.
+// Prefetches the data of the event whose extent follows `before`. The data may still be in the
+// cache of the core that made it.
 [[gnu::always_inline]] inline void prefetch(const Extent* before) {
   constexpr std::int64_t cache_line = 64;
   const auto* data = static_cast<const char*>(before[1].data);
@@ -65,12 +65,12 @@ struct Slot {
       data != nullptr ? std::min(before[1].end - before->end, 6 * cache_line) : 0;
   for (std::int64_t offset = 0; offset < bytes; offset += cache_line) {
     __builtin_prefetch(data + offset);
-    light_fence();  // Or g++ takes the loop for one without effect, and drops it.
+    light_fence();  // Without this, g++ sees no effect in the loop and removes it.
   }
 }
 
-// Raw storage for events. A sender constructs them in place, one after another, and a worker
-// handles them where they lie: queues pass on only references to ranges of a chunk.
+// Raw storage for events. A sender constructs events in place, one after another, and a worker
+// handles them at the same address. Queues pass on only references to ranges of a chunk.
 class Chunk {
  public:
   struct Release {
@@ -81,8 +81,9 @@ class Chunk {
   };
   using Memory = std::unique_ptr<std::byte, Release>;
 
-  // While it lasts, the memory of the last chunk that this thread destroyed goes to the next that
-  // it makes. A worker then writes its output where it has just read its input, in its own cache.
+  // While a thread has a Recycler, each chunk that the thread makes reuses the memory of the last
+  // one that it destroyed. A worker then writes its output where it has just read its input, which
+  // is still in its cache.
   class Recycler {
    public:
     Recycler();
@@ -105,12 +106,13 @@ class Chunk {
     return slots_.get() + (static_cast<std::size_t>(index) * layout_.size);
   }
 
-  // Entry `i + 1` is that of event `i`, and entry 0 has the count before the first. Null if the
-  // events have no size. An entry never changes, so it can be read after its event has moved on.
+  // Entry `i + 1` belongs to event `i`, and entry 0 holds the byte count before the first event.
+  // Null if the events have no size. An entry never changes, so it can be read after its event has
+  // moved on.
   [[nodiscard]] Extent* extents() const { return extents_; }
 
-  // One for each slot, or null unless the chunk is traced. Whoever owns an event owns its event
-  // context.
+  // One context for each slot, or null unless the chunk was made `traced`. Whoever owns an event
+  // owns its context.
   [[nodiscard]] EventContextPtr* event_contexts() {
     return event_contexts_.empty() ? nullptr : event_contexts_.data();
   }
@@ -122,12 +124,12 @@ class Chunk {
   std::vector<EventContextPtr> event_contexts_;
 };
 
-// Owns consecutive events in a chunk, and destroys those that it still owns at its end.
+// Owns consecutive events in a chunk. The destructor destroys the events that the run still owns.
 // Not thread-safe, but runs that share a chunk may be used by different threads.
 class Run {
  public:
-  // No run is made longer once it has reached this.
-  static constexpr Amount plenty{2048, std::int64_t{1} << 20};
+  // A run is not made longer once it has reached either of these amounts.
+  static constexpr Amount large_enough{2048, std::int64_t{1} << 20};
 
   Run() = default;
   Run(std::shared_ptr<Chunk> chunk, std::int64_t begin, std::int64_t end);
@@ -156,10 +158,10 @@ class Run {
   // Splits off the first `count` events. This run keeps the chunk alive even if none is left.
   Run take_front(std::int64_t count);
 
-  // Leaves the first `count` events for the caller to destroy.
+  // Gives up ownership of the first `count` events, which the caller must destroy.
   Amount disown_front(std::int64_t count);
 
-  // Takes over the events of `next` if they follow directly on these.
+  // Takes over the events of `next` if they directly follow this run's events in the same chunk.
   bool absorb(Run& next);
 
   // When the queue accepted the first event.
@@ -170,25 +172,25 @@ class Run {
   [[nodiscard]] std::int64_t sequence() const { return sequence_; }
   void set_sequence(std::int64_t sequence) { sequence_ = sequence; }
 
-  // How often a handler has begun its event. Only a run of one event has been tried before.
+  // How often a handler has already tried the event. Above zero only in a run of one event.
   [[nodiscard]] unsigned attempts() const { return attempts_; }
   void set_attempts(unsigned attempts) { attempts_ = attempts; }
 
-  // Defers each event that can be, and returns how many. See EventContextBase::defer.
+  // Defers each event that can be deferred, and returns how many. See EventContextBase::defer.
   [[nodiscard]] std::int64_t defer() const;
 
-  // The same for up to `most` events, ending at the first that cannot be deferred.
+  // Like defer(), but stops after `most` events or at the first that cannot be deferred.
   [[nodiscard]] std::int64_t defer_front(std::int64_t most) const;
 
-  // What the event contexts are told if the run destroys its events.
+  // Sets the outcome that the event contexts are told if this run destroys its events.
   void set_fate(Outcome fate) { fate_ = fate; }
 
  private:
   [[nodiscard]] const Extent* extents() const {
     return chunk_->extents() != nullptr ? chunk_->extents() + begin_ : nullptr;
   }
-  [[nodiscard]] std::span<const EventContextPtr> event_contexts()
-      const;  // Empty if the chunk has none.
+  // Empty unless the chunk is traced.
+  [[nodiscard]] std::span<const EventContextPtr> event_contexts() const;
   [[nodiscard]] Amount amount_of_first(std::int64_t count) const;
   void destroy_events();
 

@@ -9,8 +9,8 @@ namespace seda::scheduler {
 // The lock-free link between a queue's senders and its workers, on moodycamel's ConcurrentQueue.
 // One push and one pop may run at the same time.
 //
-// moodycamel keeps order only within a producer, so every push goes through one producer token.
-// That gives a queue the total order on which fair fan-in, serial stages and `drop_oldest` rest.
+// moodycamel keeps order only within a producer, so every push goes through one producer token. The
+// resulting total order is what fair fan-in, serial stages and `drop_oldest` depend on.
 class RunFifo {
  public:
   RunFifo();

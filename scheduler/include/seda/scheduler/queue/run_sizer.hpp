@@ -24,7 +24,7 @@ class RunSizer {
     set(std::min(fitting, 2 * size()));
   }
 
-  // For a run that is taking far too long to be measured.
+  // Goes back to single events. For when a run has stalled, and so will not be measured soon.
   void reset() { set(1); }
 
  private:

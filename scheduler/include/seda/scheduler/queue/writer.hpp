@@ -10,10 +10,11 @@
 
 namespace seda::scheduler {
 
-// Puts events into an outbox, for its owner. It keeps its own copy of the position, which the
-// compiler can hold in registers, so only the newest writer of an outbox may be used.
+// Lets an outbox's owner put events into the outbox. A writer keeps its own copy of the position,
+// which the compiler can hold in registers, so only an outbox's newest writer may be used.
 //
-// `Payload` says whether events are `sized`, and if so, where the `data(event)` is.
+// `Payload::sized` says whether events have a size. If so, `Payload::data(event)` gives the address
+// of an event's data.
 template <class T, class Payload>
 class Writer {
  public:

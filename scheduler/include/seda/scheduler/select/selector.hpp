@@ -16,10 +16,11 @@ namespace seda::scheduler {
 // An event's key, or its rank.
 using Tag = std::uint64_t;
 
-// Called by workers, under the backlog's lock. If it throws, the event is claimed alone, as flawed.
+// Gives an event's tag. Workers call it under the backlog's lock. If it throws, the event is
+// claimed alone, with the exception as the claim's flaw.
 using Tagger = std::function<Tag(const void* event)>;
 
-// The flaw of events that are given up behind a stuck one.
+// The flaw of events that fail because the stage has given up on a stuck event with their key.
 class KeyIsStuck : public std::runtime_error {
  public:
   KeyIsStuck() : std::runtime_error{"an earlier event with its key is stuck"} {}
@@ -27,21 +28,23 @@ class KeyIsStuck : public std::runtime_error {
 
 // What a selector keeps about one claim.
 struct Holding {
-  std::vector<Tag> tags;  // Of each event, if the selector uses any.
-  std::vector<Tag> keys;  // Those that no other claim may have.
+  std::vector<Tag> tags;  // One for each event, if the selector uses tags.
+  std::vector<Tag> keys;  // The keys that this claim holds, and no other claim may have.
   bool stalled = false;
-  std::exception_ptr flaw;  // Why the events must fail without being handled.
+  std::exception_ptr flaw;  // If set, the events fail with this error without being handled.
 };
 
-// Chooses which of a backlog's waiting events a worker gets. It keeps those that it has passed over
-// or has been given back. The backlog's lock guards it.
+// Chooses which of a backlog's waiting events a worker gets. A selector keeps the events that it
+// has passed over and the events that were given back. The backlog's lock guards it.
 class Selector {
  public:
   struct Request {
     std::int64_t most = 1;
-    bool brief = false;  // Claims end so soon that waiting for one is cheaper than passing it.
+    // Claims end so soon that waiting for a held key is cheaper than passing over its events.
+    bool brief = false;
 
-    // The last part of a batch, which the run is to follow. Such a run is never flawed.
+    // Set when extending a batch, to the batch's last run. The run that is selected then never has
+    // a flaw.
     const Run* after = nullptr;
   };
 
@@ -50,48 +53,51 @@ class Selector {
   Selector& operator=(const Selector&) = delete;
   virtual ~Selector() = default;
 
-  // Adds to `holding`. An empty run if there is nothing to be had.
+  // Takes the next run for a claim, and adds the run's tags and keys to `holding`. Returns an empty
+  // run if no event can be claimed.
   virtual Run select(Arrivals& arrivals, Holding& holding, const Request& request) = 0;
 
-  // For events that were selected but have not begun, or are to be tried again.
+  // Takes back events that were selected but have not begun, or are to be tried again.
   virtual void give_back(Run run, std::span<const Tag> tags) = 0;
 
-  // The oldest that it keeps.
+  // The oldest run that the selector keeps, or null. evict() removes events from that run.
   [[nodiscard]] virtual const Run* oldest() const = 0;
   virtual Run evict(std::int64_t most) = 0;
 
-  // Whether a later step counts on getting every event that it keeps.
+  // Whether events are selected in sequence, so that an ordered stage may be waiting for any event
+  // that the selector keeps.
   [[nodiscard]] virtual bool keeps_sequence() const { return false; }
 
-  // How many events it keeps, and how many of those could be claimed side by side now.
+  // How many events the selector keeps, and how many of them could be claimed at the same time now.
   [[nodiscard]] virtual std::int64_t size() const = 0;
   [[nodiscard]] virtual std::int64_t available() const { return size(); }
 
-  // The rest matters only where keys are exclusive.
+  // The remaining functions matter only where a key may be in one claim at a time.
 
   // Whether nothing can be selected until a claim ends or stalls.
   [[nodiscard]] virtual bool blocked() const { return false; }
 
-  // Lets go of a claim's keys, except one.
+  // Releases all of a claim's keys except `kept`.
   virtual void release(Holding& /*holding*/, std::optional<Tag> /*kept*/) {}
   virtual void note_stall(Holding& /*holding*/) {}
 
-  // Each holds a key's events back while there are more reasons than none.
+  // Each changes a count for the key. The key's events are held back while either count is above 0.
   virtual void add_postponed(Tag /*key*/, int /*change*/) {}
   virtual void add_stuck(Tag /*key*/, int /*change*/) {}
 
-  // While set, the events of stuck keys are selected as flawed.
+  // While set, the events of stuck keys are selected, with the flaw KeyIsStuck.
   virtual void set_given_up(bool /*given_up*/) {}
 };
 
 // First in, first out.
 std::unique_ptr<Selector> in_order();
 
-// The events of a key in order, and in one claim at a time. Unless claims are `batched`, the
-// waiting events of a key are available one by one.
+// Hands out the events of a key in order, and to one claim at a time. Unless claims are `batched`,
+// available() counts the waiting events of a key as one.
 std::unique_ptr<Selector> by_key(Tagger key, bool batched);
 
-// The lowest rank first. While newcomers keep overtaking, the oldest gets one turn in sixteen.
+// The lowest rank first. While new events keep arriving, the oldest event gets one turn in sixteen,
+// so that it cannot starve.
 std::unique_ptr<Selector> by_rank(Tagger rank);
 
 }  // namespace seda::scheduler

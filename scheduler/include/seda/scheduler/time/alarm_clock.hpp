@@ -9,21 +9,23 @@
 
 namespace seda::scheduler {
 
-// Alarms that any thread sets and one thread waits for. Thread-safe.
+// Holds alarms that any thread may set, and for which one thread waits. Thread-safe.
 class AlarmClock {
  public:
-  // False once closed.
+  // False if the alarm clock is closed.
   bool add(AlarmPtr alarm, TimePoint due);
 
-  // False if it was not here.
+  // False if the alarm was not set.
   bool remove(Alarm& alarm);
 
-  // Returns those that are due. That may be none after a stop, or if it is closed and empty.
+  // Waits for alarms to be due, and returns them. Returns none only after a stop request, or once
+  // the alarm clock is closed and empty.
   std::vector<AlarmPtr> wait(const std::stop_token& stop = {});
 
+  // Refuses new alarms. The alarms that are set still come due.
   void close();
 
-  // Closes, and returns those that are left.
+  // Closes the alarm clock, and removes and returns all its alarms.
   std::vector<AlarmPtr> shut();
 
   [[nodiscard]] std::size_t size();

@@ -11,21 +11,22 @@ namespace seda::scheduler {
 // The steady clock, less the time for which the whole process was paused, as by SIGSTOP or a frozen
 // cgroup. One thread beats; any thread may read.
 //
-// No pause is announced, so the thread that beats says by when it will beat again. From then until
-// it does, this clock advances only as far as the process is known to have run. So a reader that
-// wakes first after a pause is right too, and busy threads that delay a beat do not stop the clock.
+// A pause gives no warning, so each beat says when the next is due. While a beat is overdue, this
+// clock advances only as far as the process is known to have run. So a reader that wakes before the
+// beating thread after a pause still gets the right time, and busy threads that delay a beat do not
+// stop the clock.
 class RunningClock {
  public:
-  // Returns the least time for which the process has run so far.
+  // Returns a lower bound on the time for which the process has run so far.
   using LeastRunTime = std::function<Duration()>;
 
-  RunningClock();  // Goes by the CPU time of the process, for each core.
+  RunningClock();  // Uses the CPU time of the process, divided by the number of cores.
   explicit RunningClock(LeastRunTime least_run_time) : least_run_time_{std::move(least_run_time)} {}
 
-  // The next beat will come within `period`. With Duration::max(), there is no such promise.
+  // Promises that the next beat will come within `period`. Duration::max() promises nothing.
   void beat(TimePoint now, Duration period);
 
-  // The pauses so far, in all.
+  // The total length of the pauses so far.
   [[nodiscard]] Duration paused(TimePoint now) const {
     return now <= next_beat_.load() ? paused_.load() : paused_when_overdue(now);
   }
@@ -44,10 +45,10 @@ class RunningClock {
 
   const LeastRunTime least_run_time_;
 
-  // A beat stores these from the first to the last, and a reader loads them from the last to the
-  // first. So no value is combined with an older one than it was worked out from.
+  // beat() stores these from first to last, and a reader loads them from last to first. So a reader
+  // never combines a value with one that is older than the value was computed from.
   alignas(64) std::atomic<Duration> paused_{};
-  std::atomic<TimePoint> limit_{};  // Add the least run time for the furthest that this clock goes.
+  std::atomic<TimePoint> limit_{};  // This clock reads at most `limit_ + least_run_time_()`.
   std::atomic<TimePoint> next_beat_{never};
 };
 

@@ -10,7 +10,8 @@
 
 namespace seda::scheduler {
 
-// Something to be done at a time. It is in at most one wheel, whose owner guards its members.
+// Something to be done at a given time. An alarm is in at most one wheel, and the wheel's owner
+// guards the members below.
 class Alarm {
  public:
   Alarm() = default;
@@ -23,15 +24,15 @@ class Alarm {
   static constexpr std::size_t nowhere = -std::size_t{1};
 
   TimePoint due_;
-  std::uint64_t number_ = 0;  // In order of being added.
+  std::uint64_t number_ = 0;  // Counts up as alarms are added.
   std::size_t bucket_ = nowhere;
   std::size_t place_ = 0;
 };
 
 using AlarmPtr = std::shared_ptr<Alarm>;
 
-// Alarms by time, at a cost for each that does not grow with their number. It reads no clock, and
-// is not thread-safe.
+// Keeps alarms by time, at a cost per alarm that does not grow with their number. It reads no
+// clock, and is not thread-safe.
 //
 // Times are counted in ticks of 65 µs and written in digits of six bits. An alarm lies in the
 // bucket of the highest digit in which its time differs from the present, and so moves only a few
@@ -42,14 +43,15 @@ class TimingWheel {
 
   void add(AlarmPtr alarm, TimePoint due);
 
-  // Null if it was not here.
+  // Null if the alarm was not in the wheel.
   AlarmPtr remove(Alarm& alarm);
 
-  // Those that are due, by time and then by age.
+  // Removes the alarms that are due, and returns them sorted by time and then by order of adding.
   std::vector<AlarmPtr> take_due(TimePoint now);
   std::vector<AlarmPtr> take_all();
 
-  // When take_due() next has work to do, or `never`. That work may bring no alarm.
+  // When take_due() next has work to do, or `never`. The work may be only to move alarms between
+  // buckets.
   [[nodiscard]] TimePoint next() const;
 
   [[nodiscard]] std::size_t size() const { return size_; }
