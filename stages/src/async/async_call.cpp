@@ -4,34 +4,34 @@
 
 namespace seda::detail {
 
-void Mailbox::post(News news) {
+void Mailbox::post(Message message) {
   std::unique_lock lock{mutex_};
-  news_.push_back(news);
-  if (news_.size() == 1) {
+  messages_.push_back(message);
+  if (messages_.size() == 1) {
     lock.unlock();
     wakeup_.notify();
   }
 }
 
-void Mailbox::collect(std::vector<News>& news) {
-  news.clear();
+void Mailbox::collect(std::vector<Message>& messages) {
+  messages.clear();
   const std::scoped_lock lock{mutex_};
-  news.swap(news_);
+  messages.swap(messages_);
 }
 
-AsyncCall::AsyncCall(StageContext& place, Mailbox& mailbox, IoLoop& loop, std::size_t loop_number,
+AsyncCall::AsyncCall(StageContext& stage, Mailbox& mailbox, IoLoop& loop, std::size_t loop_number,
                      const scheduler::Stopwatch& blocked)
-    : place_{place},
+    : stage_{stage},
       mailbox_{mailbox},
       loop_number_{loop_number},
       claim_{&blocked},
-      failure_policy_{place, claim_},
+      failure_policy_{stage, claim_},
       coroutine_{loop.make_coroutine(*this)} {}
 
 AsyncCall::~AsyncCall() { end(); }
 
-bool AsyncCall::take_off(Emitter& emitter) {
-  landed_ = true;
+bool AsyncCall::start(Emitter& emitter) {
+  returned_ = true;
   has_emitted_ = false;
   if (const std::optional<Fault> refusal = failure_policy_.refusal()) {
     failure_policy_.refuse_all(emitter, *refusal);
@@ -47,9 +47,9 @@ bool AsyncCall::take_off(Emitter& emitter) {
     fail(emitter, event_, std::move(*error));
     return false;
   }
-  landed_ = false;
+  returned_ = false;
   coroutine_->start(event_, failure_policy_.timeout());
-  on_stop_.emplace(place_.stop.get_token(), Canceller{coroutine_.get()});
+  on_stop_.emplace(stage_.stop.get_token(), Canceller{coroutine_.get()});
   if (event_context != nullptr) {
     on_lapse_.emplace(event_context->token(), Canceller{coroutine_.get()});
   }
@@ -61,8 +61,8 @@ void AsyncCall::on_end(Delivery* result, HandlerError error) {
   mailbox_.post({this, result, true});
 }
 
-bool AsyncCall::land(Emitter& emitter, bool event_survives) {
-  landed_ = true;
+bool AsyncCall::handle_return(Emitter& emitter, bool event_survives) {
+  returned_ = true;
   on_stop_.reset();
   on_lapse_.reset();
   const bool failed = error_.error || error_.timed_out;
@@ -74,7 +74,7 @@ bool AsyncCall::land(Emitter& emitter, bool event_survives) {
 }
 
 void AsyncCall::fail(Emitter& emitter, void* event, HandlerError error) {
-  const Emitter::InHand in_hand{emitter, event_context_};
+  const Emitter::ContextScope scope{emitter, event_context_};
   failure_policy_.fail(emitter, event, std::move(error), has_emitted_);
 }
 
@@ -86,7 +86,7 @@ void AsyncCall::hold(Delivery& delivery, bool is_result) {
 void AsyncCall::send_held(Emitter& emitter) {
   for (Held& held : held_) {
     try {
-      const Emitter::InHand in_hand{emitter, inherited(event_context_)};
+      const Emitter::ContextScope scope{emitter, inherited(event_context_)};
       held.delivery->send(emitter);
     } catch (...) {
       held.error = std::current_exception();
@@ -108,11 +108,11 @@ void AsyncCall::release_sent() {
 
 void AsyncCall::end() {
   if (event_ != nullptr) {
-    place_.queue.layout().destroy(std::exchange(event_, nullptr), 1);
+    stage_.queue.layout().destroy(std::exchange(event_, nullptr), 1);
     claim_.begin_next();
   }
-  place_.queue.end_claim(claim_);
-  if (event_context_ && !landed_) {
+  stage_.queue.end_claim(claim_);
+  if (event_context_ && !returned_) {
     event_context_->lose(scheduler::Outcome::abandoned);
   }
   event_context_ = nullptr;

@@ -4,56 +4,57 @@
 
 namespace seda::detail {
 
-AsyncDispatcher::AsyncDispatcher(StageContext& place, IoPool& io, bool events_survive)
-    : place_{place},
+AsyncDispatcher::AsyncDispatcher(StageContext& stage, IoPool& io, bool events_survive)
+    : stage_{stage},
       io_{io},
       events_survive_{events_survive},
-      context_{*this, place.outputs, blocked_, place.stop.get_token()},
-      ordered_{place.discipline.mode == Mode::ordered} {
+      context_{*this, stage.outputs, blocked_, stage.stop.get_token()},
+      ordered_{stage.discipline.mode == Mode::ordered} {
   context_.emitter().set_pace(scheduler::Pace::by_run);
 }
 
 bool AsyncDispatcher::run(const std::function<void()>& on_wake) {
-  place_.queue.parking().arrive();
-  while (!place_.queue.parking().dismissed()) {
+  stage_.queue.parking().arrive();
+  while (!stage_.queue.parking().dismissed()) {
     on_wake();
     receive();
-    settle();
-    const Duration pause = launch();
+    flush_and_release();
+    const Duration pause = start_calls();
     if (!sent_.empty()) {
       continue;
     }
-    if (airborne_ == 0 && place_.queue.finish()) {
+    if (in_flight_ == 0 && stage_.queue.finish()) {
       return true;
     }
-    rest(pause);
+    sleep(pause);
   }
   return false;
 }
 
 void AsyncDispatcher::receive() {
-  mailbox_.collect(news_);
-  for (const auto& [call, delivery, ended] : news_) {
-    if ((!ended || call->land(context_.emitter(), events_survive_)) && delivery != nullptr) {
+  mailbox_.collect(messages_);
+  for (const auto& [call, delivery, ended] : messages_) {
+    if ((!ended || call->handle_return(context_.emitter(), events_survive_)) &&
+        delivery != nullptr) {
       call->hold(*delivery, ended);
     }
-    offer(*call);
+    send_or_hold(*call);
   }
   send_in_turn();
 }
 
-// Sends what the flight has made, unless that must wait for its turn.
-void AsyncDispatcher::offer(AsyncCall& call) {
+// Sends the call's output, unless it must wait for an earlier event.
+void AsyncDispatcher::send_or_hold(AsyncCall& call) {
   if (overtaken_.contains(call.sequence())) {
     waiting_.insert(call.sequence());
     return;
   }
-  if (const auto place = by_age_.find(call.sequence()); place != by_age_.end()) {
-    if (!call.landed() || !call.comes_again()) {
+  if (const auto entry = by_age_.find(call.sequence()); entry != by_age_.end()) {
+    if (!call.has_returned() || !call.is_postponed()) {
       waiting_.insert(call.sequence());
       return;
     }
-    place->second = nullptr;
+    entry->second = nullptr;
   }
   send(call);
 }
@@ -63,15 +64,15 @@ void AsyncDispatcher::send(AsyncCall& call) {
   sent_.push_back(&call);
 }
 
-// Those are the calls inside the handler that hold up one with something to send.
+// A slow call is still inside the handler, and holds up a later call that has something to send.
 void AsyncDispatcher::set_slow_calls_aside() {
   const auto last = waiting_.empty() ? by_age_.begin() : by_age_.lower_bound(*waiting_.rbegin());
-  for (auto place = by_age_.begin(); place != last;) {
-    const auto next = std::next(place);
-    if (place->second != nullptr && !waiting_.contains(place->first)) {
-      overtaken_.insert(by_age_.extract(place));
+  for (auto entry = by_age_.begin(); entry != last;) {
+    const auto next = std::next(entry);
+    if (entry->second != nullptr && !waiting_.contains(entry->first)) {
+      overtaken_.insert(by_age_.extract(entry));
     }
-    place = next;
+    entry = next;
   }
 }
 
@@ -82,13 +83,13 @@ void AsyncDispatcher::send_in_turn() {
   } else if (overtaking_.load() && overtaking_.exchange(false)) {
     set_slow_calls_aside();
   }
-  for (auto place = by_age_.begin(); place != by_age_.end();) {
-    AsyncCall* const call = place->second;
-    if (waiting_.erase(place->first) > 0) {
+  for (auto entry = by_age_.begin(); entry != by_age_.end();) {
+    AsyncCall* const call = entry->second;
+    if (waiting_.erase(entry->first) > 0) {
       send(*call);
     }
-    if (!in_order || (call != nullptr ? call->landed() : swept_.load())) {
-      place = by_age_.erase(place);
+    if (!in_order || (call != nullptr ? call->has_returned() : swept_.load())) {
+      entry = by_age_.erase(entry);
     } else {
       break;
     }
@@ -96,41 +97,42 @@ void AsyncDispatcher::send_in_turn() {
   out_of_turn_ = waiting_.size();
 }
 
-// A coroutine goes on, and a key is free, only once the next queue has what was emitted.
-void AsyncDispatcher::settle() {
+// A coroutine resumes, and its event's key is freed, only once the next queue has what it emitted.
+void AsyncDispatcher::flush_and_release() {
   context_.emitter().flush();
   std::ranges::sort(sent_);
   sent_.erase(std::ranges::unique(sent_).begin(), sent_.end());
   for (AsyncCall* call : sent_) {
     call->release_sent();
-    if (call->landed() && !waiting_.contains(call->sequence())) {
+    if (call->has_returned() && !waiting_.contains(call->sequence())) {
       call->end();
-      spares_[call->loop()].push_back(call);
-      finishing_.set(--airborne_ > 0);
+      idle_calls_[call->loop()].push_back(call);
+      finishing_.set(--in_flight_ > 0);
     }
   }
   sent_.clear();
 }
 
-// Returns how long its rate keeps it from launching more, if it does.
-Duration AsyncDispatcher::launch() {
-  constexpr int most_between_landings = 1024;
-  if (auto& gate = place_.gate; gate && gate->on_trial() && !waiting_.empty() && head_is_back()) {
-    gate->call_off_trial();  // The trial may be waiting for its turn.
+// Returns how long the stage's rate limit delays the next call, or zero.
+Duration AsyncDispatcher::start_calls() {
+  constexpr int most_per_round = 1024;
+  if (auto& gate = stage_.gate;
+      gate && gate->on_trial() && !waiting_.empty() && head_is_claimable()) {
+    gate->call_off_trial();  // The trial's output may be waiting for the head.
   }
   Duration pause{};
-  bool launched = true;
-  for (int count = 0; launched && has_room() && place_.queue.has_claimable(); ++count) {
-    if (count == most_between_landings) {
+  bool started = true;
+  for (int count = 0; started && has_room() && stage_.queue.has_claimable(); ++count) {
+    if (count == most_per_round) {
       mailbox_.wakeup().notify();
       break;
     }
-    if (!place_.pacer.active()) {
-      launched = launch_one();
+    if (!stage_.pacer.active()) {
+      started = start_call();
       continue;
     }
-    launched = false;
-    pause = place_.pacer.admit(Clock::now(), [&](std::int64_t) { return launched = launch_one(); });
+    started = false;
+    pause = stage_.pacer.admit(Clock::now(), [&](std::int64_t) { return started = start_call(); });
   }
   return pause;
 }
@@ -139,26 +141,27 @@ bool AsyncDispatcher::head_is_postponed() const {
   return !by_age_.empty() && by_age_.begin()->second == nullptr;
 }
 
-// The event that all the others wait for gets a place, whatever the window.
-bool AsyncDispatcher::head_is_back() {
-  return head_is_postponed() && place_.queue.oldest_returned() == by_age_.begin()->first;
+// Whether the head was postponed and can be claimed again. It may then exceed the window, since all
+// the other events wait for it.
+bool AsyncDispatcher::head_is_claimable() {
+  return head_is_postponed() && stage_.queue.oldest_returned() == by_age_.begin()->first;
 }
 
-bool AsyncDispatcher::launch_one() {
-  spares_.resize(io_.size());
-  next_loop_ = (next_loop_ + 1) % spares_.size();
-  std::vector<AsyncCall*>& spares = spares_[next_loop_];
-  if (spares.empty()) {
-    spares.push_back(
-        &calls_.emplace_back(place_, mailbox_, io_.loop(next_loop_), next_loop_, blocked_));
+bool AsyncDispatcher::start_call() {
+  idle_calls_.resize(io_.size());
+  next_loop_ = (next_loop_ + 1) % idle_calls_.size();
+  std::vector<AsyncCall*>& idle = idle_calls_[next_loop_];
+  if (idle.empty()) {
+    idle.push_back(
+        &calls_.emplace_back(stage_, mailbox_, io_.loop(next_loop_), next_loop_, blocked_));
   }
-  AsyncCall& call = *spares.back();
+  AsyncCall& call = *idle.back();
   if (!call.claim()) {
     return false;
   }
-  spares.pop_back();
-  finishing_.set(++airborne_ > 0);
-  if (call.take_off(context_.emitter())) {
+  idle.pop_back();
+  finishing_.set(++in_flight_ > 0);
+  if (call.start(context_.emitter())) {
     if (ordered_) {
       by_age_[call.sequence()] = &call;
     }
@@ -169,16 +172,16 @@ bool AsyncDispatcher::launch_one() {
   return true;
 }
 
-// Only a dispatcher that could launch an event asks to be woken by one.
-void AsyncDispatcher::rest(Duration pause) {
+// The dispatcher parks on the queue, to be woken by a new event, only if it could start a call.
+void AsyncDispatcher::sleep(Duration pause) {
   constexpr Duration longest_nap = std::chrono::milliseconds{10};
   scheduler::Wakeup& wakeup = mailbox_.wakeup();
   if (pause > Duration{} || !has_room()) {
     wakeup.wait_until(after(pause > Duration{} ? std::min(pause, longest_nap) : longest_nap));
     return;
   }
-  scheduler::Parking& parking = place_.queue.parking();
-  place_.queue.park(wakeup);
+  scheduler::Parking& parking = stage_.queue.parking();
+  stage_.queue.park(wakeup);
   wakeup.wait_until(head_is_postponed() ? after(longest_nap) : never);
   if (parking.withdraw(wakeup)) {
     parking.arrive();
@@ -211,7 +214,7 @@ void AsyncDispatcher::give_up_order() {
 }
 
 void AsyncDispatcher::dismiss() {
-  place_.queue.parking().dismiss();
+  stage_.queue.parking().dismiss();
   mailbox_.wakeup().notify();
 }
 

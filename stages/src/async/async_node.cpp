@@ -10,13 +10,13 @@ namespace seda::detail {
 
 AsyncNode::AsyncNode(StagePlan& plan, PipelineContext& pipeline)
     : QueueNode{plan, pipeline},
-      io_{name(), handler(), place().failure_reporter, pipeline},
-      io_bounds_{place().discipline.has_one_worker() ? 1 : options().workers},
-      in_flight_{place().discipline.has_one_worker() ? 1 : options().in_flight},
+      io_{name(), handler(), stage().failure_reporter, pipeline},
+      io_bounds_{stage().discipline.has_one_worker() ? 1 : options().workers},
+      in_flight_{stage().discipline.has_one_worker() ? 1 : options().in_flight},
       cores_{scheduler::usable_cores()} {}
 
 void AsyncNode::start() {
-  dispatcher_ = std::make_unique<AsyncDispatcher>(place(), io_, handler().traits().events_survive);
+  dispatcher_ = std::make_unique<AsyncDispatcher>(stage(), io_, handler().traits().events_survive);
   resize(1);
   io_.grow_to(io_bounds_.min);
   thread_ = scheduler::start_thread(name(), [this] {
@@ -50,7 +50,7 @@ void AsyncNode::give_up_order() { dispatcher_->give_up_order(); }
 
 void AsyncNode::tune(const StageTuning& tuning) {
   QueueNode::tune(tuning);
-  if (!place().discipline.has_one_worker()) {
+  if (!stage().discipline.has_one_worker()) {
     const std::scoped_lock lock{mutex_};
     io_bounds_ = tuning.workers.value_or(io_bounds_);
     in_flight_ = tuning.in_flight.value_or(in_flight_);
@@ -71,12 +71,12 @@ std::size_t AsyncNode::least_threads() {
   return least_threads_with(io_bounds_);
 }
 
-Pulse AsyncNode::pulse() const {
-  const bool airborne = dispatcher_->load().calls > 0 && !finished();
-  return std::max(QueueNode::pulse(), airborne ? Pulse::busy : Pulse::idle);
+WorkState AsyncNode::work_state() const {
+  const bool in_flight = dispatcher_->load().calls > 0 && !finished();
+  return std::max(QueueNode::work_state(), in_flight ? WorkState::busy : WorkState::idle);
 }
 
-// A place in the window stands for a worker.
+// To the controller, each slot in the window is a worker.
 Sample AsyncNode::sample(TimePoint now, Duration interval) {
   Sample sample = sample_queue(interval);
   const WorkerTime io = to_worker_time(io_.meter().read(now, sample.backlog > 0));
@@ -118,7 +118,7 @@ void AsyncNode::size_io_pool(const WorkerTime& time, double seconds) {
   try {
     io_.grow_to(wanted);
   } catch (const std::runtime_error&) {
-    io_load_ = 0;  // So it is a while until the next try.
+    io_load_ = 0;  // This puts off the next try for a while.
   }
 }
 

@@ -10,7 +10,7 @@
 namespace seda::detail {
 
 // A stage whose handler is a coroutine. Its controller sizes the number of events in flight as it
-// would a pool, and it adds an I/O thread whenever those that it has are busy.
+// would a pool. The node adds an I/O thread when the existing ones are busy.
 class AsyncNode final : public QueueNode {
  public:
   AsyncNode(StagePlan& plan, PipelineContext& pipeline);
@@ -25,7 +25,7 @@ class AsyncNode final : public QueueNode {
   std::vector<scheduler::Activity> activities() override;
   [[nodiscard]] std::size_t least_threads() override;
   [[nodiscard]] std::size_t threads() const override { return finished() ? 0 : io_.size() + 1; }
-  [[nodiscard]] Pulse pulse() const override;
+  [[nodiscard]] WorkState work_state() const override;
   Sample sample(TimePoint now, Duration interval) override;
   std::size_t resize(std::size_t workers) override;
   void overtake_slow_events() override { dispatcher_->overtake_slow_events(); }
@@ -42,8 +42,7 @@ class AsyncNode final : public QueueNode {
   void size_io_pool(const WorkerTime& time, double seconds);
 
   IoPool io_;
-  std::unique_ptr<AsyncDispatcher>
-      dispatcher_;  // Made at the start, when the outputs have their readers.
+  std::unique_ptr<AsyncDispatcher> dispatcher_;  // Made in start(), once the outputs have readers.
   std::thread thread_;
 
   std::mutex mutex_;
@@ -51,7 +50,7 @@ class AsyncNode final : public QueueNode {
   Workers in_flight_;
   std::size_t peak_ = 0;
 
-  // The supervisor's own.
+  // Used only by the supervisor.
   const double cores_;
   Duration blocked_{};
   double io_load_ = 0;

@@ -24,7 +24,7 @@ void IoPool::run(IoLoop& loop) {
       loop.run();
       return;
     } catch (...) {
-      failure_reporter_.judge_outside_event(std::current_exception());
+      failure_reporter_.report_outside_event(std::current_exception());
     }
   }
 }

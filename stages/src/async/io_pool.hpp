@@ -16,7 +16,7 @@ namespace seda::detail {
 
 // The I/O threads of one async stage, each with a loop of its own. Thread-safe.
 //
-// It never shrinks, since the handler may keep sockets that belong to a loop.
+// The pool never shrinks, since the handler may keep sockets that belong to a loop.
 class IoPool {
  public:
   IoPool(std::string name, Handler& handler, FailureReporter& failure_reporter,
@@ -29,7 +29,7 @@ class IoPool {
   IoPool& operator=(const IoPool&) = delete;
   ~IoPool() { join(); }
 
-  // Throws std::system_error if there is no thread or descriptor to be had.
+  // Throws std::system_error if the system has no thread or descriptor left.
   void grow_to(std::size_t threads);
 
   [[nodiscard]] std::size_t size() const { return size_.load(); }
@@ -38,7 +38,7 @@ class IoPool {
 
   void stop();
 
-  // Stops, waits for the threads, and destroys what is still suspended.
+  // Stops the loops, joins the threads, and destroys the coroutines that are still suspended.
   void join();
 
  private:

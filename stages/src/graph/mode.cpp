@@ -6,7 +6,7 @@
 
 namespace seda::detail {
 
-// The bits of a double grow with its magnitude, and the first is its sign.
+// Read as an integer, the bits of a positive double grow with its value, and the top bit is clear.
 scheduler::Tag rank_of(double priority) {
   if (std::isnan(priority)) {
     throw std::invalid_argument{"its priority is not a number"};

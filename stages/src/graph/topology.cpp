@@ -24,7 +24,7 @@ Topology::Topology(Blueprint& blueprint, PipelineContext& pipeline) {
     } else {
       add_queue_node(plan, pipeline);
     }
-    places_.try_emplace(nodes_.back().get());
+    links_.try_emplace(nodes_.back().get());
   }
 }
 
@@ -40,11 +40,11 @@ void Topology::add_queue_node(StagePlan& plan, PipelineContext& pipeline) {
     upstream.connect(input.output, node->queue());
     const bool failed = upstream.is_failed_output(input.output);
     if (!failed) {
-      places_[&upstream].readers.push_back(node.get());
-      places_[node.get()].reads_results |= !inputs(upstream).empty();
+      links_[&upstream].readers.push_back(node.get());
+      links_[node.get()].reads_results |= !inputs(upstream).empty();
     }
-    places_[node.get()].inputs.push_back({input.stage, upstream.output_name(input.output)});
-    int& depth = places_[node.get()].failure_depth;
+    links_[node.get()].inputs.push_back({input.stage, upstream.output_name(input.output)});
+    int& depth = links_[node.get()].failure_depth;
     depth = std::max(depth, failure_depth(upstream) + (failed ? 1 : 0));
     deepest_failure_ = std::max(deepest_failure_, depth);
   }

@@ -22,8 +22,8 @@ namespace {
 
 }  // namespace
 
-// One sender's wait for room. It stands in the line of one queue at a time, and keeps that queue
-// alive, since the pipeline may end meanwhile.
+// One sender's wait for room. The sender waits for one queue at a time, and keeps that queue alive,
+// since the pipeline may end meanwhile.
 class InputChannel::Wait {
  public:
   Wait(Duration patience, std::stop_token stop) : patience_{patience}, stop_{std::move(stop)} {}
@@ -84,7 +84,7 @@ SendStatus InputChannel::obtain_credit(Lock& lock, Amount cost, Duration patienc
       return SendStatus::full;
     }
     if (wait.ticket_for(*full) == nullptr) {
-      wait.turn_to(*full);  // The next round joins its line.
+      wait.turn_to(*full);  // The next reserve() joins that queue's waiting senders.
       continue;
     }
     lock.unlock();
@@ -94,7 +94,8 @@ SendStatus InputChannel::obtain_credit(Lock& lock, Amount cost, Duration patienc
   return SendStatus::closed;
 }
 
-// Reserves room with every reader, or with none and returns the one that is full.
+// Reserves room with every reader and returns null. If a reader is full, reserves nothing and
+// returns that reader's outbox.
 Outbox* InputChannel::reserve(Amount cost, Wait& wait) {
   constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
   credit_ = {unlimited, unlimited};
@@ -153,8 +154,8 @@ void InputChannel::close() {
 }
 
 bool InputChannel::refuses_this_thread() const {
-  const PipelineContext* const insider = insider_.load();
-  return insider != nullptr && insider != PipelineContext::of_this_thread();
+  const PipelineContext* const allowed = allowed_pipeline_.load();
+  return allowed != nullptr && allowed != PipelineContext::of_this_thread();
 }
 
 std::shared_ptr<Queue> InputChannel::reader() {

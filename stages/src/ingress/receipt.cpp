@@ -19,7 +19,7 @@ void ReceiptContext::lose(scheduler::Outcome outcome) noexcept {
   }
 }
 
-void ReceiptContext::set_comes_again() {
+void ReceiptContext::set_redeliverable() {
   if (resumable_ != Resumable::no) {
     leave(State::once, State::untouched);
   }

@@ -18,8 +18,9 @@ std::exception_ptr error_of(const Fault& fault) {
                                                     : std::make_exception_ptr(RequestError{fault});
 }
 
-// A failure ends the request at once, unless a reply may still come. Then it stands in for the
-// reply if none has come by the time that the last event is gone.
+// The context of a request's events. A failure ends the request at once, unless a reply may still
+// come by way of `failed`. The fault is then noted, and ends the request if no reply has come by
+// the time that the last event is gone.
 class RequestContext final : public EventContext {
  public:
   explicit RequestContext(std::shared_ptr<Request> request) : request_{std::move(request)} {}
@@ -127,7 +128,7 @@ void Request::end_by_lapse(Cause cause) noexcept {
   }
 }
 
-// It looks for itself, since the threads that would tell it may be late.
+// Checks the token and the deadline itself, since the threads that watch them may be late.
 std::optional<Cause> Request::lapse() {
   if (terms_.stop.stop_requested()) {
     end_by_lapse(Cause::cancelled);

@@ -10,7 +10,7 @@
 namespace seda::detail {
 namespace {
 
-// Lives until the stages that got a tick are done with it.
+// The context of one tick. It lives until the stages that got the tick are done with it.
 class Tick final : public EventContext {
  public:
   explicit Tick(std::shared_ptr<TimerEntry> timer) : timer_{std::move(timer)} {}
@@ -86,10 +86,10 @@ bool Schedule::add(const std::shared_ptr<TimerEntry>& entry) {
     throw std::length_error{std::format("seda: a stream can have {} timers pending", limit)};
   }
   if (!entry->repeats()) {
-    return clock_.add(entry, entry->beat_.due);
+    return clock_.add(entry, entry->timing_.due);
   }
   const std::scoped_lock lock{mutex_};
-  return clock_.add(entry, entry->beat_.due) && periodic_.insert(entry).second;
+  return clock_.add(entry, entry->timing_.due) && periodic_.insert(entry).second;
 }
 
 bool Schedule::cancel(const std::shared_ptr<TimerEntry>& entry) {
@@ -100,7 +100,7 @@ bool Schedule::cancel(const std::shared_ptr<TimerEntry>& entry) {
   if (entry->repeats()) {
     periodic_.erase(entry);
   }
-  ++cancelled_;  // First, since the stream may end with the removal.
+  ++cancelled_;  // Counted first, since the stream may end with the removal.
   clock_.remove(*entry);
   return true;
 }
@@ -119,7 +119,8 @@ void Schedule::close() {
   }
 }
 
-// The three steps of a stop. Only the last takes a time that grows with the number of timers.
+// A stop has three steps: begin_stop(), cancel_the_rest() and discard(). Only the last takes a time
+// that grows with the number of timers.
 void Schedule::begin_stop() {
   const std::scoped_lock lock{mutex_};
   stopping_ = true;
@@ -177,11 +178,11 @@ void Schedule::tick(const std::shared_ptr<TimerEntry>& entry, Port& port) {
     entry->last_tick_ = event_context;
     entry->send(port, event_context);
   }
-  const std::uint64_t skipped = entry->beat_.advance(Clock::now()) + (overlaps ? 1 : 0);
+  const std::uint64_t skipped = entry->timing_.advance(Clock::now()) + (overlaps ? 1 : 0);
   entry->skipped_ += skipped;
   skipped_ += skipped;
   const std::scoped_lock lock{mutex_};
-  if (periodic_.contains(entry) && !clock_.add(entry, entry->beat_.due)) {
+  if (periodic_.contains(entry) && !clock_.add(entry, entry->timing_.due)) {
     periodic_.erase(entry);
     entry->end(TimerEntry::State::ended);
   }

@@ -33,18 +33,18 @@ SendStatus TaskChannel::send(Task& task, Duration patience,
                  : channel_->send<Task>(std::move(task), patience);
 }
 
-// It does not need the input to be open, since the queue cannot finish while a task is running.
+// Bypasses the input, which may be closed: the queue cannot finish while a task is running.
 SendStatus TaskChannel::send_from_worker(Task& task, const std::shared_ptr<Request>& request) {
-  const std::scoped_lock lock{side_mutex_};
-  if (!side_) {
-    side_edge_.queue = channel_->reader();
-    side_.emplace(side_edge_, never_blocked_).ignore_capacity();
+  const std::scoped_lock lock{worker_mutex_};
+  if (!worker_outbox_) {
+    worker_edge_.queue = channel_->reader();
+    worker_outbox_.emplace(worker_edge_, never_blocked_).ignore_capacity();
   }
-  const scheduler::Queue& queue = *side_edge_.queue;
+  const scheduler::Queue& queue = *worker_edge_.queue;
   if (std::cmp_greater_equal(queue.occupancy().events, queue.options().capacity + overdraft)) {
     return SendStatus::full;
   }
-  if (WriterOf<Task> writer{*side_}; request) {
+  if (WriterOf<Task> writer{*worker_outbox_}; request) {
     writer.put(std::move(task), 0, channel_->pending_requests().open(request));
   } else {
     writer.put(std::move(task), 0);
@@ -73,7 +73,8 @@ void TaskChannel::add_promised_work(int change) {
   }
 }
 
-// Promised work becomes a task before it is given up, and a task makes its promises before it ends.
+// Promised work becomes a task before its count is dropped, and a task adds its promised work
+// before it ends. So the executor is idle if the queue was, and nothing was promised meanwhile.
 bool TaskChannel::wait_idle(Duration patience) {
   if (running_in_this_thread()) {
     throw std::logic_error{"seda: a task cannot wait for its own executor to be idle"};
@@ -97,12 +98,12 @@ bool TaskChannel::wait_idle(Duration patience) {
   }
 }
 
-void* TaskChannel::companion(std::shared_ptr<void> (*make)()) {
+void* TaskChannel::attachment(std::shared_ptr<void> (*make)()) {
   const std::scoped_lock lock{mutex_};
-  if (!companion_) {
-    companion_ = make();
+  if (!attachment_) {
+    attachment_ = make();
   }
-  return companion_.get();
+  return attachment_.get();
 }
 
 }  // namespace seda::detail

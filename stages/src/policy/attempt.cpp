@@ -16,7 +16,7 @@ Attempt::Attempt(std::stop_token stop) : stop_{std::move(stop)} { renew_token();
 
 void Attempt::renew_token() {
   token_ = source_.get_token();
-  relay_.emplace(stop_, StopForwarder{source_});
+  forwarder_.emplace(stop_, StopForwarder{source_});
 }
 
 bool Attempt::is_running() {

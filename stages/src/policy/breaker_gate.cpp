@@ -2,34 +2,34 @@
 
 namespace seda::detail {
 
-BreakerGate::Ruling BreakerGate::claim(scheduler::Claim& claim, std::int64_t most) {
+BreakerGate::Decision BreakerGate::claim(scheduler::Claim& claim, std::int64_t most) {
   if (closed()) {
-    return queue_.claim(claim, most) ? Ruling::handle : Ruling::nothing;
+    return queue_.claim(claim, most) ? Decision::handle : Decision::nothing;
   }
   const std::scoped_lock lock{mutex_};
   const State state = breaker_.state();
   if (!queue_.claim(claim, state == State::half_open ? 1 : most)) {
-    return Ruling::nothing;
+    return Decision::nothing;
   }
   if (state == State::half_open) {
     breaker_.begin_trial();
     follow_breaker();
-    return Ruling::trial;
+    return Decision::trial;
   }
-  return state == State::closed ? Ruling::handle : Ruling::refuse;
+  return state == State::closed ? Decision::handle : Decision::refuse;
 }
 
-void BreakerGate::succeed(Ruling ruling) {
+void BreakerGate::succeed(Decision decision) {
   if (has_failures_) {
     const std::scoped_lock lock{mutex_};
-    breaker_.succeed(ruling == Ruling::trial);
+    breaker_.succeed(decision == Decision::trial);
     follow_breaker();
   }
 }
 
-void BreakerGate::fail(Ruling ruling) {
+void BreakerGate::fail(Decision decision) {
   const std::scoped_lock lock{mutex_};
-  breaker_.fail(Clock::now(), ruling == Ruling::trial);
+  breaker_.fail(Clock::now(), decision == Decision::trial);
   follow_breaker();
 }
 

@@ -10,22 +10,24 @@
 
 namespace seda::detail {
 
-// Puts a breaker between a queue and its workers. Thread-safe. Its lock is taken before the
+// Puts a circuit breaker between a queue and its workers. Thread-safe. Its lock is taken before the
 // queue's.
 class BreakerGate {
  public:
-  enum class Ruling : std::uint8_t { nothing, handle, trial, refuse };
+  // What to do with a claim. `nothing` means that there is no claim. A `trial` is the one event
+  // that tests the handler after a cooldown.
+  enum class Decision : std::uint8_t { nothing, handle, trial, refuse };
 
   BreakerGate(const Breaker& options, scheduler::Queue& queue)
       : queue_{queue},
         waits_{options.when_open == WhenOpen::wait},
         breaker_{options.failures, options.cooldown} {}
 
-  // As Queue::claim, and says what to do with the run.
-  Ruling claim(scheduler::Claim& claim, std::int64_t most);
+  // As Queue::claim, but returns what to do with the run.
+  Decision claim(scheduler::Claim& claim, std::int64_t most);
 
-  void succeed(Ruling ruling);
-  void fail(Ruling ruling);
+  void succeed(Decision decision);
+  void fail(Decision decision);
   void advance(TimePoint now);
   void call_off_trial();  // Another event is then tried.
 
@@ -41,7 +43,7 @@ class BreakerGate {
   scheduler::Queue& queue_;
   const bool waits_;
 
-  // Copies, so that a healthy stage takes no lock.
+  // Copies of the breaker's state, so that a healthy stage takes no lock.
   std::atomic<State> state_{State::closed};
   std::atomic<bool> has_failures_{false};
 

@@ -12,25 +12,25 @@ using scheduler::Outcome;
 using scheduler::Run;
 
 std::int64_t FailurePolicy::claim(std::int64_t most) {
-  if (place_.gate) {
-    return begin(place_.gate->claim(claim_, most));
+  if (stage_.gate) {
+    return begin(stage_.gate->claim(claim_, most));
   }
-  return begin(place_.queue.claim(claim_, most) ? BreakerGate::Ruling::handle
-                                                : BreakerGate::Ruling::nothing);
+  return begin(stage_.queue.claim(claim_, most) ? BreakerGate::Decision::handle
+                                                : BreakerGate::Decision::nothing);
 }
 
 std::int64_t FailurePolicy::claim_despite_pauses() {
-  return begin(place_.queue.claim_despite_pauses(claim_) ? BreakerGate::Ruling::handle
-                                                         : BreakerGate::Ruling::nothing);
+  return begin(stage_.queue.claim_despite_pauses(claim_) ? BreakerGate::Decision::handle
+                                                         : BreakerGate::Decision::nothing);
 }
 
-std::int64_t FailurePolicy::begin(BreakerGate::Ruling ruling) {
-  ruling_ = ruling;
-  timeout_ = place_.timeout.load(std::memory_order_relaxed);
+std::int64_t FailurePolicy::begin(BreakerGate::Decision decision) {
+  decision_ = decision;
+  timeout_ = stage_.timeout.load(std::memory_order_relaxed);
   defers_ = claim_.defers();
-  judged_ = 0;
+  reported_ = 0;
   postponed_.clear();
-  return ruling == BreakerGate::Ruling::nothing ? 0 : claim_.size();
+  return decision == BreakerGate::Decision::nothing ? 0 : claim_.size();
 }
 
 std::optional<Fault> FailurePolicy::refusal() const {
@@ -43,7 +43,7 @@ std::optional<Fault> FailurePolicy::refusal() const {
       return Fault{.stage = {}, .reason = describe(flaw), .error = flaw};
     }
   }
-  if (ruling_ == BreakerGate::Ruling::refuse) {
+  if (decision_ == BreakerGate::Decision::refuse) {
     return Fault{.stage = {}, .reason = "rejected: the breaker is open", .cause = Cause::rejected};
   }
   return std::nullopt;
@@ -53,15 +53,15 @@ void FailurePolicy::refuse_all(Emitter& emitter, const Fault& fault) {
   do {
     const scheduler::Slot slot = claim_.current_slot();
     if (claim_.record(Outcome::failed)) {
-      place_.failure_reporter.report(emitter, Outcome::failed, fault, slot);
+      stage_.failure_reporter.report(emitter, Outcome::failed, fault, slot);
     } else if (const scheduler::EventContextPtr event_context = slot.take_event_context()) {
       event_context->lose(Outcome::abandoned);
     }
-    place_.queue.layout().destroy(slot.event, 1);
+    stage_.queue.layout().destroy(slot.event, 1);
   } while (claim_.begin_next());
   claim_.set_cost({});
-  if (place_.gate && ruling_ == BreakerGate::Ruling::trial) {
-    place_.gate->call_off_trial();
+  if (stage_.gate && decision_ == BreakerGate::Decision::trial) {
+    stage_.gate->call_off_trial();
   }
 }
 
@@ -79,13 +79,13 @@ bool FailurePolicy::may_begin(EventContext& event_context) {
   if (defers_ && event_context.defer()) {
     return false;
   }
-  if ((place_.options.pure && !place_.batched) || event_context.begin_work()) {
+  if ((stage_.options.pure && !stage_.batched) || event_context.begin_work()) {
     return true;
   }
-  // Another branch has deferred it. Later events follow, or the next run would deliver this one
-  // after them.
+  // Another branch has deferred this event. Later events must be deferred too, or the next run
+  // would deliver this one after them.
   if (!std::exchange(defers_, true)) {
-    place_.queue.begin_deferring();
+    stage_.queue.begin_deferring();
   }
   return false;
 }
@@ -93,13 +93,13 @@ bool FailurePolicy::may_begin(EventContext& event_context) {
 void FailurePolicy::fail(Emitter& emitter, void* event, HandlerError error,
                          bool has_emitted) noexcept {
   const Finding finding = examine(emitter, error);
-  if (place_.gate) {
-    tell_gate(*place_.gate, finding, error);
+  if (stage_.gate) {
+    update_breaker(*stage_.gate, finding, error);
   }
   const unsigned attempts = claim_.current_slot().attempts + (error.begun ? 1 : 0);
   Run again;
   if (finding.transient && event != nullptr && !has_emitted && may_retry(error, attempts)) {
-    again = place_.failure_reporter.type().take(event, emitter.event_context());
+    again = stage_.failure_reporter.type().take(event, emitter.event_context());
   }
   if (!again.empty()) {
     event = again.event(0);
@@ -110,13 +110,13 @@ void FailurePolicy::fail(Emitter& emitter, void* event, HandlerError error,
   if (const bool recorded = claim_.record(finding.outcome);
       !recorded || finding.outcome == Outcome::dropped || error.deferred) {
     const bool cancelled = recorded && finding.lapsed && !error.deferred;
-    place_.cancelled += cancelled ? 1 : 0;
+    stage_.cancelled += cancelled ? 1 : 0;
     if (emitter.event_context()) {
       emitter.event_context()->lose(cancelled ? Outcome::dropped : Outcome::abandoned);
     }
     return;
   }
-  place_.failure_reporter.report(emitter, finding.outcome,
+  stage_.failure_reporter.report(emitter, finding.outcome,
                                  {.stage = {},
                                   .reason = reason_for(error, finding),
                                   .attempts = attempts,
@@ -127,16 +127,16 @@ void FailurePolicy::fail(Emitter& emitter, void* event, HandlerError error,
 
 FailurePolicy::Finding FailurePolicy::examine(const Emitter& emitter, const HandlerError& error) {
   if (error.deferred) {
-    place_.pacer.refund();
+    stage_.pacer.refund();
     return {Outcome::deferred, Cause::stopped, false, true};
   }
   Finding finding;
   if (error.timed_out) {
-    ++place_.timed_out;
+    ++stage_.timed_out;
     finding.cause = Cause::timeout;
   } else if (error.error) {
     const auto [outcome, transient] =
-        place_.failure_reporter.judge(error.error, place_.stop.stop_requested());
+        stage_.failure_reporter.classify(error.error, stage_.stop.stop_requested());
     finding = {outcome, outcome == Outcome::abandoned ? Cause::stopped : Cause::error, transient};
   }
   const EventContext* event_context = EventContext::of(emitter.event_context());
@@ -146,22 +146,22 @@ FailurePolicy::Finding FailurePolicy::examine(const Emitter& emitter, const Hand
   return finding;
 }
 
-// An error that is the event's own fault shows that the component works, and a lapse shows nothing.
-// A batch that fails as a whole is one failure.
-void FailurePolicy::tell_gate(BreakerGate& gate, const Finding& finding,
-                              const HandlerError& error) {
+// An error that is the event's own fault counts as a success, since the handler works. A lapse
+// counts as nothing. A batch that fails as a whole is one failure.
+void FailurePolicy::update_breaker(BreakerGate& gate, const Finding& finding,
+                                   const HandlerError& error) {
   const std::int64_t current = claim_.current();
-  if (current < judged_) {
+  if (current < reported_) {
     return;
   }
-  const bool whole_batch = place_.batched && !error.alone && !finding.lapsed;
-  if (judged_ < current || (!finding.transient && !finding.lapsed)) {
-    gate.succeed(ruling_);
+  const bool whole_batch = stage_.batched && !error.alone && !finding.lapsed;
+  if (reported_ < current || (!finding.transient && !finding.lapsed)) {
+    gate.succeed(decision_);
   }
-  judged_ = whole_batch ? claim_.size() : current + 1;
+  reported_ = whole_batch ? claim_.size() : current + 1;
   if (finding.transient) {
-    gate.fail(ruling_);
-  } else if (finding.lapsed && ruling_ == BreakerGate::Ruling::trial) {
+    gate.fail(decision_);
+  } else if (finding.lapsed && decision_ == BreakerGate::Decision::trial) {
     gate.call_off_trial();
   }
   if (!gate.closed()) {
@@ -169,18 +169,19 @@ void FailurePolicy::tell_gate(BreakerGate& gate, const Finding& finding,
   }
 }
 
-// An event that failed alone has been overtaken by the rest of its batch.
+// An event that failed alone has been overtaken by the rest of its batch, so it can be retried only
+// in a stage that keeps no order.
 bool FailurePolicy::may_retry(const HandlerError& error, unsigned attempts) const {
-  const auto& retry = place_.options.retry;
-  const Discipline& discipline = place_.discipline;
+  const auto& retry = stage_.options.retry;
+  const Discipline& discipline = stage_.discipline;
   const bool any_order = discipline.rank || (discipline.mode == Mode::parallel && !discipline.key);
   return retry && attempts < retry->attempts && (!error.alone || any_order);
 }
 
-// The events of a batch come back together.
+// The events of a batch share one retry time, so that they come back together.
 bool FailurePolicy::postpone(Run& event, unsigned attempts) {
   if (postponed_.empty()) {
-    retry_at_ = after(backoff(place_.options.retry.value_or(Retry{}), attempts));
+    retry_at_ = after(backoff(stage_.options.retry.value_or(Retry{}), attempts));
   }
   event.set_attempts(attempts);
   if (!claim_.postpone(event, retry_at_)) {
@@ -193,8 +194,8 @@ bool FailurePolicy::postpone(Run& event, unsigned attempts) {
 Duration FailurePolicy::conclude(TimePoint now) {
   const Duration cost = claim_.time_in_handler(now);
   claim_.set_cost(cost);
-  if (place_.gate && judged_ < claim_.size()) {
-    place_.gate->succeed(ruling_);
+  if (stage_.gate && reported_ < claim_.size()) {
+    stage_.gate->succeed(decision_);
   }
   return cost;
 }

@@ -10,11 +10,11 @@
 
 namespace seda::detail {
 
-// Makes one claim after another, and decides how their events end: whether the breaker lets them
-// run, and whether one that went wrong fails, is tried again or is dropped. Not thread-safe.
+// Makes one worker's claims, and decides how their events end: whether the breaker lets them run,
+// and whether an event that went wrong fails, is retried or is dropped. Not thread-safe.
 class FailurePolicy {
  public:
-  FailurePolicy(StageContext& place, scheduler::Claim& claim) : place_{place}, claim_{claim} {}
+  FailurePolicy(StageContext& stage, scheduler::Claim& claim) : stage_{stage}, claim_{claim} {}
 
   // Each ends the previous claim, and returns how many events it got.
   std::int64_t claim(std::int64_t most);
@@ -27,15 +27,16 @@ class FailurePolicy {
   // See FailureSink::screen.
   std::optional<HandlerError> screen(EventContext& event_context);
 
-  // Ends the claim's current event, whose event context the emitter has. See FailureSink::fail.
+  // Ends the claim's current event. `emitter` must hold that event's context. See
+  // FailureSink::fail.
   void fail(Emitter& emitter, void* event, HandlerError error, bool has_emitted) noexcept;
 
-  // After the handler has ended the claim's last event. Returns what the run cost.
+  // To be called after the claim's last event has ended. Returns the run's time in the handler.
   Duration conclude(TimePoint now);
 
   [[nodiscard]] Duration timeout() const { return timeout_; }
 
-  // The events of the claim that will come again, by their place in it.
+  // The indices of the claim's events that will be retried, in ascending order.
   [[nodiscard]] const std::vector<std::int64_t>& postponed() const { return postponed_; }
 
  private:
@@ -43,23 +44,23 @@ class FailurePolicy {
     scheduler::Outcome outcome = scheduler::Outcome::failed;
     Cause cause = Cause::error;
     bool transient = true;  // Another attempt might succeed.
-    bool lapsed = false;    // It was not wanted, which says nothing of the handler.
+    bool lapsed = false;  // The event was cancelled, overdue or deferred: no fault of the handler.
   };
 
-  std::int64_t begin(BreakerGate::Ruling ruling);
+  std::int64_t begin(BreakerGate::Decision decision);
   bool may_begin(EventContext& event_context);
   Finding examine(const Emitter& emitter, const HandlerError& error);
-  void tell_gate(BreakerGate& gate, const Finding& finding, const HandlerError& error);
+  void update_breaker(BreakerGate& gate, const Finding& finding, const HandlerError& error);
   [[nodiscard]] bool may_retry(const HandlerError& error, unsigned attempts) const;
   bool postpone(scheduler::Run& event, unsigned attempts);
   [[nodiscard]] std::string reason_for(HandlerError& error, const Finding& finding) const;
 
-  StageContext& place_;
+  StageContext& stage_;
   scheduler::Claim& claim_;
-  BreakerGate::Ruling ruling_ = BreakerGate::Ruling::nothing;
-  Duration timeout_ = no_timeout;  // The stage's, when the claim was made.
+  BreakerGate::Decision decision_ = BreakerGate::Decision::nothing;
+  Duration timeout_ = no_timeout;  // The stage's timeout when the claim was made.
   bool defers_ = false;
-  std::int64_t judged_ = 0;  // The events of this claim that the gate has heard of.
+  std::int64_t reported_ = 0;  // How many events of this claim the breaker has been told of.
   std::vector<std::int64_t> postponed_;
   TimePoint retry_at_;
 };

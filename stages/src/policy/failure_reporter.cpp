@@ -8,8 +8,8 @@ namespace seda::detail {
 
 using scheduler::Outcome;
 
-FailureReporter::Judgement FailureReporter::judge(const std::exception_ptr& error,
-                                                  bool stop_requested) {
+FailureReporter::Classification FailureReporter::classify(const std::exception_ptr& error,
+                                                          bool stop_requested) {
   try {
     std::rethrow_exception(error);
   } catch (const OutputClosed&) {
@@ -26,8 +26,8 @@ FailureReporter::Judgement FailureReporter::judge(const std::exception_ptr& erro
   }
 }
 
-void FailureReporter::judge_outside_event(const std::exception_ptr& error) {
-  if (judge(error, false).outcome != Outcome::dropped) {
+void FailureReporter::report_outside_event(const std::exception_ptr& error) {
+  if (classify(error, false).outcome != Outcome::dropped) {
     report_fatal(describe(error));
   }
 }
@@ -51,7 +51,8 @@ void FailureReporter::report(Emitter& emitter, Outcome outcome, Fault fault, voi
     fault.stage = stage_;
     EventContext* const event_context = EventContext::of(emitter.event_context());
     const bool heard = event_context != nullptr && event_context->fail(fault, emitter);
-    if (fault.cause == Cause::stopped && event_context != nullptr && event_context->comes_again()) {
+    if (fault.cause == Cause::stopped && event_context != nullptr &&
+        event_context->is_redeliverable()) {
       return;  // In `failed` as well, it would be handled twice.
     }
     if (emitter.failed().has_readers()) {
@@ -70,7 +71,7 @@ void FailureReporter::report(Emitter& emitter, Outcome outcome, Fault fault, voi
 void FailureReporter::report(Emitter& emitter, Outcome outcome, Fault fault,
                              const scheduler::Slot& slot) noexcept {
   fault.attempts = slot.attempts;
-  const Emitter::InHand in_hand{emitter, slot.take_event_context()};
+  const Emitter::ContextScope scope{emitter, slot.take_event_context()};
   report(emitter, outcome, std::move(fault), slot.event);
 }
 

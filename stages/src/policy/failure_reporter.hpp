@@ -12,40 +12,40 @@
 
 namespace seda::detail {
 
-// Sees that no event of one stage ends badly in silence: it goes to `failed` or, if nothing reads
-// that, to the log at a limited rate. Thread-safe.
+// Makes sure that no event of one stage fails unnoticed. A failed event goes to `failed` or, if
+// nothing reads that output, to the log at a limited rate. Thread-safe.
 class FailureReporter {
  public:
   FailureReporter(std::string stage, const EventType& type, PipelineContext& pipeline)
       : stage_{std::move(stage)}, type_{type}, pipeline_{pipeline} {}
 
-  struct Judgement {
+  struct Classification {
     scheduler::Outcome outcome = scheduler::Outcome::failed;
     bool transient = true;  // Another attempt might succeed.
   };
 
-  // What a handler's exception makes of its event. May begin a stop.
-  Judgement judge(const std::exception_ptr& error, bool stop_requested);
+  // Decides the outcome of an event whose handler has thrown. May begin a stop.
+  Classification classify(const std::exception_ptr& error, bool stop_requested);
 
-  // For an exception that belongs to no event. It begins a stop.
-  void judge_outside_event(const std::exception_ptr& error);
+  // Begins a stop, for an exception that belongs to no event.
+  void report_outside_event(const std::exception_ptr& error);
 
-  // `event` may be null, and the emitter has its event context. The fault's stage is filled in
-  // here.
+  // `event` may be null, and `emitter` must hold its context. The fault's stage is filled in here.
   void report(Emitter& emitter, scheduler::Outcome outcome, Fault fault, void* event) noexcept;
 
-  // The same for events that no handler has in hand. These take their event contexts.
+  // The same for events that no handler has begun. Each moves the contexts out of the slots.
   void report(Emitter& emitter, scheduler::Outcome outcome, Fault fault,
               const scheduler::Slot& slot) noexcept;
   void report(Emitter& emitter, scheduler::Outcome outcome, const Fault& fault,
               const scheduler::Run& run);
 
-  // At the same limited rate as failures.
+  // Logs a message at the same limited rate as failures.
   void log(std::string_view message);
 
+  // See Node::broken.
   [[nodiscard]] std::optional<scheduler::Outcome> broken() const;
 
-  // Says how many failures the limit on the rate has kept out of the log.
+  // Logs how many failures the rate limit has kept out of the log.
   void log_remainder();
 
   [[nodiscard]] const EventType& type() const { return type_; }

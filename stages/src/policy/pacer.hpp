@@ -9,21 +9,22 @@
 
 namespace seda::detail {
 
-// Spaces out the events that a stage begins. Thread-safe.
+// A token bucket that limits the rate at which a stage begins events. Thread-safe.
 class Pacer {
  public:
   void set_rate(double per_second) { per_second_ = per_second; }
   [[nodiscard]] double rate() const { return per_second_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool active() const { return rate() != no_rate_limit; }
 
-  // For an event that was claimed but not begun. It may be called from within admit().
+  // Returns the token of an event that was claimed but not begun. May be called within admit().
   void refund() { refunds_.fetch_add(1, std::memory_order_relaxed); }
 
-  // Calls `claim(most)`, which returns how many events it took, unless it is too soon.
-  // Returns how long to wait in that case. A claim of more than `most` puts off the next.
+  // If there is a token, calls `claim(most)`, which returns how many events it took, and returns
+  // zero. Otherwise returns how long to wait. A claim of more than `most` delays the next one.
   template <class Claim>
   Duration admit(TimePoint now, Claim claim) {
-    // A late wake-up is made good, so the rate holds. An idle spell is not, so no burst follows it.
+    // The bucket holds enough to make up for a late wake-up, so that the rate holds, but too little
+    // for a burst to follow an idle spell.
     constexpr double seconds_made_good = 0.005;
     const double per_second = std::min(rate(), StageOptions::max_rate);
     const std::scoped_lock lock{mutex_};

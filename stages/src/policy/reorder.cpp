@@ -14,14 +14,14 @@ void Reorder::begin(Turn& turn, std::int64_t first) {
     turn.emitter_.hold();
     running_.insert_or_assign(first, &turn);
   } else {
-    leader_ = &turn;
+    head_turn_ = &turn;
   }
 }
 
 void Reorder::end(Turn& turn, std::int64_t first, std::int64_t count, bool may_wait) {
   Lock lock{mutex_};
-  if (leader_ == &turn) {
-    leader_ = nullptr;
+  if (head_turn_ == &turn) {
+    head_turn_ = nullptr;
   }
   if (count == 0) {
     // Another worker may have begun the next attempt already.
@@ -47,10 +47,10 @@ void Reorder::end(Turn& turn, std::int64_t first, std::int64_t count, bool may_w
 
 bool Reorder::skip(std::int64_t first, std::int64_t count) {
   const std::scoped_lock lock{mutex_};
-  if (!dissolved_) {
+  if (!order_given_up_) {
     deposits_.emplace(first, Deposit{.end = first + count, .amount = {}, .events = {}});
   }
-  return !dissolved_ && may_emit(first);
+  return !order_given_up_ && may_emit(first);
 }
 
 void Reorder::pass_over_skipped(Turn& turn) {
@@ -65,7 +65,7 @@ void Reorder::pass_over_skipped(Turn& turn) {
 
 void Reorder::await_window(Turn& turn, std::int64_t first, Lock& lock) {
   while (!may_emit(first) && !overtaken_ && !(deposited_ + Amount{1, 1}).fits_in(window_)) {
-    crowded_ = true;
+    window_full_ = true;
     lock.unlock();
     const scheduler::Stopwatch::Lap waiting{turn.blocked_};
     turn.wakeup_.wait();
@@ -79,7 +79,7 @@ void Reorder::deposit(Turn& turn, std::int64_t first, std::int64_t count) {
   for (const auto& runs : deposit.events) {
     deposit.amount = greatest(deposit.amount, total(runs));
   }
-  // A run that emitted nothing still takes a place here.
+  // A run that emitted nothing still counts against the window.
   deposit.amount.events = std::max<std::int64_t>(deposit.amount.events, 1);
   deposited_ += deposit.amount;
   deposits_.emplace(first, std::move(deposit));
@@ -87,14 +87,14 @@ void Reorder::deposit(Turn& turn, std::int64_t first, std::int64_t count) {
 
 // The head moves only after a flush, so no other worker can take itself for the head and overtake.
 void Reorder::pass_head(Turn& turn, std::int64_t end, Lock& lock) {
-  ++passing_;
+  ++forwarding_;
   while (true) {
     lock.unlock();
     turn.emitter_.flush();
     lock.lock();
     auto next = deposits_.extract(end);
     if (next.empty()) {
-      --passing_;
+      --forwarding_;
       head_ = end;
       if (const auto runner = running_.find(head_); runner != running_.end()) {
         runner->second->emitter_.release();
@@ -105,8 +105,8 @@ void Reorder::pass_head(Turn& turn, std::int64_t end, Lock& lock) {
     end = next.mapped().end;
     deposited_ -= next.mapped().amount;
     turn.emitter_.add_events(std::move(next.mapped().events));
-    if (crowded_ && deposited_.fits_in(window_ / 2)) {
-      crowded_ = false;
+    if (window_full_ && deposited_.fits_in(window_ / 2)) {
+      window_full_ = false;
       for (const auto& [first, waiting] : running_) {
         waiting->wakeup_.notify();
       }
@@ -128,14 +128,14 @@ bool Reorder::holds_results() const {
                              [](const Turn* turn) { return turn->finished_ > 0; });
 }
 
-void Reorder::overtake(Emitter& heir, const std::function<void()>& before) {
+void Reorder::overtake(Emitter& emitter, const std::function<void()>& before) {
   const std::scoped_lock lock{mutex_};
   const auto runner = running_.find(head_);
-  Turn* const head = runner != running_.end() ? runner->second : leader_;
-  // A head that has only to get its events into the next queue is not slow, and keeps its place.
+  Turn* const head = runner != running_.end() ? runner->second : head_turn_;
+  // A head that only has to get its events into the next queue is not slow, and is not overtaken.
   const bool head_is_sending =
-      passing_ > 0 || (head != nullptr && (head->finished_ > 0 || !head->emitter_.empty()));
-  if (overtaken_ || dissolved_ || head_is_sending || !holds_results()) {
+      forwarding_ > 0 || (head != nullptr && (head->finished_ > 0 || !head->emitter_.empty()));
+  if (overtaken_ || order_given_up_ || head_is_sending || !holds_results()) {
     return;
   }
   before();
@@ -145,25 +145,26 @@ void Reorder::overtake(Emitter& heir, const std::function<void()>& before) {
     running_.insert_or_assign(head_, head);
   }
   for (const auto& [first, turn] : running_) {
-    if (turn->finished_ > 0) {  // Its thread leaves its emitter alone until it has this lock again.
+    // That worker leaves its emitter alone until it has this lock again.
+    if (turn->finished_ > 0) {
       deposit(*turn, first, turn->finished_);
       turn->wakeup_.notify();
     }
   }
-  send_deposits(heir);
+  send_deposits(emitter);
 }
 
-void Reorder::send_deposits(Emitter& heir) {
+void Reorder::send_deposits(Emitter& emitter) {
   for (auto& [first, deposit] : std::exchange(deposits_, {})) {
-    heir.add_events(std::move(deposit.events));
+    emitter.add_events(std::move(deposit.events));
   }
-  heir.flush();
+  emitter.flush();
 }
 
-void Reorder::dissolve(Emitter& heir) {
+void Reorder::give_up_order(Emitter& emitter) {
   const std::scoped_lock lock{mutex_};
-  dissolved_ = true;
-  send_deposits(heir);
+  order_given_up_ = true;
+  send_deposits(emitter);
   for (const auto& [first, turn] : running_) {
     turn->emitter_.release();
     turn->wakeup_.notify();

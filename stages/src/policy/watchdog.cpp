@@ -26,26 +26,26 @@ Watchdog::Watch::~Watch() {
   std::erase(watchdog_.watches_, this);
 }
 
-bool Watchdog::Watch::come_back() {
+bool Watchdog::Watch::note_return() {
   const std::scoped_lock lock{watchdog_.mutex_};
   stuck_ = false;
   --watchdog_.stuck_;
   watchdog_.waiting_since_ = watchdog_.pipeline_.clock().now();
   watchdog_.set_given_up(false);
-  watchdog_.follow_state();
+  watchdog_.apply_state();
   return watchdog_.setup_.keeps_threads;
 }
 
-Watchdog::Watchdog(Setup setup, PipelineContext& pipeline, StageContext& place,
+Watchdog::Watchdog(Setup setup, PipelineContext& pipeline, StageContext& stage,
                    scheduler::Pool& pool)
     : setup_{std::move(setup)},
       pipeline_{pipeline},
-      timeout_{place.timeout},
-      queue_{place.queue},
+      timeout_{stage.timeout},
+      queue_{stage.queue},
       pool_{pool},
       blocking_tasks_{setup_.name} {}
 
-void Watchdog::look() {
+void Watchdog::check() {
   armed_ = armed_ || timeout_.load() != no_timeout;
   if (!armed_) {
     return;
@@ -54,9 +54,9 @@ void Watchdog::look() {
   const TimePoint now = pipeline_.clock().now();
   for (Watch* watch : watches_) {
     inspect(*watch, now);
-    fire(*watch, now);
+    fire_token(*watch, now);
   }
-  if (stuck_ == 0 && !alert_) {
+  if (stuck_ == 0 && !needs_checks_) {
     return;
   }
   set_given_up(stuck_ > 0 && now - waiting_since_ >= pipeline_.shutdown_timeout());
@@ -67,14 +67,14 @@ void Watchdog::look() {
   if (halted() && !standing_in_.exchange(true) && !blocking_tasks_.start([this] { stand_in(); })) {
     standing_in_ = false;
   }
-  follow_state();
+  apply_state();
 }
 
 void Watchdog::inspect(Watch& watch, TimePoint now) {
   Attempt& attempt = watch.worker_.context().attempt();
   if (watch.stuck_) {
     if (attempt.has_returned()) {
-      waiting_since_ = now;  // It waits for its heir, which a later stage holds up.
+      waiting_since_ = now;  // The worker waits for its heir, which a later stage holds up.
     }
     return;
   }
@@ -83,7 +83,7 @@ void Watchdog::inspect(Watch& watch, TimePoint now) {
   const TimePoint read_at = Clock::now();
   const TimePoint seen = pipeline_.clock().at(read_at);
   const Duration downstream = watch.thread_.downstream().total(read_at);
-  // The time blocked may include a pause, and so be the longer of the two.
+  // The time blocked may include a pause of the process, and so exceed the running time.
   watch.age_ += std::max(seen - std::exchange(watch.last_seen_, seen) -
                              (downstream - std::exchange(watch.downstream_, downstream)),
                          Duration{});
@@ -102,9 +102,9 @@ void Watchdog::inspect(Watch& watch, TimePoint now) {
   }
 }
 
-// The token's callbacks are the stage's code, and so need a thread of the stage's. Where none is to
-// be had, the hang that holds up the pipeline is worse than running them here.
-void Watchdog::fire(Watch& watch, TimePoint now) {
+// The token's callbacks are the user's code and may block, so they get a thread of their own. If
+// none can be started for a while, they run here: that risk is better than a certain hang.
+void Watchdog::fire_token(Watch& watch, TimePoint now) {
   if (!watch.unfired_) {
     return;
   }
@@ -126,7 +126,7 @@ void Watchdog::take_over(Watch& watch, TimePoint now) {
     return;
   }
   if (!blocking_tasks_.start([this, &watch] { inherit(watch); })) {
-    attempt.give_back();  // The next look tries again.
+    attempt.give_back();  // The next check() tries again.
     return;
   }
   watch.stuck_ = true;
@@ -134,7 +134,7 @@ void Watchdog::take_over(Watch& watch, TimePoint now) {
   ++heirs_;
   waiting_since_ = now;
   short_of_threads_ = !setup_.keeps_threads;
-  follow_state();
+  apply_state();
   if (!setup_.keeps_threads) {
     pool_.set_aside(watch.thread_);
   }
@@ -147,8 +147,8 @@ void Watchdog::inherit(Watch& watch) {
   watch.worker_.end_stuck_run();
   lock.lock();
   --heirs_;
-  follow_state();
-  watch.worker_.context().attempt().settle();
+  apply_state();
+  watch.worker_.context().attempt().release();
 }
 
 void Watchdog::stand_in() {
@@ -166,9 +166,9 @@ void Watchdog::set_given_up(bool given_up) {
   }
 }
 
-void Watchdog::follow_state() {
+void Watchdog::apply_state() {
   const bool awaits_return = setup_.has_flush && stuck_ > 0 && !given_up_;
-  alert_ = halted() || awaits_return || short_of_threads_;
+  needs_checks_ = halted() || awaits_return || short_of_threads_;
   claims_.set(halted());
   finishing_.set(heirs_ > 0 || awaits_return);
 }

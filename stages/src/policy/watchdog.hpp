@@ -14,26 +14,26 @@
 
 namespace seda::detail {
 
-// Enforces a stage's timeout. look() and join() are the supervisor's; the rest is thread-safe.
-// All its times are on the running clock.
+// Enforces a stage's timeout. Only the supervisor calls check() and join(); the rest is
+// thread-safe. All times are on the running clock.
 //
 // 1. An attempt that is overdue expires, and its stop token fires. Most handlers then return.
-// 2. One that has not after a short grace is stuck. An heir thread ends its run for it. Without
-//    that, the event would never fail, and an ordered stage would wait for it.
-// 3. The stuck thread is set aside and replaced. With `max_stuck` of them, or with no worker left
-//    and none to be had, the stage halts.
-// 4. If none returns within the `shutdown_timeout`, the watchdog gives up, and the waiting events
-//    fail. Without that, the pipeline would never end.
+// 2. A worker that has not returned after a short grace is stuck. A new thread, its heir, ends its
+//    run. Without that, the event would never fail, and an ordered stage would wait for it.
+// 3. The stuck thread is set aside and replaced. With `max_stuck` stuck threads, or with no worker
+//    left and no thread to be had, the stage halts.
+// 4. If no stuck thread returns within the `shutdown_timeout`, the watchdog gives up, and the
+//    waiting events fail. Without that, the pipeline would never end.
 class Watchdog {
  public:
   struct Setup {
     std::string name;
     std::size_t max_stuck;
     bool keeps_threads;  // A stuck thread is not set aside, and works on if it returns.
-    bool has_flush;      // So the stage cannot end while a thread is stuck.
+    bool has_flush;      // If so, the stage cannot end while a thread is stuck.
 
-    // Called again and again, on a thread that is no worker, while the stage is halted. False once
-    // the stage has finished.
+    // Does the workers' duties while the stage is halted. Called repeatedly, on a thread outside
+    // the pool. Returns false once the stage has finished.
     std::function<bool(scheduler::Stopwatch&)> stand_in;
   };
 
@@ -45,8 +45,8 @@ class Watchdog {
     Watch& operator=(const Watch&) = delete;
     ~Watch();
 
-    // For a thread that was stuck. False if it must end.
-    bool come_back();
+    // To be called by a stuck thread once it has returned. False if the thread must end.
+    bool note_return();
 
    private:
     friend class Watchdog;
@@ -61,13 +61,13 @@ class Watchdog {
     Duration downstream_{};  // The thread's time blocked by later stages, as of `last_seen_`.
     Duration age_{};         // Since the attempt was first seen, less that time.
     std::optional<TimePoint> expired_;
-    std::optional<std::stop_source> unfired_;
+    std::optional<std::stop_source> unfired_;  // The expired attempt's source, until it is fired.
     bool stuck_ = false;
   };
 
-  Watchdog(Setup setup, PipelineContext& pipeline, StageContext& place, scheduler::Pool& pool);
+  Watchdog(Setup setup, PipelineContext& pipeline, StageContext& stage, scheduler::Pool& pool);
 
-  void look();
+  void check();
   void join();
 
   [[nodiscard]] std::size_t stuck() const { return stuck_.load(); }
@@ -79,17 +79,17 @@ class Watchdog {
   // Whether the stage has ever had a timeout. For the supervisor.
   [[nodiscard]] bool armed() const { return armed_; }
 
-  // Whether it has more to do even if no worker is awake.
-  [[nodiscard]] bool alert() const { return alert_.load(); }
+  // Whether check() has more to do even if no worker is awake.
+  [[nodiscard]] bool needs_checks() const { return needs_checks_.load(); }
 
  private:
   void inspect(Watch& watch, TimePoint now);
-  void fire(Watch& watch, TimePoint now);
+  void fire_token(Watch& watch, TimePoint now);
   void take_over(Watch& watch, TimePoint now);
   void inherit(Watch& watch);
   void stand_in();
   void set_given_up(bool given_up);
-  void follow_state();
+  void apply_state();
 
   const Setup setup_;
   PipelineContext& pipeline_;
@@ -104,11 +104,11 @@ class Watchdog {
   std::atomic<std::size_t> stuck_{0};
   std::atomic<bool> out_of_threads_{false};
   std::atomic<bool> given_up_{false};
-  std::atomic<bool> alert_{false};
+  std::atomic<bool> needs_checks_{false};
 
   using PauseToken = scheduler::Queue::PauseToken;
 
-  std::mutex mutex_;  // Taken before those of the pool, the queue and the attempts.
+  std::mutex mutex_;  // Taken before the locks of the pool, the queue and the attempts.
   std::vector<Watch*> watches_;
   std::size_t heirs_ = 0;
   TimePoint waiting_since_;  // When a thread last became stuck or came back.

@@ -16,7 +16,8 @@ namespace seda::detail {
 // A pipeline's log, and the errors for its report. Thread-safe.
 class Journal {
  public:
-  // An empty `sink` means standard error. `enter_thread` is called before each call of any other.
+  // An empty `sink` means standard error. `enter_thread` is called before each call of a user's
+  // sink.
   Journal(LogSink sink, std::function<void()> enter_thread);
 
   // Does not wait for the sink.
@@ -25,10 +26,10 @@ class Journal {
   // See LogThread.
   bool flush(Duration patience) { return thread_.flush(patience); }
 
-  // Waits for a sink of the user's, which may refer to what the user is about to destroy.
+  // Waits until a user's sink has every line, since it may refer to objects about to be destroyed.
   void join();
 
-  // Also logs it.
+  // Also logs the message.
   void add_error(const std::string& message);
   [[nodiscard]] std::vector<std::string> errors();
 

@@ -26,7 +26,7 @@ struct LogThread::State {
   void write_all();
   void write(Entry entry) const;
 
-  LogSink tell;
+  LogSink on_dropped;
   std::mutex mutex;
   scheduler::Condition idle;
   std::deque<Entry> waiting;
@@ -50,15 +50,15 @@ void LogThread::State::write(Entry entry) const {
   try {
     entry.write();
     if (const std::uint64_t count = entry.dropped_after; count > 0) {
-      tell(std::format("{} of this log dropped, since it was not being read",
-                       counted(count, "line")));
+      on_dropped(std::format("{} of this log dropped, since it was not being read",
+                             counted(count, "line")));
     }
   } catch (...) {  // NOLINT(bugprone-empty-catch): there is nowhere left to say so.
   }
 }
 
-LogThread::LogThread(LogSink tell) : state_{std::make_shared<State>()} {
-  state_->tell = std::move(tell);
+LogThread::LogThread(LogSink on_dropped) : state_{std::make_shared<State>()} {
+  state_->on_dropped = std::move(on_dropped);
 }
 
 LogThread::~LogThread() {
@@ -78,7 +78,7 @@ void LogThread::post(Write write) {
     return;
   }
   if (thread_.joinable()) {
-    thread_.join();  // It has written all that it had, and will not take the lock again.
+    thread_.join();  // The old thread is done, and will not take the lock again.
   }
   try {
     thread_ = scheduler::start_thread("seda-log", [state = state_] { state->write_all(); });

@@ -10,16 +10,17 @@
 
 namespace seda::detail {
 
-// Runs what may block on threads of their own, for the supervisor, which must keep its deadlines.
+// Runs each job that may block on a thread of its own, so that the supervisor keeps its deadlines.
 // Not thread-safe.
 class BlockingTasks {
  public:
   explicit BlockingTasks(std::string thread_name) : thread_name_{std::move(thread_name)} {}
 
-  // False if there is no thread to be had.
+  // False if no thread can be started.
   bool start(const std::function<void()>& job);
 
-  // Waits for the task, but no longer than `patience`. With no thread to be had, runs it here.
+  // Starts the job, and waits for it no longer than `patience`. If no thread can be started, runs
+  // the job on the caller's thread.
   void run(const std::function<void()>& job, Duration patience = {});
 
   void join();
@@ -31,7 +32,7 @@ class BlockingTasks {
   };
 
   const std::string thread_name_;
-  std::list<Running> blocking_tasks_;
+  std::list<Running> running_;
 };
 
 }  // namespace seda::detail

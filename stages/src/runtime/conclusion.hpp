@@ -18,7 +18,7 @@ class Conclusion {
         shutdown_{shutdown},
         blocking_tasks_{blocking_tasks} {}
 
-  // For the supervisor. Adds what the handlers throw to the report, in time for the next to see it.
+  // For the supervisor. Adds what a handler throws to the report, where the next handler sees it.
   // False if a call had not returned when the stop ran out of time.
   bool run(Report& report);
 

@@ -32,163 +32,164 @@ ControlLoop::ControlLoop(Topology& topology, Findings& findings, const PipelineO
       allocator_{scheduler::usable_cores(), options.max_threads},
       needs_(topology.nodes().size()) {
   for (const auto& node : topology.nodes()) {
-    Watch& watch = watches_.emplace_back();
-    watch.node = node.get();
-    watch.queue_node = dynamic_cast<QueueNode*>(watch.node);
-    if (watch.queue_node == nullptr) {
+    StageState& state = stages_.emplace_back();
+    state.node = node.get();
+    state.queue_node = dynamic_cast<QueueNode*>(state.node);
+    if (state.queue_node == nullptr) {
       allocator_.add_stage(1, node->least_threads());
       continue;
     }
-    const StageOptions& stage = watch.queue_node->options();
+    const StageOptions& stage = state.queue_node->options();
     allocator_.add_stage(stage.weight, node->least_threads());
-    watch.controller = stage.controller ? stage.controller() : adaptive()();
+    state.controller = stage.controller ? stage.controller() : adaptive()();
     if (stage.latency_target) {
-      watch.admission.emplace(to_seconds(*stage.latency_target));
+      state.admission.emplace(to_seconds(*stage.latency_target));
     }
   }
 }
 
 bool ControlLoop::tick(TimePoint now, Duration interval, bool draining) {
-  const bool active = take_pulses(now, interval);
-  attend(sample_scheduler_.choose(needs_), now, interval, draining);
+  const bool active = poll_stages(now, interval);
+  sample_stages(sample_scheduler_.choose(needs_), now, interval, draining);
   // The supervisor is about to sleep, and a source's last verdict must not stand meanwhile.
-  for (std::size_t stage = 0; !active && stage < watches_.size(); ++stage) {
-    if (!std::exchange(watches_[stage].idle, true)) {
+  for (std::size_t stage = 0; !active && stage < stages_.size(); ++stage) {
+    if (!std::exchange(stages_[stage].idle, true)) {
       findings_.add_idle(stage, now);
     }
   }
   return active;
 }
 
-void ControlLoop::pass_over(TimePoint now, Duration interval) {
-  take_pulses(now, interval);
-  for (Watch& watch : watches_) {
-    if (!watch.idle) {
-      watch.node->sample(now, std::exchange(watch.unsampled, {}));
+void ControlLoop::skip_tick(TimePoint now, Duration interval) {
+  poll_stages(now, interval);
+  for (StageState& state : stages_) {
+    if (!state.idle) {
+      state.node->sample(now, std::exchange(state.unsampled, {}));
     }
   }
 }
 
 void ControlLoop::last_tick(TimePoint now, Duration interval, bool draining) {
-  take_pulses(now, interval);
+  poll_stages(now, interval);
   std::vector<std::size_t> stages;
   for (std::size_t stage = 0; stage < needs_.size(); ++stage) {
     if (needs_[stage] != Need::none) {
       stages.push_back(stage);
     }
   }
-  attend(stages, now, interval, draining);
+  sample_stages(stages, now, interval, draining);
 }
 
-bool ControlLoop::take_pulses(TimePoint now, Duration interval) {
+bool ControlLoop::poll_stages(TimePoint now, Duration interval) {
   bool active = false;
-  for (std::size_t stage = 0; stage < watches_.size(); ++stage) {
-    Watch& watch = watches_[stage];
-    const Pulse pulse = watch.node->pulse();
-    needs_[stage] = need_of(stage, pulse);
-    const bool was_idle = std::exchange(watch.idle, pulse == Pulse::idle);
-    if (!watch.idle) {
+  for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+    StageState& state = stages_[stage];
+    const WorkState work_state = state.node->work_state();
+    needs_[stage] = need_of(stage, work_state);
+    const bool was_idle = std::exchange(state.idle, work_state == WorkState::idle);
+    if (!state.idle) {
       if (was_idle) {
         findings_.add_busy(stage, now);
       }
-      watch.node->look_after(now);
-      watch.unsampled += interval;
-      active = active || watch.queue_node != nullptr;
+      state.node->supervise(now);
+      state.unsampled += interval;
+      active = active || state.queue_node != nullptr;
       continue;
     }
-    allocator_.observe_idle(stage, watch.node->threads());
+    allocator_.observe_idle(stage, state.node->threads());
     if (!was_idle) {
-      watch.unsampled = {};
-      watch.behind = false;
+      state.unsampled = {};
+      state.behind = false;
       findings_.add_idle(stage, now);
-      if (watch.queue_node != nullptr) {
-        watch.queue_node->set_throttle({});
+      if (state.queue_node != nullptr) {
+        state.queue_node->set_throttle({});
       }
     }
   }
   return active;
 }
 
-ControlLoop::Need ControlLoop::need_of(std::size_t stage, Pulse pulse) const {
-  if (pulse == Pulse::idle) {
+ControlLoop::Need ControlLoop::need_of(std::size_t stage, WorkState work_state) const {
+  if (work_state == WorkState::idle) {
     return Need::none;
   }
-  const Watch& watch = watches_[stage];
-  const bool pressing = watch.unsettled_samples > 0 || allocator_.throttle(stage) ||
-                        (pulse == Pulse::behind && (!watch.behind || watch.admission));
+  const StageState& state = stages_[stage];
+  const bool pressing = state.unsettled_samples > 0 || allocator_.throttle(stage) ||
+                        (work_state == WorkState::behind && (!state.behind || state.admission));
   return pressing ? Need::pressing : Need::routine;
 }
 
-void ControlLoop::attend(std::span<const std::size_t> stages, TimePoint now, Duration interval,
-                         bool draining) {
-  taken_.clear();
+void ControlLoop::sample_stages(std::span<const std::size_t> stages, TimePoint now,
+                                Duration interval, bool draining) {
+  samples_.clear();
   for (const std::size_t stage : stages) {
-    Watch& watch = watches_[stage];
-    const Sample sample = watch.node->sample(now, std::exchange(watch.unsampled, {}));
+    StageState& state = stages_[stage];
+    const Sample sample = state.node->sample(now, std::exchange(state.unsampled, {}));
     if (sample.interval > 0) {
-      if (watch.queue_node != nullptr) {
-        allocator_.set_weight(stage, watch.queue_node->weight());
+      if (state.queue_node != nullptr) {
+        allocator_.set_weight(stage, state.queue_node->weight());
       }
       allocator_.observe(stage, sample);
-      taken_.push_back({stage, sample});
+      samples_.push_back({stage, sample});
     }
   }
   allocator_.divide();
-  for (auto& [stage, sample] : taken_) {
-    Watch& watch = watches_[stage];
+  for (auto& [stage, sample] : samples_) {
+    StageState& state = stages_[stage];
     allocator_.apply(stage, sample);
-    if (watch.queue_node != nullptr) {
-      steer(stage, sample, now);
+    if (state.queue_node != nullptr) {
+      apply_decisions(stage, sample, now);
     }
-    const bool at_knee = watch.controller && watch.controller->at_knee();
+    const bool at_knee = state.controller && state.controller->at_knee();
     const Verdict verdict =
-        controller::judge(sample, at_knee, watch.patience.stuck_after(sample, stuck_after_));
+        controller::judge(sample, at_knee, state.patience.stuck_after(sample, stuck_after_));
     findings_.add(stage, sample, verdict, draining);
-    if (watch.queue_node != nullptr && (verdict != Verdict::stuck || reports_stuck_stages_)) {
-      report_if_stuck(watch, sample);
+    if (state.queue_node != nullptr && (verdict != Verdict::stuck || reports_stuck_stages_)) {
+      report_if_stuck(state, sample);
     }
   }
   findings_.end_tick(now, to_seconds(interval));
 }
 
-void ControlLoop::steer(std::size_t stage, const Sample& sample, TimePoint now) {
-  Watch& watch = watches_[stage];
-  watch.behind = sample.backlog > 0;
-  watch.unsettled_samples = std::max(watch.unsettled_samples - 1, 0);
-  watch.queue_node->set_throttle(allocator_.throttle(stage));
-  watch.queue_node->set_time_slice(slice_for(allocator_.temper(stage)));
-  watch.queue_node->queue()->set_hedged(allocator_.hedged(stage));
-  if (watch.admission) {
+void ControlLoop::apply_decisions(std::size_t stage, const Sample& sample, TimePoint now) {
+  StageState& state = stages_[stage];
+  state.behind = sample.backlog > 0;
+  state.unsettled_samples = std::max(state.unsettled_samples - 1, 0);
+  state.queue_node->set_throttle(allocator_.throttle(stage));
+  state.queue_node->set_time_slice(slice_for(allocator_.temper(stage)));
+  state.queue_node->queue()->set_hedged(allocator_.hedged(stage));
+  if (state.admission) {
     constexpr auto no_limit = static_cast<double>(QueueOptions::capacity_limit);
     const double limit = std::min(
-        watch.admission->limit(sample, watch.queue_node->rate()).value_or(no_limit), no_limit);
-    watch.queue_node->queue()->intake().set_admission_limit(static_cast<std::int64_t>(limit));
+        state.admission->limit(sample, state.queue_node->rate()).value_or(no_limit), no_limit);
+    state.queue_node->queue()->intake().set_admission_limit(static_cast<std::int64_t>(limit));
   }
   try {
-    if (!watch.node->finished() && !sample.halted && !sample.breaker_open) {
+    if (!state.node->finished() && !sample.halted && !sample.breaker_open) {
       resize(stage, sample, now);
     }
   } catch (...) {
-    watch.controller = adaptive()();
-    log_(std::format("{}: its controller threw, and `adaptive` takes over: {}", watch.node->name(),
+    state.controller = adaptive()();
+    log_(std::format("{}: its controller threw, and `adaptive` takes over: {}", state.node->name(),
                      describe(std::current_exception())));
   }
 }
 
-// Each report doubles the age that is worth another, so a stage of long events soon goes quiet.
-void ControlLoop::report_if_stuck(Watch& watch, const Sample& sample) {
+// The next report needs an event twice as old, so a stage whose events are all long soon goes
+// quiet.
+void ControlLoop::report_if_stuck(StageState& state, const Sample& sample) {
   const double age = sample.oldest_in_flight;
-  if (age > std::max(stuck_after_, 2 * watch.longest_reported) &&
-      watch.queue_node->timeout() == no_timeout) {
-    watch.longest_reported = age;
+  if (age > std::max(stuck_after_, 2 * state.longest_reported) &&
+      state.queue_node->timeout() == no_timeout) {
+    state.longest_reported = age;
     log_(std::format("{}: a worker has been inside one event for {:.1f}s, and there is no timeout",
-                     watch.node->name(), age));
+                     state.node->name(), age));
   }
 }
 
 void ControlLoop::resize(std::size_t stage, const Sample& sample, TimePoint now) {
-  Watch& watch = watches_[stage];
-  auto [workers, reason] = watch.controller->decide(sample);
+  StageState& state = stages_[stage];
+  auto [workers, reason] = state.controller->decide(sample);
   if (workers > sample.max_workers && sample.max_workers < sample.workers) {
     reason = "other stages need their share of max_threads";
   }
@@ -201,8 +202,8 @@ void ControlLoop::resize(std::size_t stage, const Sample& sample, TimePoint now)
   } else if (workers > sample.threads) {
     workers = memory_is_short(now) ? sample.threads : allocator_.grant(stage, workers);
   }
-  if (workers != sample.workers && watch.queue_node->resize(workers) != sample.workers) {
-    watch.unsettled_samples = samples_to_settle;
+  if (workers != sample.workers && state.queue_node->resize(workers) != sample.workers) {
+    state.unsettled_samples = samples_to_settle;
     findings_.add_resize(stage, reason);
   }
 }

@@ -15,7 +15,7 @@
 
 namespace seda::detail {
 
-// Samples the stages, and applies what their controllers make of it. For the supervisor only.
+// Samples the stages, and applies their controllers' decisions. For the supervisor only.
 class ControlLoop {
  public:
   // `log` must not block.
@@ -24,24 +24,26 @@ class ControlLoop {
   // False if every stage with workers was idle.
   bool tick(TimePoint now, Duration interval, bool draining);
 
-  // In place of a tick: draws no conclusion from the time since each stage's last sample.
-  void pass_over(TimePoint now, Duration interval);
+  // Replaces a tick after a pause of the process: discards what each stage has measured since its
+  // last sample.
+  void skip_tick(TimePoint now, Duration interval);
 
-  // Samples every stage, whoever's turn it is.
+  // Samples every stage that is not idle, whether or not its sample is due.
   void last_tick(TimePoint now, Duration interval, bool draining);
 
-  // Thread-safe. A worker that is long inside an event is still reported, if its stage goes on.
+  // Thread-safe. Stops logging the stages whose verdict is `stuck`. A worker that spends long on
+  // one event is still logged if the rest of its stage goes on.
   void leave_stuck_stages_unreported() { reports_stuck_stages_ = false; }
 
  private:
   using Need = controller::SampleScheduler::Need;
 
-  struct Watch {
+  struct StageState {
     Node* node = nullptr;
     QueueNode* queue_node = nullptr;
     Duration unsampled{};
-    int unsettled_samples = 0;    // How many more it needs in quick succession.
-    double longest_reported = 0;  // The age of the oldest event that the log has told of.
+    int unsettled_samples = 0;    // Samples still to be taken in quick succession, after a resize.
+    double longest_reported = 0;  // The age of the oldest event that has been logged.
     bool idle = true;
     bool behind = false;  // As of its last sample.
     controller::Patience patience;
@@ -49,16 +51,17 @@ class ControlLoop {
     std::optional<controller::Admission> admission;
   };
 
-  struct Taken {
+  struct StageSample {
     std::size_t stage;
     Sample sample;
   };
 
-  bool take_pulses(TimePoint now, Duration interval);
-  [[nodiscard]] Need need_of(std::size_t stage, Pulse pulse) const;
-  void attend(std::span<const std::size_t> stages, TimePoint now, Duration interval, bool draining);
-  void steer(std::size_t stage, const Sample& sample, TimePoint now);
-  void report_if_stuck(Watch& watch, const Sample& sample);
+  bool poll_stages(TimePoint now, Duration interval);
+  [[nodiscard]] Need need_of(std::size_t stage, WorkState work_state) const;
+  void sample_stages(std::span<const std::size_t> stages, TimePoint now, Duration interval,
+                     bool draining);
+  void apply_decisions(std::size_t stage, const Sample& sample, TimePoint now);
+  void report_if_stuck(StageState& state, const Sample& sample);
   void resize(std::size_t stage, const Sample& sample, TimePoint now);
   bool memory_is_short(TimePoint now);
 
@@ -68,9 +71,9 @@ class ControlLoop {
   Findings& findings_;
   controller::ResourceAllocator allocator_;
   controller::SampleScheduler sample_scheduler_;
-  std::vector<Watch> watches_;
+  std::vector<StageState> stages_;
   std::vector<Need> needs_;
-  std::vector<Taken> taken_;
+  std::vector<StageSample> samples_;
   TimePoint memory_checked_;
   bool memory_short_ = false;
 };

@@ -10,8 +10,8 @@ Duration Cutoff::Span::patience() const {
   return std::min<Duration>(length / 8, std::chrono::milliseconds{100});
 }
 
-// Each `failed` output on the way to a stage puts its span into the last quarter of the one before.
-// The last readers of `failed` have none, and work until the deadline.
+// Each `failed` output on the way to a stage shrinks its span to the last quarter. There is no span
+// before that time has begun, or for the last readers of `failed`, which work until the deadline.
 std::optional<Cutoff::Span> Cutoff::span_of(const Node& node, Duration total, Duration left) const {
   const int depth = topology_.failure_depth(node);
   Duration length = total;
@@ -55,14 +55,14 @@ void Cutoff::advance(TimePoint now, Duration total, Duration left) {
 bool Cutoff::must_cut_off(QueueNode& node, const Span& span) const {
   constexpr Duration longest_open = std::chrono::seconds{2};
   const bool works_in_vain = !topology_.readers(node).empty() && readers_have_ended(node);
-  // An event that is older than the span's used part came while there was still time to drain.
+  // An event that is older than `span.used` came while there was still time to drain.
   return !topology_.reads_results(node) || works_in_vain ||
          span.used >= std::min(span.length / 2, longest_open) ||
          node.has_event_older_than(std::max(span.patience(), span.used));
 }
 
-// Once results have overtaken, the stage cannot end before its readers have. That is late for a
-// reader that also reads `failed`, so the slow events then get longer to return in their place.
+// Once results have overtaken, the stage cannot end before its readers have. A reader that also
+// reads `failed` ends late, so the slow events then get longer to return in order.
 Duration Cutoff::wait_before_overtaking(const Node& node, const Span& span) const {
   const bool a_reader_ends_late = std::ranges::any_of(topology_.readers(node), [&](Node* reader) {
     return topology_.failure_depth(*reader) > topology_.failure_depth(node);
@@ -106,7 +106,8 @@ void Cutoff::write_off() {
   }
   for (QueueNode* node : topology_.workers()) {
     if (!cut_off_at_.contains(node)) {
-      interrupt(*node, std::ranges::contains(stuck_, node));  // running() no longer tells.
+      // running() is unreliable after write_off().
+      interrupt(*node, std::ranges::contains(stuck_, node));
     }
   }
   let_sources_return();

@@ -9,20 +9,19 @@
 
 namespace seda::detail {
 
-// Ends the stages in the time that a stop has left once its time to drain is over. For the
-// supervisor only.
+// Ends the stages in the time that a stop has left after the drain. For the supervisor only.
 //
 // 1. The stages that are behind are cut off: their queues freeze, their handlers are interrupted,
 //    and their waiting events are swept to `failed`. Without the sweeps, blocked senders would
 //    never end. Later stages that keep up stay open, or results that are already made would be
 //    lost.
-// 2. In an ordered stage, those results overtake the events that have not heeded the interruption.
-// 3. Halfway through the time, the stages that stayed open are cut off too.
-// 4. A little later, they all count as finished even if a handler is stuck. Without that, the
-//    readers of `failed` would never get their last call to flush.
+// 2. In an ordered stage, finished results overtake the events that ignore the interruption.
+// 3. Halfway through the time, or after 2 s, the stages that stayed open are cut off too.
+// 4. At five eighths, the swept stages count as finished even if a handler is stuck. Without that,
+//    the readers of `failed` would never get their last call to flush.
 // 5. If those readers have readers of `failed` in turn, 1 to 4 repeat for them in the last quarter.
 // 6. At the deadline, or once nothing runs, whatever is left is written off, upstream first, so
-//    that what one stage lets go of is still counted by the next.
+//    that the events that one stage releases are still counted by the next.
 // 7. Sources hear that the time is up, and the resumable ones get a moment to save their place.
 //    Without that, one stuck event would keep a source from noting the others that are done.
 class Cutoff {
@@ -30,17 +29,18 @@ class Cutoff {
   Cutoff(Topology& topology, BlockingTasks& blocking_tasks)
       : topology_{topology}, blocking_tasks_{blocking_tasks} {}
 
-  // Takes those of the first five steps that are due. To be called every millisecond.
+  // Takes whichever of steps 1 to 5 are due. `total` is the time from the end of the drain to the
+  // deadline, and `left` is what remains of it. To be called every millisecond.
   void advance(TimePoint now, Duration total, Duration left);
 
-  // Takes the last two.
+  // Takes steps 6 and 7.
   void write_off();
 
   // The stages whose code had not finished when they were written off.
   [[nodiscard]] const std::vector<const Node*>& stuck() const { return stuck_; }
 
  private:
-  // The part of the time in which one stage is ended.
+  // The time in which one stage must end, and how much of it has passed.
   struct Span {
     Duration length;
     Duration used;

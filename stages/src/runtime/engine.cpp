@@ -15,8 +15,8 @@ namespace {
 
 thread_local const PipelineContext* engine_of_this_thread = nullptr;
 
-// Discarding more would keep a stop from ending in time.
-constexpr std::size_t most_remains_before_the_report = 10'000;
+// Discarding more leftovers would keep a stop from ending in time, so the report then goes first.
+constexpr std::size_t most_leftovers_before_the_report = 10'000;
 
 int checked_signal(int signal) {
   if (signal != 0 && (signal < SIGRTMIN || signal > SIGRTMAX)) {
@@ -43,7 +43,7 @@ Engine::Engine(Blueprint& blueprint, PipelineOptions options)
   check_thread_budget(least_threads(), max_threads_);
 }
 
-// Every thread is got before any source runs, so that a failure to start loses nothing.
+// Every thread is started before any source runs, so that a failure to start loses nothing.
 void Engine::start() {
   for (const auto& node : topology_.nodes()) {
     node->start();
@@ -51,7 +51,7 @@ void Engine::start() {
   supervisor_.start(
       [this] {
         enter_thread();
-        // So that it ticks on time among hundreds of busy threads.
+        // So that the supervisor ticks on time among hundreds of busy threads.
         short_slices_ = scheduler::may_choose_time_slice() &&
                         scheduler::use_time_slice(scheduler::TimeSlice::brief);
       },
@@ -117,9 +117,9 @@ void Engine::on_output_closed() {
 void Engine::conclude() {
   constexpr Duration least_wait_for_the_log = std::chrono::milliseconds{200};
   constexpr Duration longest_wait_for_the_log = std::chrono::seconds{1};
-  const bool few_remains = count_remains() <= most_remains_before_the_report;
-  if (few_remains) {
-    std::ranges::for_each(topology_.nodes(), &Node::discard_remains);
+  const bool few_leftovers = count_leftovers() <= most_leftovers_before_the_report;
+  if (few_leftovers) {
+    std::ranges::for_each(topology_.nodes(), &Node::discard_leftovers);
   }
   Report report = compile_report(true);
   const bool concluded = conclusion_.run(report);
@@ -139,13 +139,13 @@ void Engine::conclude() {
     cut_short_ = true;
   }
   publish(std::move(report));
-  if (!few_remains) {
-    std::ranges::for_each(topology_.nodes(), &Node::discard_remains);
+  if (!few_leftovers) {
+    std::ranges::for_each(topology_.nodes(), &Node::discard_leftovers);
   }
 }
 
-std::size_t Engine::count_remains() {
-  return std::ranges::fold_left(topology_.nodes() | std::views::transform(&Node::count_remains),
+std::size_t Engine::count_leftovers() {
+  return std::ranges::fold_left(topology_.nodes() | std::views::transform(&Node::count_leftovers),
                                 std::size_t{0}, std::plus{});
 }
 
@@ -176,8 +176,8 @@ std::vector<std::string> Engine::losses(const Report& report) const {
                                       : "not flushed, since a worker is stuck"));
     }
   }
-  for (const std::string& place : report.unread) {
-    lines.push_back("not read, because of the stop: " + place);
+  for (const std::string& position : report.unread) {
+    lines.push_back("not read, because of the stop: " + position);
   }
   return lines;
 }
@@ -192,8 +192,8 @@ Report Engine::report() {
   if (const std::scoped_lock lock{mutex_}; final_report_) {
     return *final_report_;
   }
-  topology_.free_stalled_events(
-      Clock::now());  // Brings in the events that senders are still gathering.
+  // Brings in the events that senders are still gathering.
+  topology_.free_stalled_events(Clock::now());
   return compile_report(false);
 }
 
@@ -217,7 +217,7 @@ Report Engine::compile_report(bool ended) {
   return report;
 }
 
-// A source that had returned before the stop cannot itself say that some of its events are left.
+// A source that returned before the stop cannot itself report that its events were deferred.
 void Engine::note_deferred_input(Report& report) const {
   const std::uint64_t deferred = report.total(&StageReport::deferred);
   auto sources = topology_.nodes() | std::views::filter(&Node::is_resumable);

@@ -64,7 +64,7 @@ class Engine final : PipelineContext {
   void on_output_closed() override;
 
   void conclude();
-  [[nodiscard]] std::size_t count_remains();
+  [[nodiscard]] std::size_t count_leftovers();
   void publish(Report report);
   [[nodiscard]] std::vector<std::string> losses(const Report& report) const;
   void join_stages();
@@ -80,7 +80,7 @@ class Engine final : PipelineContext {
   Journal journal_;
   Topology topology_;
   Findings findings_;
-  BlockingTasks blocking_tasks_{"seda-errand"};
+  BlockingTasks blocking_tasks_{"seda-blocking"};
   ControlLoop control_loop_;
   Shutdown shutdown_;
   Conclusion conclusion_{*this, topology_, shutdown_, blocking_tasks_};
@@ -88,7 +88,7 @@ class Engine final : PipelineContext {
   std::atomic<bool> output_closed_{false};
   std::atomic<bool> short_slices_{false};
   std::atomic<bool> may_detach_{false};
-  std::atomic<bool> cut_short_{false};  // So threads may still be in the user's code.
+  std::atomic<bool> cut_short_{false};  // If so, threads may still be in the user's code.
 
   std::mutex tuning_;
 

@@ -40,8 +40,8 @@ controller::RecentVerdict Findings::Stage::recent_at(TimePoint now) const {
   return aged;
 }
 
-// A stage that lets nothing through comes first, and then the busiest and furthest behind of those
-// that limit the rest. The last one named keeps the name through a near tie.
+// Among the stages that limit the rest, one that lets nothing through comes first, and then the
+// busiest and furthest behind. The last bottleneck wins a near tie.
 Findings::Stage* Findings::find_bottleneck(TimePoint now) {
   Stage* bottleneck = nullptr;
   double most = -1;
@@ -70,7 +70,7 @@ void Findings::annotate(Report& report, bool ended) {
   const TimePoint now = Clock::now();
   const std::scoped_lock lock{mutex_};
   const Stage* const bottleneck = find_bottleneck(now);
-  double longest = seconds_ / 10;  // A moment, as while a pool grows, makes no bottleneck.
+  double longest = seconds_ / 10;  // A brief spell, as while a pool grows, does not count.
   for (std::size_t i = 0; i < stages_.size(); ++i) {
     const Stage& found = stages_[i];
     StageReport& stage = report.stages[i];

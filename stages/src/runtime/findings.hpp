@@ -24,7 +24,7 @@ class Findings {
 
   void add_resize(std::size_t stage, std::string_view reason);
 
-  // Names the bottleneck of a tick that took `seconds`.
+  // Finds the bottleneck of a tick that took `seconds`.
   void end_tick(TimePoint now, double seconds);
 
   // With `ended`, gives the findings that held longest instead of the recent ones.
@@ -49,7 +49,7 @@ class Findings {
   std::mutex mutex_;
   std::vector<Stage> stages_;
   Stage* named_ = nullptr;  // The bottleneck of the last tick.
-  double seconds_ = 0;      // Of all the ticks.
+  double seconds_ = 0;      // The sum over all ticks.
 };
 
 }  // namespace seda::detail

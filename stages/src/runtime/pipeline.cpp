@@ -17,7 +17,7 @@ void destroy_in_background(std::unique_ptr<detail::Engine> engine) {
       const std::unique_ptr<detail::Engine> owned{orphan};
     }).detach();
   } catch (const std::system_error& error) {
-    orphan->journal().log(error.what());  // It stays allocated, as the stuck threads still use it.
+    orphan->journal().log(error.what());  // The engine is leaked, as stuck threads still use it.
   }
 }
 

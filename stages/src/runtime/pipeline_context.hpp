@@ -22,7 +22,7 @@ class PipelineContext {
   [[nodiscard]] virtual const scheduler::RunningClock& clock() const = 0;
   [[nodiscard]] virtual Duration shutdown_timeout() const = 0;
 
-  // Those of every stage that the events of `node` can reach.
+  // The queues of every stage that the events of `node` can reach.
   [[nodiscard]] virtual std::vector<scheduler::Queue*> queues_after(const Node& node) const = 0;
 
   // Whether nobody wants the events of `node` any more, as when the reader of a pipe has left.

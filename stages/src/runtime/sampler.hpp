@@ -11,7 +11,8 @@ WorkerTime to_worker_time(const scheduler::TimeSplit& split);
 // Turns the running totals of a queue into samples. Not thread-safe.
 class Sampler {
  public:
-  // `cancelled` is the part of its dropped events that tells nothing of its load.
+  // `cancelled` counts the queue's dropped events that were cancelled, and so are no sign of
+  // overload.
   Sample take(scheduler::Queue& queue, std::uint64_t cancelled, Duration interval);
 
  private:

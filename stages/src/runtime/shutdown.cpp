@@ -67,7 +67,7 @@ bool Shutdown::all_finished() const {
                              [](const auto& node) { return node->finished() && !node->running(); });
 }
 
-// True if it has deferred any event, so that there may be more.
+// True if any event was deferred, in which case there may be more.
 bool Shutdown::defer_in_slow_stages() {
   constexpr Duration slow = std::chrono::milliseconds{100};
   if (!topology_.has_resumable_source()) {
@@ -83,7 +83,8 @@ bool Shutdown::defer_in_slow_stages() {
   return any;
 }
 
-// Their events end as those of the broken stage do: dropped or failed. True if any is broken.
+// The events of these stages end as the broken stage's do: dropped or failed. True if any stage is
+// broken.
 bool Shutdown::empty_useless_stages() {
   const std::map<const Node*, Outcome> fates = topology_.useless_stages();
   for (QueueNode* node : std::views::reverse(topology_.workers())) {
@@ -99,8 +100,9 @@ bool Shutdown::empty_useless_stages() {
   return !fates.empty();
 }
 
-// True if it is waiting for them. One may post to another just after that has been seen idle. But
-// if all are idle at two looks and have received nothing between, they were all idle at once.
+// Closes the executors once all are idle and no other stage can post. True while only executors are
+// left. One executor may post to another just after the other was seen idle. But if all are idle at
+// two checks and have received nothing in between, they were all idle at once.
 bool Shutdown::close_idle_executors() {
   std::set<const Node*> parts;
   std::vector<QueueNode*> executors;
@@ -118,7 +120,7 @@ bool Shutdown::close_idle_executors() {
   bool idle = true;
   std::uint64_t received = 0;
   for (QueueNode* executor : executors) {
-    received += executor->queue()->status().received;  // Both before and after the look.
+    received += executor->queue()->status().received;  // Counted before and after the check.
     idle = idle && executor->queue()->wait_until_idle(Clock::now());
     received += executor->queue()->status().received;
   }

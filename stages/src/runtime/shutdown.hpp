@@ -9,11 +9,10 @@
 
 namespace seda::detail {
 
-// Ends a pipeline by a deadline. The first three functions are thread-safe; the rest are the
-// supervisor's.
+// Ends a pipeline by a deadline. request(), requested() and time_left() are thread-safe. Only the
+// supervisor calls the rest.
 //
-// 1. Sources and inputs end, and each stage finishes once those before it have. Most stops end
-//    here.
+// 1. Sources and inputs end, and each stage finishes once its senders have. Most stops end here.
 //    - A slow stage defers the events that a source will send again, so that the stop need not wait
 //      for them. A quick one drains, which spares the next run the work.
 //    - Stages that feed only a broken one are emptied, or they would work on for nobody.
@@ -24,7 +23,7 @@ class Shutdown {
   Shutdown(Topology& topology, BlockingTasks& blocking_tasks, const scheduler::RunningClock& clock)
       : topology_{topology}, clock_{clock}, cutoff_{topology, blocking_tasks} {}
 
-  // Each time counts from now. A later call can only shorten them.
+  // Both durations count from now. A later call can only shorten them.
   void request(Duration drain, Duration timeout);
   [[nodiscard]] bool requested();
   [[nodiscard]] Duration time_left();  // Very long if there is no stop.
@@ -49,7 +48,7 @@ class Shutdown {
   Topology& topology_;
   const scheduler::RunningClock& clock_;
   Cutoff cutoff_;
-  std::optional<std::uint64_t> received_when_idle_;  // By the executors, at the last look.
+  std::optional<std::uint64_t> received_when_idle_;  // The executors' tasks, at the last check.
   bool overdue_ = false;
   bool written_off_ = false;
 

@@ -61,18 +61,19 @@ bool Supervisor::tick(TimePoint now) {
   const Duration interval = now - std::exchange(last_tick_, now);
   const Duration paused = clock_.paused(now);
   if (paused - std::exchange(paused_at_last_tick_, paused) > longest_sampled_pause) {
-    control_loop_.pass_over(now, interval);
+    control_loop_.skip_tick(now, interval);
     return true;
   }
   return control_loop_.tick(now, interval, shutdown_.requested());
 }
 
-// Says that it sleeps and then looks at the workers, while a worker is counted as awake and then
-// looks at `asleep_`. So no worker runs unwatched, and none leaves a retry behind unseen.
+// The supervisor sets `asleep_` and then checks the workers. A worker is counted as awake and then
+// checks `asleep_`. So at least one sees the other: no worker runs unsupervised, and none leaves a
+// retry behind unseen.
 void Supervisor::sleep_while_idle(TimePoint until) {
   asleep_ = true;
   if (std::ranges::none_of(topology_.workers(),
-                           [](QueueNode* node) { return node->pulse() != Pulse::idle; })) {
+                           [](QueueNode* node) { return node->work_state() != WorkState::idle; })) {
     clock_.beat(Clock::now(), Duration::max());
     wakeup_.wait_until(until);
     last_tick_ = Clock::now();

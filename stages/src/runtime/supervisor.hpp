@@ -10,9 +10,9 @@
 
 namespace seda::detail {
 
-// The one thread that looks after a pipeline. While any worker is awake it ticks: it frees stalled
-// events, samples and resizes. While none is, it sleeps, unless a stop is under way. It never runs
-// a handler or waits for one.
+// The one thread that supervises a pipeline. While any worker is awake it ticks: it frees stalled
+// events, samples the stages and resizes their pools. Otherwise it sleeps, unless a stop is under
+// way. It never runs a handler or waits for one.
 class Supervisor {
  public:
   static constexpr Duration tick_period = std::chrono::milliseconds{10};
@@ -21,7 +21,8 @@ class Supervisor {
              scheduler::RunningClock& clock)
       : topology_{topology}, control_loop_{control_loop}, shutdown_{shutdown}, clock_{clock} {}
 
-  // Calls each on its own thread: `on_end` once every stage has finished or been written off.
+  // The supervisor's thread calls `on_start` first, and `on_end` once every stage has finished or
+  // been written off.
   void start(std::function<void()> on_start, std::function<void()> on_end);
   void join();
 

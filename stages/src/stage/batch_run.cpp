@@ -14,16 +14,17 @@ bool awaits_storage(const EventContextPtr& event_context) {
   return event_context && EventContext::of(event_context)->awaits_storage();
 }
 
-// The event context of what is made from a whole batch.
-class Bundle final : public EventContext {
+// The context of an event that is made from a whole batch. It passes each outcome on to the
+// contexts of the batch's events.
+class BatchContext final : public EventContext {
  public:
-  // `whole` says that each event of the batch had one of the event contexts.
-  Bundle(std::vector<EventContextPtr> event_contexts, bool whole)
+  // `whole` says that every event of the batch has its context in the list.
+  BatchContext(std::vector<EventContextPtr> event_contexts, bool whole)
       : event_contexts_{std::move(event_contexts)}, whole_{whole} {}
 
-  [[nodiscard]] bool comes_again() const override {
+  [[nodiscard]] bool is_redeliverable() const override {
     return whole_ && std::ranges::all_of(event_contexts_, [](const EventContextPtr& event_context) {
-             return of(event_context)->comes_again();
+             return of(event_context)->is_redeliverable();
            });
   }
 
@@ -53,20 +54,20 @@ EventContext* context_of(const Slot& slot) {
 }
 
 // What the handler gets to see: the events that are still wanted, or copies of them.
-class Showing {
+class BatchView {
  public:
-  Showing(std::span<const Slot> claimed, FailureSink& failure_sink, const EventType* copier)
+  BatchView(std::span<const Slot> claimed, FailureSink& failure_sink, const EventType* copier)
       : slots_{claimed} {
     if (copier == nullptr && std::ranges::none_of(claimed, context_of)) {
       return;
     }
-    for (std::size_t place = 0; place < claimed.size(); ++place) {
-      EventContext* const event_context = context_of(claimed[place]);
+    for (std::size_t position = 0; position < claimed.size(); ++position) {
+      EventContext* const event_context = context_of(claimed[position]);
       if (auto error =
               event_context != nullptr ? failure_sink.screen(*event_context) : std::nullopt) {
-        left_out_.emplace(place, std::move(*error));
+        left_out_.emplace(position, std::move(*error));
       } else {
-        chosen_.push_back(claimed[place]);
+        chosen_.push_back(claimed[position]);
       }
     }
     slots_ = chosen_;
@@ -81,7 +82,7 @@ class Showing {
     return slots_;
   }
 
-  [[nodiscard]] EventContextPtr bundle() const {
+  [[nodiscard]] EventContextPtr batch_context() const {
     std::vector<EventContextPtr> event_contexts;
     for (const Slot& slot : chosen_) {
       if (const EventContext* event_context = context_of(slot);
@@ -90,13 +91,14 @@ class Showing {
       }
     }
     const bool whole = event_contexts.size() == chosen_.size();
-    return event_contexts.empty() ? nullptr
-                                  : std::make_shared<Bundle>(std::move(event_contexts), whole);
+    return event_contexts.empty()
+               ? nullptr
+               : std::make_shared<BatchContext>(std::move(event_contexts), whole);
   }
 
-  // Null unless the event at that place in the claim is left out.
-  [[nodiscard]] const HandlerError* why_left_out(std::size_t place) const {
-    return left_out_.empty() || !left_out_.contains(place) ? nullptr : &left_out_.at(place);
+  // Null unless the claim's event at `position` is left out.
+  [[nodiscard]] const HandlerError* why_left_out(std::size_t position) const {
+    return left_out_.empty() || !left_out_.contains(position) ? nullptr : &left_out_.at(position);
   }
 
  private:
@@ -107,15 +109,15 @@ class Showing {
   std::vector<scheduler::Run> copies_;
 };
 
-void end_events(WorkerContext& context, const EventType& type, const Showing& showing,
+void end_events(WorkerContext& context, const EventType& type, const BatchView& view,
                 BatchState& batch, const HandlerError& common) {
   scheduler::Claim& claim = context.claim();
   std::size_t index = 0;
   for (bool more = true; more;) {
-    const auto place = static_cast<std::size_t>(claim.current());
-    const Slot& slot = claim.batch()[place];
-    const Emitter::InHand in_hand{context.emitter(), slot.take_event_context()};
-    if (const HandlerError* error = showing.why_left_out(place)) {
+    const auto position = static_cast<std::size_t>(claim.current());
+    const Slot& slot = claim.batch()[position];
+    const Emitter::ContextScope scope{context.emitter(), slot.take_event_context()};
+    if (const HandlerError* error = view.why_left_out(position)) {
       context.fail(slot.event, *error);
     } else {
       const auto own = batch.reasons.find(index);
@@ -128,8 +130,8 @@ void end_events(WorkerContext& context, const EventType& type, const Showing& sh
       ++index;
     }
     type.layout.destroy(slot.event, 1);
-    more = claim.begin_next();  // So the event is counted before its event context hears that it
-                                // has gone.
+    // Within the scope, so that the event is counted before its context is released.
+    more = claim.begin_next();
   }
 }
 
@@ -138,15 +140,15 @@ void end_events(WorkerContext& context, const EventType& type, const Showing& sh
 bool run_batch(WorkerContext& context, const EventType& type, bool guarded,
                const std::function<void(BatchState&)>& call) {
   const std::span<const Slot> claimed = context.claim().batch();
-  Showing showing{claimed, context.failure_sink(),
-                  guarded && type.copy_to != nullptr ? &type : nullptr};
-  const Emitter::InHand in_hand{context.emitter(), showing.bundle()};
+  BatchView view{claimed, context.failure_sink(),
+                 guarded && type.copy_to != nullptr ? &type : nullptr};
+  const Emitter::ContextScope scope{context.emitter(), view.batch_context()};
   BatchState batch{.slots = {},
                    .context = &context,
                    .awaits_storage = awaits_storage(context.emitter().event_context())};
   HandlerError common;
   try {
-    batch.slots = showing.prepare();
+    batch.slots = view.prepare();
     if (guarded) {
       context.attempt().begin_run();
       context.attempt().enter(0);
@@ -165,7 +167,7 @@ bool run_batch(WorkerContext& context, const EventType& type, bool guarded,
     return false;
   }
   common.timed_out = end == Attempt::End::late;
-  end_events(context, type, showing, batch, common);
+  end_events(context, type, view, batch, common);
   return true;
 }
 

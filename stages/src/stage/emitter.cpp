@@ -27,7 +27,7 @@ bool Port::is_reply_to(const EventContext& event_context) const {
 
 const scheduler::EventContextPtr& inherited(const scheduler::EventContextPtr& event_context) {
   static constinit const scheduler::EventContextPtr none;
-  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a copy would cost each event a count.
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a copy costs an atomic increment.
   return event_context && !EventContext::of(event_context)->is_inherited() ? none : event_context;
 }
 
@@ -76,15 +76,15 @@ void Emitter::set_pace(scheduler::Pace pace) {
   }
 }
 
-Emitter::Parcel Emitter::take_events() {
-  Parcel parcel(outboxes_.size());
-  std::ranges::transform(outboxes_, parcel.begin(), &Outbox::take_events);
-  return parcel;
+Emitter::TakenEvents Emitter::take_events() {
+  TakenEvents events(outboxes_.size());
+  std::ranges::transform(outboxes_, events.begin(), &Outbox::take_events);
+  return events;
 }
 
-void Emitter::add_events(Parcel parcel) {
-  for (std::size_t i = 0; i < parcel.size(); ++i) {
-    outboxes_[i]->add_events(std::move(parcel[i]));
+void Emitter::add_events(TakenEvents events) {
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    outboxes_[i]->add_events(std::move(events[i]));
   }
 }
 

@@ -16,7 +16,7 @@ StagePlan only_stage(Blueprint& blueprint) {
   return plan;
 }
 
-// Nothing is taken out while the handler runs, so it must never be full.
+// Nothing is taken out while the handler runs, so the queue must never be full.
 std::shared_ptr<Queue> boundless_queue(const StagePlan& plan, bool batched) {
   return std::make_shared<Queue>(
       Queue::Setup{.options = {QueueOptions::capacity_limit, QueueOptions::max_bytes_limit},

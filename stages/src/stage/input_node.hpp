@@ -6,7 +6,7 @@
 
 namespace seda::detail {
 
-// A `graph.input`. It has no thread: the senders are the host's.
+// The node of a `graph.input`. It has no thread: the application's threads are the senders.
 class InputNode final : public Node {
  public:
   InputNode(const StagePlan& plan, PipelineContext& pipeline)
@@ -24,8 +24,10 @@ class InputNode final : public Node {
 
   void write_off() override { channel_->close(); }
 
-  [[nodiscard]] std::size_t count_remains() override { return channel_->pending_requests().size(); }
-  void discard_remains() override { channel_->pending_requests().shut(); }
+  [[nodiscard]] std::size_t count_leftovers() override {
+    return channel_->pending_requests().size();
+  }
+  void discard_leftovers() override { channel_->pending_requests().shut(); }
 
   // The channel calls finish() under its lock, so this waits for a close() on another thread.
   void join() override {

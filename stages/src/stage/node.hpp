@@ -16,9 +16,9 @@
 
 namespace seda::detail {
 
-// What can be told of a stage at a glance.
-enum class Pulse : std::uint8_t {
-  idle,  // Ever since its last sample.
+// Whether a stage has work. It is cheaper to read than a sample.
+enum class WorkState : std::uint8_t {
+  idle,  // No work since the last sample.
   busy,
   behind,  // Events wait, and no worker is free.
 };
@@ -34,12 +34,13 @@ class Node {
   // Before the start.
   void connect(std::size_t output, std::shared_ptr<scheduler::Queue> reader);
 
-  // Gets the threads that the stage needs, or throws. Then inputs open, then sources go.
+  // The three phases of a start, each run on every node before the next. start() gets the stage's
+  // threads, or throws. open() opens an input, and go() lets a source run.
   virtual void start() {}
   virtual void open() {}
   virtual void go() {}
 
-  // A stop has begun. It ends a source or an input.
+  // Called when a stop begins. Ends a source or an input.
   virtual void end_input() {}
 
   // See SourceEmit::resumable.
@@ -48,16 +49,16 @@ class Node {
   // Fires SourceEmit::time_up, and so runs its callbacks.
   virtual void declare_time_up() {}
 
-  // Whether it is a source that returned before any stop began.
+  // Whether this is a source that returned before any stop began.
   [[nodiscard]] virtual bool ran_to_its_end() const { return false; }
 
-  // These come after the last step of a stop, or once every stage has finished. The remains are the
-  // events and requests that have been counted but not yet destroyed or failed.
-  [[nodiscard]] virtual std::size_t count_remains() { return 0; }
-  virtual void discard_remains() {}
+  // These come after the last step of a stop, or once every stage has finished. The leftovers are
+  // the events and requests that have been counted but not yet destroyed or failed.
+  [[nodiscard]] virtual std::size_t count_leftovers() { return 0; }
+  virtual void discard_leftovers() {}
   virtual void join() {}
 
-  // Whether every event has come and none is left to sweep.
+  // Whether every event has arrived, and none is left to sweep.
   [[nodiscard]] virtual bool swept_clean() { return true; }
 
   // Gives up on the stage's code. Its counts are final from here on.
@@ -74,9 +75,10 @@ class Node {
   [[nodiscard]] virtual std::size_t least_threads() { return 0; }
   [[nodiscard]] virtual std::size_t threads() const { return 0; }
 
-  // For the supervisor only. A sample covers the time since the last.
-  [[nodiscard]] virtual Pulse pulse() const { return Pulse::idle; }
-  virtual void look_after(TimePoint /*now*/) {}
+  // For the supervisor only. supervise() is called on each tick unless the stage is idle. A sample
+  // covers the time since the previous one.
+  [[nodiscard]] virtual WorkState work_state() const { return WorkState::idle; }
+  virtual void supervise(TimePoint /*now*/) {}
   virtual Sample sample(TimePoint /*now*/, Duration /*interval*/) { return {}; }
 
   // Tells the readers that no more events will come. Only the first call counts.
@@ -90,7 +92,8 @@ class Node {
     return output + 1 == outputs_.size();
   }
 
-  // What becomes of events now, if the handler has thrown FatalError or OutputClosed.
+  // A stage is broken once its handler has thrown FatalError or OutputClosed. Returns what then
+  // becomes of its events.
   [[nodiscard]] virtual std::optional<scheduler::Outcome> broken() const { return std::nullopt; }
 
   // Whether a thread is in the user's code, though the stage has finished without it.
@@ -104,7 +107,7 @@ class Node {
   PipelineContext& pipeline() { return pipeline_; }
   std::deque<Output>& outputs() { return outputs_; }
   [[nodiscard]] std::uint64_t emitted() const;
-  void count_workers(StageReport& report);  // By their activities.
+  void count_workers(StageReport& report);  // Counts them from activities().
 
  private:
   const std::string name_;

@@ -74,7 +74,8 @@ bool PerWorkerHandlers::leave() {
   return close_if_done();
 }
 
-// The stuck are counted under the lock, so one that has returned and been told to flush is awaited.
+// Stuck threads are counted under the lock, so the stage waits for one that has returned and been
+// allowed to flush.
 bool PerWorkerHandlers::close_if_done() {
   return ended_ && equipped_ <= stuck_() && !std::exchange(closed_, true);
 }

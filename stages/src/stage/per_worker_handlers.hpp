@@ -24,7 +24,8 @@ class PerWorkerHandlers {
                     std::function<std::size_t()> stuck)
       : maker_{maker}, failure_reporter_{failure_reporter}, stuck_{std::move(stuck)} {}
 
-  // Null if the thread is to end, because the factory has thrown or the stage has ended.
+  // Makes the thread's handler. Null if the thread is to end, because the factory has thrown or the
+  // stage has ended.
   std::unique_ptr<Handler> equip(scheduler::Pool::Thread& thread);
 
   [[nodiscard]] bool making() const { return making_.load() > 0; }
@@ -32,13 +33,15 @@ class PerWorkerHandlers {
   // Waits for the first threads, and throws what a factory threw.
   void await_start(std::size_t threads);
 
-  // The stage's last event has ended. As leave(), but the caller stays.
+  // Notes that the stage's last event has ended. Returns what leave() does.
   bool end();
 
-  // For a thread that is `retiring`, or has been dismissed. A stuck one may have returned too late.
+  // Whether a thread that is `retiring`, or has been dismissed, may flush its handler. A stuck
+  // thread may have returned too late for that.
   [[nodiscard]] bool may_flush(bool retiring);
 
-  // For an equipped thread. True if the stage has ended, and only stuck threads are left.
+  // Notes that a thread has destroyed its handler. True, for one caller only, if the stage has
+  // ended and only stuck threads are left. That caller must close the stage down.
   bool leave();
 
  private:

@@ -15,7 +15,8 @@ using scheduler::Run;
 
 namespace {
 
-// A sender that waited for room would only move the delay upstream.
+// With a latency target the queue rejects, since a sender that waited for room would only move the
+// delay upstream.
 QueueOptions queue_options_of(const StageOptions& options) {
   QueueOptions queue = options.queue;
   if (options.latency_target && queue.when_full == WhenFull::block) {
@@ -59,14 +60,14 @@ QueueNode::QueueNode(StagePlan& plan, PipelineContext& pipeline)
           .backlog = backlog_setup_of(discipline_, handler_->traits(), options_, pipeline.clock()),
           .rejecter = [this](Run run) { reject(std::move(run)); },
       })},
-      place_{discipline_,       options_,        handler_->traits().batched, outputs(), *queue_,
+      stage_{discipline_,       options_,        handler_->traits().batched, outputs(), *queue_,
              failure_reporter_, pipeline.clock()},
       weight_{options_.weight},
       unflushed_{handler_->traits().has_flush || handler_->traits().per_worker} {
-  place_.pacer.set_rate(options_.rate.value_or(no_rate_limit));
-  place_.timeout = options_.timeout.value_or(no_timeout);
+  stage_.pacer.set_rate(options_.rate.value_or(no_rate_limit));
+  stage_.timeout = options_.timeout.value_or(no_timeout);
   if (options_.breaker) {
-    place_.gate.emplace(*options_.breaker, *queue_);
+    stage_.gate.emplace(*options_.breaker, *queue_);
   }
 }
 
@@ -83,8 +84,8 @@ std::size_t QueueNode::check(const StageTuning& tuning) {
 
 void QueueNode::tune(const StageTuning& tuning) {
   weight_ = tuning.weight.value_or(weight());
-  place_.pacer.set_rate(tuning.rate.value_or(rate()));
-  place_.timeout = tuning.timeout.value_or(timeout());
+  stage_.pacer.set_rate(tuning.rate.value_or(rate()));
+  stage_.timeout = tuning.timeout.value_or(timeout());
 }
 
 bool QueueNode::running() { return unflushed_ || queue_->status().in_flight > 0; }
@@ -94,7 +95,7 @@ void QueueNode::flush(Handler& handler, WorkerContext& context) {
   try {
     handler.flush(context);
   } catch (...) {
-    failure_reporter_.judge_outside_event(std::current_exception());
+    failure_reporter_.report_outside_event(std::current_exception());
   }
   context.emitter().flush();
 }
@@ -118,28 +119,29 @@ void QueueNode::reject(Run run) {
                            {.stage = {}, .reason = reason, .cause = Cause::rejected}, run);
 }
 
-Emitter& QueueNode::leftovers() {
-  if (!leftovers_) {
-    leftovers_.emplace(outputs(), never_blocked_).set_pace(Pace::unhurried);
+Emitter& QueueNode::supervisor_emitter() {
+  if (!supervisor_emitter_) {
+    supervisor_emitter_.emplace(outputs(), never_blocked_).set_pace(Pace::unhurried);
   }
-  return *leftovers_;
+  return *supervisor_emitter_;
 }
 
 void QueueNode::sweep(Outcome outcome) {
-  // Waiting for the last sweep to be taken keeps the senders held back, and so memory bounded.
-  if (!std::ranges::all_of(leftovers().failed().outboxes(), &scheduler::Outbox::empty)) {
+  // Until the readers of `failed` have taken the last sweep, the senders stay held back. That
+  // bounds the memory.
+  if (!std::ranges::all_of(supervisor_emitter().failed().outboxes(), &scheduler::Outbox::empty)) {
     return;
   }
-  const bool to_failed = outcome != Outcome::dropped && leftovers().failed().has_readers();
+  const bool to_failed = outcome != Outcome::dropped && supervisor_emitter().failed().has_readers();
   const Fault fault{.stage = {},
                     .reason = outcome == Outcome::abandoned ? "abandoned: the stop ran out of time"
                                                             : "a later stage has failed for good",
                     .cause = Cause::stopped};
   constexpr std::int64_t most_passed_on = 4096;  // They wait in memory for the readers of `failed`.
   queue_->sweep(outcome, to_failed ? most_passed_on : QueueOptions::capacity_limit, [&](Run run) {
-    run.set_fate(Outcome::abandoned);  // To a sender, that is what a stop does.
+    run.set_fate(Outcome::abandoned);  // Senders hear `abandoned`, whatever `outcome` is.
     if (to_failed) {
-      failure_reporter_.report(leftovers(), outcome, fault, run);
+      failure_reporter_.report(supervisor_emitter(), outcome, fault, run);
     }
     on_swept(run);
   });
@@ -168,19 +170,19 @@ void QueueNode::note_activity() {
   pipeline().on_activity();
 }
 
-Pulse QueueNode::pulse() const {
+WorkState QueueNode::work_state() const {
   const scheduler::Parking& parking = queue_->parking();
   if (queue_->has_claimable()) {
-    return parking.awake() >= parking.limit() ? Pulse::behind : Pulse::busy;
+    return parking.awake() >= parking.limit() ? WorkState::behind : WorkState::busy;
   }
   const bool pending =
-      queue_->has_waiting() || parking.awake() > 0 || (place_.gate && place_.gate->cooling());
-  return woken_ || (pending && !finished()) ? Pulse::busy : Pulse::idle;
+      queue_->has_waiting() || parking.awake() > 0 || (stage_.gate && stage_.gate->cooling());
+  return woken_ || (pending && !finished()) ? WorkState::busy : WorkState::idle;
 }
 
-void QueueNode::look_after(TimePoint now) {
-  if (place_.gate) {
-    place_.gate->advance(now);
+void QueueNode::supervise(TimePoint now) {
+  if (stage_.gate) {
+    stage_.gate->advance(now);
   }
 }
 
@@ -193,9 +195,9 @@ Sample QueueNode::sample_queue(Duration interval) {
   if (queue_->parking().awake() > 0 && !finished()) {
     woken_ = true;
   }
-  Sample sample = sampler_.take(*queue_, place_.cancelled, interval);
-  sample.paced = place_.pacer.active();
-  sample.breaker_open = place_.gate && !place_.gate->closed();
+  Sample sample = sampler_.take(*queue_, stage_.cancelled, interval);
+  sample.paced = stage_.pacer.active();
+  sample.breaker_open = stage_.gate && !stage_.gate->closed();
   sample.awaits_keys = awaits_keys();
   sample.awaits_retries = awaits_retries();
   sample.ordered = discipline_.mode == Mode::ordered;
@@ -205,7 +207,7 @@ Sample QueueNode::sample_queue(Duration interval) {
 StageReport QueueNode::report() {
   StageReport report;
   report.unhandled = failure_reporter_.unhandled();
-  report.cancelled = place_.cancelled;
+  report.cancelled = stage_.cancelled;
   const Queue::Status status = queue_->status();
   report.received = status.received;
   report.completed = status.tally.completed;
@@ -217,7 +219,7 @@ StageReport QueueNode::report() {
   report.queued = static_cast<std::uint64_t>(status.waiting.events);
   report.emitted = emitted();
   report.retried = status.postponements;
-  report.timed_out = place_.timed_out;
+  report.timed_out = stage_.timed_out;
   report.oldest_in_flight = status.oldest_claim;
   report.queued_bytes = static_cast<std::uint64_t>(status.waiting.bytes);
   report.awaits_keys = awaits_keys();

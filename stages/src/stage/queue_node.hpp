@@ -12,29 +12,29 @@
 
 namespace seda::detail {
 
-// A stage with a queue and a handler. What brings the two together is left to its kinds.
+// A stage with a queue and a handler. WorkerNode and AsyncNode bring the events to the handler.
 class QueueNode : public Node {
  public:
   [[nodiscard]] const std::shared_ptr<scheduler::Queue>& queue() const { return queue_; }
 
   Handler& handler() { return *handler_; }
 
-  // As they were at the start. The next three are as they are now.
+  // options() are as they were at the start. The next three follow tune().
   [[nodiscard]] const StageOptions& options() const { return options_; }
   [[nodiscard]] double weight() const { return weight_.load(); }
-  [[nodiscard]] double rate() const { return place_.pacer.rate(); }
-  [[nodiscard]] Duration timeout() const { return place_.timeout.load(); }
+  [[nodiscard]] double rate() const { return stage_.pacer.rate(); }
+  [[nodiscard]] Duration timeout() const { return stage_.timeout.load(); }
 
-  // Throws GraphError if the stage cannot have it. Else returns the threads that it would then
-  // need.
+  // Throws GraphError if the tuning is invalid. Otherwise returns the least number of threads that
+  // the stage would then need.
   [[nodiscard]] std::size_t check(const StageTuning& tuning);
   virtual void tune(const StageTuning& tuning);
 
   void end_input() override { queue_->stop_filling_batches(); }
   [[nodiscard]] bool running() override;
   [[nodiscard]] StageReport report() override;
-  [[nodiscard]] Pulse pulse() const override;
-  void look_after(TimePoint now) override;
+  [[nodiscard]] WorkState work_state() const override;
+  void supervise(TimePoint now) override;
 
   // For the supervisor. See scheduler::Pool.
   virtual std::size_t resize(std::size_t workers) = 0;
@@ -46,9 +46,9 @@ class QueueNode : public Node {
   }
 
   // Fires the handlers' stop token, and so runs their callbacks.
-  void interrupt() const { place_.stop.request_stop(); }
+  void interrupt() const { stage_.stop.request_stop(); }
 
-  // Whether an event has been in the handler, or waiting for it, for that long.
+  // Whether an event has been in the handler, or waiting for it, for at least `age`.
   [[nodiscard]] bool has_event_older_than(Duration age);
 
   // The steps of a stop, for the supervisor only, once the queue is frozen. See Cutoff.
@@ -57,33 +57,33 @@ class QueueNode : public Node {
   void sweep(scheduler::Outcome outcome);
   [[nodiscard]] bool swept_clean() override;
   void write_off() override;
-  [[nodiscard]] std::size_t count_remains() override {
+  [[nodiscard]] std::size_t count_leftovers() override {
     return static_cast<std::size_t>(queue_->written_off());
   }
-  void discard_remains() override { queue_->discard_written_off(); }
+  void discard_leftovers() override { queue_->discard_written_off(); }
 
  protected:
   QueueNode(StagePlan& plan, PipelineContext& pipeline);
 
-  StageContext& place() { return place_; }
-  Emitter& leftovers();
+  StageContext& stage() { return stage_; }
+  Emitter& supervisor_emitter();
 
   [[nodiscard]] virtual std::size_t least_threads_with(Workers workers) const = 0;
   virtual void on_swept(const scheduler::Run& run) = 0;
 
-  // Ends the stage's threads once they have nothing in hand.
+  // Ends the stage's threads once they hold no events.
   virtual void dismiss() = 0;
 
   // To be called by a thread that has begun to work.
   void note_activity();
 
-  // What is known without a look at the threads.
+  // The part of a sample that needs nothing from the threads.
   Sample sample_queue(Duration interval);
 
-  // The last call of a handler, on the context's thread.
+  // Calls the handler's flush, on the thread that uses `context`.
   void flush(Handler& handler, WorkerContext& context);
 
-  // Once every event has ended and every flush has been made.
+  // Finishes the stage, once every event has ended and every flush has been made.
   void close_down();
 
  private:
@@ -96,7 +96,7 @@ class QueueNode : public Node {
   const std::unique_ptr<Handler> handler_;
   FailureReporter failure_reporter_;
   const std::shared_ptr<scheduler::Queue> queue_;
-  StageContext place_;
+  StageContext stage_;
   std::atomic<double> weight_;
   std::atomic<bool> unflushed_;
   std::atomic<bool> woken_{false};  // Since the last sample.
@@ -106,10 +106,10 @@ class QueueNode : public Node {
   scheduler::Stopwatch rejects_blocked_;
   std::optional<Emitter> rejects_;
 
-  // The supervisor's own.
+  // Used only by the supervisor.
   Sampler sampler_;
   scheduler::Stopwatch never_blocked_;
-  std::optional<Emitter> leftovers_;
+  std::optional<Emitter> supervisor_emitter_;
 };
 
 }  // namespace seda::detail

@@ -23,7 +23,7 @@ void SourceNode::start() {
       run();
       running_ = false;
       finish();
-      pipeline().on_finished();  // It may have closed earlier.
+      pipeline().on_finished();  // finish() does nothing if the source has called close().
     }
   });
 }
@@ -54,8 +54,8 @@ void SourceNode::run() {
 bool SourceNode::await_restart(const std::exception_ptr& error) {
   const unsigned attempts = restarts_ + 1;
   if (!restart_ || finished() || attempts >= restart_->attempts ||
-      !failure_reporter_.judge(error, stop_.stop_requested()).transient) {
-    failure_reporter_.judge_outside_event(error);
+      !failure_reporter_.classify(error, stop_.stop_requested()).transient) {
+    failure_reporter_.report_outside_event(error);
     return false;
   }
   const Duration wait = std::chrono::ceil<std::chrono::milliseconds>(backoff(*restart_, attempts));
@@ -89,7 +89,7 @@ void SourceNode::unread(std::string_view text) {
 
 void SourceNode::issue(const scheduler::EventContextPtr& receipt) {
   if (receipt && resumable_) {
-    EventContext::of(receipt)->set_comes_again();
+    EventContext::of(receipt)->set_redeliverable();
   }
 }
 
@@ -133,14 +133,14 @@ StageReport SourceNode::report() {
   return report;
 }
 
-// A source that is asleep in its own code is waiting for input, which is being idle.
+// A source that sleeps in its own code is waiting for input, so that time counts as idle.
 Sample SourceNode::sample(TimePoint now, Duration /*interval*/) {
   sampled_last_ = finished();
   Sample sample;
   sample.time = to_worker_time(meter_.read(now, false));
   sample.interval = sample.time.busy();
   sample.time.idle += std::exchange(sample.time.blocked, 0);
-  sample.overflowing = !sampled_last_;  // Until its end, it always has more to do.
+  sample.overflowing = !sampled_last_;  // A source always has more to do until it ends.
   return sample;
 }
 

@@ -32,7 +32,9 @@ class SourceNode final : public Node, FailureSink {
   std::vector<scheduler::Activity> activities() override { return meter_.activities(); }
   [[nodiscard]] std::size_t least_threads() override { return 1; }
   [[nodiscard]] std::size_t threads() const override { return running_ ? 1 : 0; }
-  [[nodiscard]] Pulse pulse() const override { return sampled_last_ ? Pulse::idle : Pulse::busy; }
+  [[nodiscard]] WorkState work_state() const override {
+    return sampled_last_ ? WorkState::idle : WorkState::busy;
+  }
   Sample sample(TimePoint now, Duration interval) override;
 
  private:

@@ -13,7 +13,7 @@
 
 namespace seda::detail {
 
-// What all who handle the events of a stage share. Each part is thread-safe.
+// The state shared by every thread that handles a stage's events. Each part is thread-safe.
 struct StageContext {
   const Discipline& discipline;
   const StageOptions& options;  // As they were at the start.

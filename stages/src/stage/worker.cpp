@@ -9,13 +9,13 @@ using scheduler::Pace;
 using scheduler::Run;
 using scheduler::Slot;
 
-Worker::Worker(StageContext& place, Handler& handler, Reorder* reorder,
+Worker::Worker(StageContext& stage, Handler& handler, Reorder* reorder,
                scheduler::Stopwatch& blocked)
-    : place_{place},
+    : stage_{stage},
       handler_{handler},
       reorder_{reorder},
-      context_{*this, place.outputs, blocked, place.stop.get_token()},
-      failure_policy_{place, context_.claim()},
+      context_{*this, stage.outputs, blocked, stage.stop.get_token()},
+      failure_policy_{stage, context_.claim()},
       turn_{context_.emitter(), blocked} {}
 
 std::optional<TimePoint> Worker::handle_run() {
@@ -24,9 +24,9 @@ std::optional<TimePoint> Worker::handle_run() {
     return Clock::now();
   }
   begin_run();
-  guarded_ = failure_policy_.timeout() != no_timeout || place_.options.retry;
-  if (!(context_.claim().traced() && !place_.batched ? call_for_each_event() : call_handler())) {
-    place_.queue.unpin(std::exchange(pin_, {}));
+  guarded_ = failure_policy_.timeout() != no_timeout || stage_.options.retry;
+  if (!(context_.claim().traced() && !stage_.batched ? call_for_each_event() : call_handler())) {
+    stage_.queue.unpin(std::exchange(pin_, {}));
     return std::nullopt;
   }
   const TimePoint now = account_for_run();
@@ -34,7 +34,7 @@ std::optional<TimePoint> Worker::handle_run() {
   return now;
 }
 
-// Each of these three is false if an heir has ended the run.
+// Each of the next three functions returns false if an heir has ended the run.
 bool Worker::call_handler() {
   if (guarded_) {
     return handler_.run_guarded(context_);
@@ -49,12 +49,12 @@ bool Worker::call_for_each_event() {
   bool still_ours = true;
   do {
     const Slot slot = claim.current_slot();
-    const Emitter::InHand in_hand{context_.emitter(), slot.take_event_context()};
+    const Emitter::ContextScope scope{context_.emitter(), slot.take_event_context()};
     EventContext* const event_context = EventContext::of(context_.emitter().event_context());
     if (auto error =
             event_context != nullptr ? failure_policy_.screen(*event_context) : std::nullopt) {
       context_.fail(slot.event, std::move(*error));
-      place_.queue.layout().destroy(slot.event, 1);
+      stage_.queue.layout().destroy(slot.event, 1);
       claim.begin_next();
     } else {
       still_ours =
@@ -65,7 +65,7 @@ bool Worker::call_for_each_event() {
   return still_ours;
 }
 
-// The handler's token also fires with the event's `own`.
+// Calls the handler with a token that also fires with `own`, the event's token.
 bool Worker::call_with_token(const std::stop_token& own) {
   if (!own.stop_possible()) {
     return call_handler();
@@ -74,14 +74,14 @@ bool Worker::call_with_token(const std::stop_token& own) {
   const std::stop_callback on_usual{context_.event_token(guarded_), StopForwarder{either}};
   const std::stop_callback on_own{own, StopForwarder{either}};
   const std::stop_token token = either.get_token();
-  context_.lend_token(&token);
+  context_.override_token(&token);
   const bool still_ours = call_handler();
-  context_.lend_token(nullptr);
+  context_.override_token(nullptr);
   return still_ours;
 }
 
 void Worker::begin_run() {
-  context_.emitter().set_pace(place_.queue.slow() ? Pace::prompt : Pace::by_run);
+  context_.emitter().set_pace(stage_.queue.slow() ? Pace::prompt : Pace::by_run);
   if (reorder_ != nullptr) {
     reorder_->begin(turn_, context_.claim().sequence());
   }
@@ -89,11 +89,12 @@ void Worker::begin_run() {
 
 TimePoint Worker::account_for_run() {
   const TimePoint now = Clock::now();
-  place_.queue.observe(context_.claim().size(), failure_policy_.conclude(now));
+  stage_.queue.observe(context_.claim().size(), failure_policy_.conclude(now));
   return now;
 }
 
-// Only a batch has events after its first postponed one. Those that have ended emitted nothing.
+// Only a batch has events after its first postponed one. Any of them that have ended emitted
+// nothing, so the order skips them.
 void Worker::end_run(bool may_wait) {
   if (reorder_ == nullptr) {
     context_.emitter().flush();
@@ -103,9 +104,9 @@ void Worker::end_run(bool may_wait) {
   const std::vector<std::int64_t>& postponed = failure_policy_.postponed();
   const std::int64_t ended = postponed.empty() ? claim.size() : postponed.front();
   reorder_->end(turn_, claim.sequence(), ended, may_wait);
-  for (std::int64_t place = ended + 1; place < claim.size(); ++place) {
-    if (!std::ranges::binary_search(postponed, place) &&
-        reorder_->skip(claim.sequence() + place, 1)) {
+  for (std::int64_t index = ended + 1; index < claim.size(); ++index) {
+    if (!std::ranges::binary_search(postponed, index) &&
+        reorder_->skip(claim.sequence() + index, 1)) {
       pass_over_skipped();
     }
   }
@@ -130,16 +131,16 @@ void Worker::end_stuck_run() {
   pin_ = claim.pin();
   for (bool more = true; more;) {
     const Slot slot = claim.current_slot();
-    const Emitter::InHand in_hand{context_.emitter(), place_.batched
-                                                          ? slot.take_event_context()
-                                                          : context_.emitter().event_context()};
+    const Emitter::ContextScope scope{context_.emitter(), stage_.batched
+                                                              ? slot.take_event_context()
+                                                              : context_.emitter().event_context()};
     const Run copy =
-        handler_.traits().keeps_events ? place_.failure_reporter.type().copy(slot.event) : Run{};
+        handler_.traits().keeps_events ? stage_.failure_reporter.type().copy(slot.event) : Run{};
     fail(context_, copy.empty() ? nullptr : copy.event(0), {.timed_out = true});
     more = claim.begin_next() || claim.resume();
   }
   account_for_run();
-  end_run(false);  // The event that it would wait for may be paused until this thread is done.
+  end_run(false);  // No waiting: the head may be unclaimable until this heir is done.
   end_claim();
 }
 

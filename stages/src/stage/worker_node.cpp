@@ -23,28 +23,28 @@ Workers bounds_of(const Discipline& discipline, Workers workers) {
 
 WorkerNode::WorkerNode(StagePlan& plan, PipelineContext& pipeline)
     : QueueNode{plan, pipeline},
-      reorder_{place().discipline.mode == Mode::ordered
+      reorder_{stage().discipline.mode == Mode::ordered
                    ? std::make_unique<Reorder>(scheduler::capacity_of(options().queue))
                    : nullptr},
       watchdog_{{.name = name(),
-                 .max_stuck = place().discipline.has_one_worker() ? 1 : options().max_stuck,
-                 .keeps_threads = place().discipline.mode == Mode::dedicated,
+                 .max_stuck = stage().discipline.has_one_worker() ? 1 : options().max_stuck,
+                 .keeps_threads = stage().discipline.mode == Mode::dedicated,
                  .has_flush = handler().traits().has_flush,
                  .stand_in = [this](auto& blocked) { return stand_in(blocked); }},
                 pipeline,
-                place(),
+                stage(),
                 pool_},
       pool_{*queue(),
             {
                 .name = name(),
-                .min = bounds_of(place().discipline, options().workers).min,
-                .max = bounds_of(place().discipline, options().workers).max,
+                .min = bounds_of(stage().discipline, options().workers).min,
+                .max = bounds_of(stage().discipline, options().workers).max,
                 .idle_timeout = options().idle_timeout,
                 .work = [this](Thread& thread) { work(thread); },
                 .on_wake = [this] { note_activity(); },
             }} {
   if (handler().traits().per_worker) {
-    worker_handlers_.emplace(handler(), place().failure_reporter,
+    worker_handlers_.emplace(handler(), stage().failure_reporter,
                              [this] { return watchdog_.stuck(); });
   }
 }
@@ -70,7 +70,7 @@ void WorkerNode::join() {
 void WorkerNode::tune(const StageTuning& tuning) {
   QueueNode::tune(tuning);
   if (tuning.workers) {
-    const Workers bounds = bounds_of(place().discipline, *tuning.workers);
+    const Workers bounds = bounds_of(stage().discipline, *tuning.workers);
     pool_.set_bounds(bounds.min, bounds.max);
   }
 }
@@ -80,12 +80,13 @@ void WorkerNode::work(Thread& thread) {
   if (worker_handlers_) {
     work_with_own_handler(*worker_handlers_, thread);
   } else {
-    Worker worker{place(), handler(), reorder_.get(), thread.downstream()};
+    Worker worker{stage(), handler(), reorder_.get(), thread.downstream()};
     serve(worker, thread);
   }
 }
 
-// A handler is flushed when its thread retires or the stage ends, but not if that is cut short.
+// A handler is flushed when its thread retires or the stage ends, but not if the stage is written
+// off.
 void WorkerNode::work_with_own_handler(PerWorkerHandlers& worker_handlers, Thread& thread) {
   std::unique_ptr<Handler> own = worker_handlers.equip(thread);
   if (!own) {
@@ -93,7 +94,7 @@ void WorkerNode::work_with_own_handler(PerWorkerHandlers& worker_handlers, Threa
     note_activity();
     return;
   }
-  Worker worker{place(), *own, reorder_.get(), thread.downstream()};
+  Worker worker{stage(), *own, reorder_.get(), thread.downstream()};
   serve(worker, thread);
   if (worker_handlers.may_flush(!queue()->parking().dismissed())) {
     flush(*own, worker.context());
@@ -110,11 +111,11 @@ void WorkerNode::serve(Worker& worker, Thread& thread) {
   thread.enter();
   std::int64_t handled = 0;
   do {
-    while (const std::int64_t claimed = claim_in_time(worker, thread)) {
+    while (const std::int64_t claimed = claim_at_rate(worker, thread)) {
       handled += claimed;
       if (const auto ended = worker.handle_run()) {
         thread.end_run(*ended);
-      } else if (!watch.come_back()) {
+      } else if (!watch.note_return()) {
         return;
       }
     }
@@ -122,13 +123,14 @@ void WorkerNode::serve(Worker& worker, Thread& thread) {
     if (swept_) {
       worker.pass_over_skipped();
     }
-    if (place().queue.finish()) {
+    if (stage().queue.finish()) {
       last_call(worker, true);
     }
   } while (thread.rest(std::exchange(handled, 0), worker.context().claim().traced()));
 }
 
-// The event that all the others of an ordered stage wait for gets a worker, whatever the size.
+// All the events of an ordered stage wait for the head, so the head gets a worker whatever the
+// pool's size.
 bool WorkerNode::may_claim() { return !queue()->parking().over_limit() || head_is_waiting(); }
 
 bool WorkerNode::head_is_waiting() {
@@ -136,15 +138,15 @@ bool WorkerNode::head_is_waiting() {
   return oldest && reorder_->is_head(*oldest);
 }
 
-std::int64_t WorkerNode::claim_in_time(Worker& worker, Thread& thread) {
+std::int64_t WorkerNode::claim_at_rate(Worker& worker, Thread& thread) {
   constexpr Duration longest_nap = std::chrono::milliseconds{10};  // So that a stop is noticed.
-  if (!place().pacer.active()) {
+  if (!stage().pacer.active()) {
     return may_claim() ? worker.claim(any_number) : 0;
   }
   worker.end_claim();
   std::int64_t claimed = 0;
   while (claimed == 0 && may_claim() && queue()->has_claimable()) {
-    const Duration wait = place().pacer.admit(Clock::now(), [&](std::int64_t most) {
+    const Duration wait = stage().pacer.admit(Clock::now(), [&](std::int64_t most) {
       return claimed = worker.claim(options().batch.size > 0 ? any_number : most);
     });
     if (wait > Duration{}) {
@@ -154,20 +156,22 @@ std::int64_t WorkerNode::claim_in_time(Worker& worker, Thread& thread) {
   return claimed;
 }
 
-// Does what is left of a worker's job while the stage is halted. It never calls the handler.
+// Does the workers' duties while the stage is halted: fails the waiting events once the watchdog
+// has given up, and ends the stage. Never calls the handler.
 bool WorkerNode::stand_in(scheduler::Stopwatch& blocked) {
   if (queue()->parking().dismissed()) {
     return false;
   }
-  Worker worker{place(), handler(), reorder_.get(), blocked};
+  Worker worker{stage(), handler(), reorder_.get(), blocked};
   if (watchdog_.given_up()) {
     const Fault fault{
         .stage = {}, .reason = "the stage's workers are stuck", .cause = Cause::timeout};
     scheduler::Queue::PauseToken finishing{*queue(), scheduler::Queue::PauseToken::To::finishing};
     finishing.set(true);
-    // A lone worker that returns meanwhile would overtake what is taken back from this claim.
+    // If a stage's only worker returned meanwhile, it would overtake the events that are taken back
+    // from this claim.
     scheduler::Queue::PauseToken claims{*queue(), scheduler::Queue::PauseToken::To::claims};
-    claims.set(place().discipline.has_one_worker());
+    claims.set(stage().discipline.has_one_worker());
     while (watchdog_.given_up() && may_refuse() && worker.refuse_next_run(fault)) {
     }
     worker.end_claim();
@@ -180,13 +184,15 @@ bool WorkerNode::stand_in(scheduler::Stopwatch& blocked) {
   return true;
 }
 
-// The stand-in must not wait for an event that may come back, since only it could claim that.
+// In an ordered stage the stand-in must not wait behind an event that may come back to the queue,
+// since no other thread could claim that event.
 bool WorkerNode::may_refuse() {
   queue()->end_postponements();
   return !reorder_ || head_is_waiting() || queue()->status().in_flight == 0;
 }
 
-// A flush must have its handler to itself.
+// Ends the stage after its last event. A flush must have the handler to itself, so a shared handler
+// is not flushed while a worker is stuck.
 void WorkerNode::last_call(Worker& worker, bool may_flush) {
   worker.pass_over_skipped();
   const bool all_back = may_flush && watchdog_.stuck() == 0;
@@ -205,13 +211,13 @@ void WorkerNode::last_call(Worker& worker, bool may_flush) {
 
 void WorkerNode::overtake_slow_events() {
   if (reorder_) {
-    reorder_->overtake(leftovers(), [this] { overtaken_.set(true); });
+    reorder_->overtake(supervisor_emitter(), [this] { overtaken_.set(true); });
   }
 }
 
 void WorkerNode::give_up_order() {
   if (reorder_) {
-    reorder_->dissolve(leftovers());
+    reorder_->give_up_order(supervisor_emitter());
     overtaken_.set(false);
   }
 }
@@ -223,21 +229,21 @@ void WorkerNode::on_swept(const scheduler::Run& run) {
   }
 }
 
-Pulse WorkerNode::pulse() const {
-  const bool alert = (watchdog_.alert() || short_of_threads_) && !finished();
-  return std::max(QueueNode::pulse(), alert ? Pulse::busy : Pulse::idle);
+WorkState WorkerNode::work_state() const {
+  const bool needs_checks = (watchdog_.needs_checks() || short_of_threads_) && !finished();
+  return std::max(QueueNode::work_state(), needs_checks ? WorkState::busy : WorkState::idle);
 }
 
-void WorkerNode::look_after(TimePoint now) {
+void WorkerNode::supervise(TimePoint now) {
   if (finished()) {
     return;
   }
-  QueueNode::look_after(now);
-  watchdog_.look();
+  QueueNode::supervise(now);
+  watchdog_.check();
   if (short_of_threads_.exchange(false) && !pool_.replenish()) {
     short_of_threads_ = true;
   }
-  if ((options().retry || watchdog_.armed() || place().gate) && head_is_waiting()) {
+  if ((options().retry || watchdog_.armed() || stage().gate) && head_is_waiting()) {
     help_oldest_event();
   }
 }
@@ -246,7 +252,7 @@ void WorkerNode::look_after(TimePoint now) {
 // back to the queue.
 void WorkerNode::help_oldest_event() {
   const auto waiting = static_cast<std::int64_t>(pool_.meter().blocked_downstream());
-  if (auto& gate = place().gate; waiting > 0 && gate && gate->on_trial()) {
+  if (auto& gate = stage().gate; waiting > 0 && gate && gate->on_trial()) {
     gate->call_off_trial();
   }
   const std::int64_t awake = queue()->parking().awake();

@@ -26,8 +26,8 @@ class WorkerNode final : public QueueNode {
   [[nodiscard]] bool has_stragglers() const override {
     return watchdog_.stuck() > 0 || (worker_handlers_ && worker_handlers_->making());
   }
-  [[nodiscard]] Pulse pulse() const override;
-  void look_after(TimePoint now) override;
+  [[nodiscard]] WorkState work_state() const override;
+  void supervise(TimePoint now) override;
   Sample sample(TimePoint now, Duration interval) override;
   std::size_t resize(std::size_t workers) override { return pool_.resize(workers); }
   void set_throttle(std::optional<std::size_t> workers) override { pool_.set_throttle(workers); }
@@ -49,7 +49,7 @@ class WorkerNode final : public QueueNode {
   void serve(Worker& worker, Thread& thread);
   [[nodiscard]] bool may_claim();
   [[nodiscard]] bool head_is_waiting();
-  std::int64_t claim_in_time(Worker& worker, Thread& thread);
+  std::int64_t claim_at_rate(Worker& worker, Thread& thread);
   void help_oldest_event();
   [[nodiscard]] bool may_refuse();
   bool stand_in(scheduler::Stopwatch& blocked);
@@ -62,7 +62,7 @@ class WorkerNode final : public QueueNode {
   std::atomic<bool> flush_skipped_{false};
   std::atomic<bool> short_of_threads_{false};
 
-  // Keeps the outputs open for what overtaken events emit. The supervisor's own.
+  // Keeps the outputs open for what overtaken events emit. Used only by the supervisor.
   scheduler::Queue::PauseToken overtaken_{*queue(), scheduler::Queue::PauseToken::To::finishing};
 
   scheduler::Pool pool_;  // Last, so that its threads end before all that they use.

@@ -20,14 +20,15 @@ struct BatchState {
   std::span<const scheduler::Slot> slots;
   WorkerContext* context = nullptr;
   bool awaits_storage = false;
+  // Why each event that was given to Batch::fail has failed, by index.
   std::map<std::size_t, std::string> reasons{};
   std::size_t committed = 0;
 };
 
 }  // namespace detail
 
-// The events that a handler of batches gets in one call: at least one. They complete when it
-// returns. If it throws, they fail.
+// The events that a handler of batches gets in one call: at least one. They complete when the
+// handler returns, and fail if it throws.
 template <class T>
 class Batch {
  public:
@@ -69,8 +70,8 @@ class Batch {
   [[nodiscard]] Iterator begin() const { return Iterator{state_.slots.data()}; }
   [[nodiscard]] Iterator end() const { return Iterator{state_.slots.data() + size()}; }
 
-  // Whether a source waits to hear of any. What is done with them must then be safe from a crash by
-  // the time that the handler returns.
+  // Whether any of the events has a receipt. If so, the handler's work must be safe from a crash by
+  // the time that it returns.
   [[nodiscard]] bool awaits_storage() const { return state_.awaits_storage; }
 
   [[nodiscard]] bool has_timeout() const {

@@ -17,8 +17,8 @@ namespace seda {
 template <class T>
 class Emit {
  public:
-  // With `guarded`, each event asks the context's attempt whether it may still leave.
-  // Inlined, since a call would force the writer out of the registers.
+  // With `guarded`, events are discarded once the context's attempt has expired. Inlined, since a
+  // call would force the writer out of the registers.
   [[gnu::always_inline]] explicit Emit(detail::WorkerContext& context, bool guarded = false)
       : context_{context}, first_{&context.emitter().port(0)} {
     if (scheduler::Outbox* only = first_->only();
@@ -36,13 +36,14 @@ class Emit {
   // The receipt hears what becomes of the event.
   void operator()(T event, const Receipt& receipt) {
     context_.failure_sink().issue(receipt.event_context_);
-    send_with_care(context_, *first_, std::move(event), &receipt.event_context_);
+    send_slow_path(context_, *first_, std::move(event), &receipt.event_context_);
     if (writer_) {
       writer_ = detail::WriterOf<T>{*first_->only()};
     }
   }
 
-  // That of the event in hand, for a handler that keeps the event and emits for it later.
+  // The receipt of the event being handled, for a handler that keeps the event and emits for it
+  // later.
   [[nodiscard]] Receipt receipt() {
     Receipt held;
     if (const detail::Attempt::Emitting emitting{context_.attempt()}; emitting.allowed()) {
@@ -51,7 +52,7 @@ class Emit {
     return held;
   }
 
-  // For a stage with named outputs: by name, or by place in the list of names.
+  // For a stage with named outputs: by name, or by index in the list of names.
   void to(std::string_view output, T event) {
     send_to(context_.emitter().port(output), std::move(event));
   }
@@ -67,7 +68,7 @@ class Emit {
     if (writer_) {
       send(std::move(event));
     } else {
-      send_with_care(context_, *first_, std::move(event),
+      send_slow_path(context_, *first_, std::move(event),
                      event_context != nullptr ? event_context : &none);
     }
   }
@@ -88,12 +89,12 @@ class Emit {
       const auto bytes = static_cast<std::int64_t>(detail::bytes_of<T>(event));
       writer_.put(std::forward<U>(event), bytes);
     } else {
-      send_with_care(context_, *first_, std::forward<U>(event));
+      send_slow_path(context_, *first_, std::forward<U>(event));
     }
   }
 
   // Kept out of line, and away from `this`, so that the writer can live in registers.
-  [[gnu::noinline]] static void send_with_care(
+  [[gnu::noinline]] static void send_slow_path(
       detail::WorkerContext& context, detail::Port& port, T event,
       const scheduler::EventContextPtr* event_context = nullptr) {
     if (const detail::Attempt::Emitting emitting{context.attempt()}; emitting.allowed()) {
@@ -108,7 +109,7 @@ class Emit {
     if (&port == first_) {
       send(std::move(event));
     } else {
-      send_with_care(context_, port, std::move(event));
+      send_slow_path(context_, port, std::move(event));
     }
   }
 
@@ -127,7 +128,7 @@ class SourceEmit : public Emit<T> {
   void fail(T event, std::string reason, const Receipt& receipt = {}) {
     detail::WorkerContext& own = this->context();
     own.failure_sink().issue(receipt.event_context_);
-    const detail::Emitter::InHand in_hand{own.emitter(), receipt.event_context_};
+    const detail::Emitter::ContextScope scope{own.emitter(), receipt.event_context_};
     own.fail(&event, detail::HandlerError{.reason = std::move(reason)});
   }
 
@@ -146,7 +147,7 @@ class SourceEmit : public Emit<T> {
   // Says that input was lost or could not be read. The run goes on, but is no success.
   void error(std::string_view text) { this->context().failure_sink().error(text); }
 
-  // Says where a stop has ended a source that had more to read. The run is then no success.
+  // Records where a stop has ended a source that had more to read. The run is then no success.
   void unread(std::string_view text) { this->context().failure_sink().unread(text); }
 
   // Promises that each event with a receipt comes again in the next run, unless it is acknowledged.

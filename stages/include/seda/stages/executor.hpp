@@ -30,8 +30,8 @@ Task answering(const std::shared_ptr<Kind>& request, Function function) {
 
 // A stage whose events are functions: a named, isolated, self-sizing pool. Thread-safe.
 //
-// While the queue is full, a post waits. One from the executor's own workers never does, so they
-// cannot deadlock: it exceeds the capacity by up to `overdraft` tasks, and then throws.
+// While the queue is full, a post waits. A post from the executor's own workers never waits, so
+// they cannot deadlock: it exceeds the capacity by up to `overdraft` tasks, and then throws.
 class Executor {
  public:
   static constexpr std::size_t overdraft = detail::TaskChannel::overdraft;
@@ -40,8 +40,8 @@ class Executor {
   explicit Executor(std::string name, StageOptions options = {}, PipelineOptions pipeline = {});
   Executor(std::string name, Mode mode, StageOptions options = {}, PipelineOptions pipeline = {});
 
-  // Is a stage of `graph`, and starts and stops with it. In a drain it still takes tasks from the
-  // graph's stages. Its input is named "NAME.post".
+  // Makes the executor a stage of `graph`, which starts and stops it. In a drain it still takes
+  // tasks from the graph's stages. Its input is named "NAME.post".
   Executor(Graph& graph, std::string name, Mode mode = parallel, StageOptions options = {});
 
   Executor(const Executor&) = delete;
@@ -69,12 +69,13 @@ class Executor {
   // that takes too long. Throws std::logic_error on the executor's own workers.
   bool wait_idle(Duration patience = Duration::max()) const { return tasks_->wait_idle(patience); }
 
-  // Takes no more tasks but those from its own workers, so that its graph can end.
+  // Refuses further tasks, except from the executor's own workers, so that its graph can end.
   void close() const { tasks_->close(); }
 
   [[nodiscard]] bool running_in_this_thread() const { return tasks_->running_in_this_thread(); }
 
-  // To report, tune or stop. Throws std::logic_error if the executor is a stage of another's graph.
+  // The executor's own pipeline, to report on, tune or stop. Throws std::logic_error if the
+  // executor is a stage of the caller's graph.
   Pipeline& pipeline();
 
   // For <seda/asio.hpp>.

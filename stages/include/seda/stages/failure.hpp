@@ -13,7 +13,7 @@ enum class Cause : std::uint8_t {
   timeout,    // The stage's timeout, or the event's own deadline.
   rejected,   // By a full queue, a latency target or an open breaker.
   cancelled,  // By the event's own stop token.
-  stopped,    // The pipeline did, first.
+  stopped,    // The pipeline stopped before the event was done.
 };
 
 // Why an event failed, was rejected or was abandoned.
@@ -27,7 +27,7 @@ struct Fault {
 
 namespace detail {
 
-// For an event whose own terms have ended.
+// The reason given for an event that was cancelled, or whose deadline has passed.
 constexpr std::string_view reason_for_lapse(Cause cause) {
   return cause == Cause::cancelled ? "cancelled" : "its deadline has passed";
 }

@@ -74,7 +74,7 @@ class Graph {
   }
 
   // A request that is sent to `input` gets the first event made from it that comes out of
-  // `replies`. That counts as a reader, which lets go of all other events.
+  // `replies`. The service counts as a reader of `replies`, and discards all other events.
   template <class In, class Reply>
   Service<In, Reply> service(const Input<In>& input, const Stream<Reply>& replies) {
     return {input.channel_, blueprint_->add_service(input.outputs().front(), replies.outputs())};

@@ -9,7 +9,7 @@
 
 namespace seda {
 
-// Feeds a graph from the host's own threads. Thread-safe; copies share one input.
+// Feeds a graph from the application's own threads. Thread-safe; copies share one input.
 //
 // A send that returned before another began comes first. An event goes to all the stages that read
 // the input or to none. Sending before the pipeline has started throws std::logic_error.

@@ -43,14 +43,14 @@ struct Retry {
 enum class WhenOpen : std::uint8_t { wait, reject };
 
 struct Breaker {
-  unsigned failures = 10;                       // So many attempts that fail in a row open it.
+  unsigned failures = 10;                       // This many failed attempts in a row open it.
   Duration cooldown = std::chrono::seconds{5};  // Then one event is tried.
   WhenOpen when_open = WhenOpen::wait;
 };
 
 // For a handler of batches.
 struct Batching {
-  std::size_t size = 0;  // The most events in one. With 0, it is what is waiting.
+  std::size_t size = 0;  // The most events in a batch. 0 takes whatever is waiting.
   Duration wait{};       // The longest that an event waits for its batch to fill.
 };
 
@@ -67,7 +67,7 @@ struct StageOptions {
   std::optional<double> rate{};              // The most events that it begins in a second.
   std::optional<Duration> latency_target{};  // An event that would wait longer is rejected.
   std::optional<Duration> timeout{};         // For each attempt, less its time blocked downstream.
-  std::size_t max_stuck = 128;  // The stage halts with so many workers stuck past the timeout.
+  std::size_t max_stuck = 128;  // The stage halts with this many workers stuck past the timeout.
   std::optional<Retry> retry{};
   std::optional<Breaker> breaker{};
   Batching batch{};
@@ -104,7 +104,7 @@ struct PipelineTuning {
 
 // For a source or a loop.
 struct SourceOptions {
-  std::optional<Retry> restart{};  // It is called again if it throws.
+  std::optional<Retry> restart{};  // The function is called again if it throws.
 };
 
 // Takes one line about a failure that would otherwise go unseen. It is called on a thread of its

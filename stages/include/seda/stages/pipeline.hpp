@@ -18,8 +18,8 @@ class Tap;
 // A running graph. Thread-safe, and a handler may call anything but wait() and the destructor.
 class Pipeline {
  public:
-  // Checks the graph and starts it. Throws GraphError, or std::system_error if there are no threads
-  // to be had; no source has then begun.
+  // Checks the graph and starts it. Throws GraphError, or std::system_error if a thread cannot be
+  // started. In either case no source has begun.
   explicit Pipeline(Graph graph, PipelineOptions options = {});
   Pipeline(Pipeline&& other) noexcept;
   Pipeline& operator=(Pipeline&& other) noexcept;
@@ -33,12 +33,13 @@ class Pipeline {
 
   // Ends the sources and inputs, and drains for nine tenths of `timeout`. The stages that are then
   // behind abandon their events to `failed`, whose readers get the rest of the time. Finished
-  // results still flow on. Returns by the end of it whatever the handlers do. Called from a
+  // results still flow on. Returns by the end of `timeout` whatever the handlers do. Called from a
   // handler, it returns at once.
   Report stop(Duration timeout);
   Report stop();
 
-  // The same without waiting. A later call can bring the deadline forward, but not put it back.
+  // Begins a stop without waiting. A later call can bring the deadline forward, but not put it
+  // back.
   void request_stop(Duration timeout);
   void request_stop();
 
@@ -46,7 +47,7 @@ class Pipeline {
   void abandon(Duration grace);
 
   // Lets the destructor leave behind the threads that are stuck in a stage's code. The handlers
-  // then live until those threads return, and so must all that they refer to.
+  // then live until those threads return, and whatever they refer to must live as long.
   void detach_stuck();
 
   // Each throws GraphError, and changes nothing, if a stage cannot have what is asked.

@@ -15,10 +15,9 @@ namespace seda {
 
 // What became of some events, and of all that was made from them, on every branch.
 enum class Fate : std::uint8_t {
-  acknowledged,  // Each was handled, dropped by a queue's policy, or handled by a reader of
-                 // `failed`.
-  abandoned,     // A stop came first for one.
-  failed,        // One failed, and nothing read that. This outranks `abandoned`.
+  acknowledged,  // Each was handled, dropped by a queue, or handled by a reader of `failed`.
+  abandoned,     // A stop abandoned at least one.
+  failed,        // One failed, and no stage reads that `failed`. This outranks `abandoned`.
 };
 
 // Whether the promise of SourceEmit::resumable() covers a receipt's events.
@@ -26,6 +25,7 @@ enum class Resumable : std::uint8_t { as_the_source, no };
 
 namespace detail {
 
+// The state behind a Receipt: the worst fate of its events so far. Thread-safe.
 class ReceiptContext : public EventContext {
  public:
   explicit ReceiptContext(Resumable resumable) : resumable_{resumable} {}
@@ -33,8 +33,8 @@ class ReceiptContext : public EventContext {
   [[nodiscard]] bool awaits_storage() const final { return true; }
   bool fail(const Fault& fault, const Emitter& emitter) noexcept final;
   void lose(scheduler::Outcome outcome) noexcept final;
-  [[nodiscard]] bool comes_again() const final { return state_.load() != State::once; }
-  void set_comes_again() final;
+  [[nodiscard]] bool is_redeliverable() const final { return state_.load() != State::once; }
+  void set_redeliverable() final;
   bool begin_work() noexcept final;
   bool defer() noexcept final;
 
@@ -44,8 +44,9 @@ class ReceiptContext : public EventContext {
   [[nodiscard]] std::string_view reason() const { return reason_; }
 
  private:
-  // All the events that bear a receipt share its state. So whichever stage comes to one of them
-  // first decides for every branch whether they are handled in this run or in the next.
+  // All the events that carry a receipt share its state. So the first stage to reach one of them
+  // decides for every branch whether they are handled in this run (`begun`) or in the next
+  // (`deferred`). The state stays `once` if the source will not send them again.
   enum class State : std::uint8_t { once, untouched, begun, deferred };
 
   State leave(State from, State to);  // Returns the state afterwards.
@@ -73,13 +74,14 @@ class CallbackReceipt final : public ReceiptContext {
 
 }  // namespace detail
 
-// Tells a source what became of the events that it emitted with it. Thread-safe; copies are one.
+// Tells a source what became of the events that were emitted with the receipt. Thread-safe; copies
+// share one receipt.
 class Receipt {
  public:
   Receipt() = default;
 
   // Calls `on_end(Fate, std::string_view reason)` once those events and every copy of the receipt
-  // are gone. That is on any thread, so it must be quick and must not throw.
+  // are gone. The call may be on any thread, so it must be quick and must not throw.
   template <class Function>
     requires std::is_invocable_v<Function&, Fate, std::string_view>
   explicit Receipt(Function on_end, Resumable resumable = Resumable::as_the_source)

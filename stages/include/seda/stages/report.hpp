@@ -17,7 +17,7 @@ enum class StageKind : std::uint8_t { input, source, workers, async };
 
 // An output that a stage reads.
 struct Feed {
-  std::size_t stage = 0;  // Its place in the report.
+  std::size_t stage = 0;  // Its index in Report::stages.
   std::string output;     // Empty for the unnamed one.
 };
 
@@ -41,18 +41,18 @@ struct StageReport {
   std::uint64_t rejected = 0;   // The failed events that its queue turned away.
   std::uint64_t queued = 0;     // The held events whose handler has not begun.
   std::uint64_t retried = 0;    // Attempts that were followed by another, or a source's restarts.
-  std::uint64_t timed_out = 0;  // Attempts that did.
-  std::uint64_t cancelled = 0;  // The dropped events that were no longer wanted, or timers.
+  std::uint64_t timed_out = 0;  // Attempts that timed out.
+  std::uint64_t cancelled = 0;  // Cancelled timers, or the dropped events that were cancelled.
   std::uint64_t skipped = 0;    // Input that a source passed over on purpose. It was not received.
   std::uint64_t ticks_skipped = 0;  // The part of `skipped` that is ticks of periodic timers.
 
   std::uint64_t queued_bytes = 0;
   bool awaits_keys = false;     // Every queued event is behind another with its key.
-  bool awaits_retries = false;  // None can be had before one is retried.
+  bool awaits_retries = false;  // No queued event can be claimed until a retry is due.
   QueueOptions queue;           // Only if it has inputs.
 
   // The size of the pool, or the limit on an async stage's events in flight. After the end, the
-  // last before the drain.
+  // last size before the drain.
   std::size_t workers = 0;
   std::size_t workers_peak = 0;
   std::size_t workers_max = 0;
@@ -61,7 +61,7 @@ struct StageReport {
   std::size_t workers_downstream = 0;  // or waiting for a later stage.
   std::uint64_t resizes = 0;
   std::string resize_reason;
-  std::size_t workers_stuck = 0;  // They have timed out, and not returned.
+  std::size_t workers_stuck = 0;  // Workers that have timed out and not returned.
   Duration oldest_in_flight{};    // The longest that an event has now been inside the handler.
 
   Duration wait_p50{};  // From being accepted by the queue to being claimed by a worker.
@@ -70,7 +70,8 @@ struct StageReport {
   Distribution service;  // In the handler, for each attempt. The events of a run count as equal.
   WorkerTime time;
 
-  // That of about the last second. After the end, the one that held longest while there was work.
+  // The verdict on about the last second. After the end, the verdict that held longest while there
+  // was work.
   Verdict verdict = Verdict::idle;
   bool stuck = false;  // Its handler or its flush had not finished when a stop ran out of time.
 };
@@ -93,11 +94,10 @@ struct Report {
   bool ended = false;
   bool short_time_slices = false;   // Whether the kernel lets light stages run ahead of heavy ones.
   bool output_closed = false;       // A handler ended the run by throwing OutputClosed.
-  std::vector<StageReport> stages;  // Each after those that feed it.
+  std::vector<StageReport> stages;  // Each comes after the stages that feed it.
   std::string bottleneck;           // Empty if no stage held the others back.
 
-  // Each entry begins with a stage's name. A last one counts the entries that were too many to
-  // keep.
+  // Each entry begins with a stage's name. If a stage has too many, a last entry counts the rest.
   std::vector<std::string> errors;  // What ended the run, and input that a source lost.
   std::vector<std::string> unread;  // Where a stop ended each source that had more to read.
 };

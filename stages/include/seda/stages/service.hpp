@@ -20,7 +20,7 @@ class AwaitedRequest : public Request {
 
   [[nodiscard]] bool is_awaited() const final { return true; }
 
-  // For one with no service: the reply that it gives if it succeeds.
+  // For a request with no service: stores the reply to give if the request succeeds.
   template <class Value>
   void keep(Value&& value) {
     kept_.emplace(std::forward<Value>(value));
@@ -29,7 +29,7 @@ class AwaitedRequest : public Request {
  protected:
   using Stored = std::conditional_t<std::is_void_v<Reply>, bool, Reply>;
 
-  // What on_value() is to pass on.
+  // The reply for on_value() to pass on: `*value`, or else the stored one.
   Stored&& take(void* value) {
     return std::move(
         value != nullptr
@@ -66,17 +66,18 @@ class PromisedRequest final : public AwaitedRequest<Reply> {
 
 }  // namespace detail
 
-// Sends requests into a graph, and brings back their replies. Thread-safe; copies are alike.
+// Sends requests into a graph, and brings back their replies. Thread-safe; copies share one
+// service.
 //
 // Each request ends exactly once: with the first reply, with what a handler threw, or with a
-// RequestError. One that the input refuses is still the caller's.
+// RequestError. An event that the input refuses is still the caller's.
 template <class In, class Reply>
 class Service {
  public:
   Service(std::shared_ptr<detail::InputChannel> channel, detail::ServiceId id)
       : channel_{std::move(channel)}, id_{id} {}
 
-  // Waits for room, as `send` does, but no longer than the terms last.
+  // Waits for room, as `send` does, but only until the request is cancelled or its deadline passes.
   std::future<Reply> ask(In&& event, const Terms& terms = {}) const {
     return promise(std::move(event), terms, Duration::max());
   }

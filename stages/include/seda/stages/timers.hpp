@@ -9,7 +9,8 @@
 
 namespace seda {
 
-// Refers to a timer, which goes on when this is destroyed. Thread-safe; copies are alike.
+// A handle to a timer. Destroying it does not cancel the timer. Thread-safe; copies share one
+// timer.
 class Timer {
  public:
   Timer() = default;
@@ -19,7 +20,8 @@ class Timer {
   // False if the timer was not set, because its stream had been closed.
   explicit operator bool() const { return entry_ != nullptr; }
 
-  // True if that has kept an event from being sent. A tick that is still queued then never runs.
+  // True if the call has kept an event from being sent. A tick that is still queued then never
+  // runs.
   bool cancel() const { return entry_ && schedule_->cancel(entry_); }
 
   // The ticks that were left out because the one before had not ended.
@@ -33,7 +35,8 @@ class Timer {
 // A stream of events that are sent at set times, by a thread that does nothing else. Thread-safe;
 // copies share one stream. Timers can be set before the pipeline starts.
 //
-// Setting one throws std::length_error if `limit` are pending. A stop cancels those not yet due.
+// Setting a timer throws std::length_error if `limit` are pending. A stop cancels the timers that
+// are not yet due.
 template <class T>
 class Timers : public Stream<T> {
  public:
@@ -56,8 +59,8 @@ class Timers : public Stream<T> {
   void close() const { schedule_->close(); }
 
  private:
-  Timer set(detail::TimerTiming beat, T event) const {
-    auto entry = std::make_shared<detail::TimerEntryFor<T>>(beat, std::move(event));
+  Timer set(detail::TimerTiming timing, T event) const {
+    auto entry = std::make_shared<detail::TimerEntryFor<T>>(timing, std::move(event));
     return schedule_->add(entry) ? Timer{schedule_, std::move(entry)} : Timer{};
   }
 

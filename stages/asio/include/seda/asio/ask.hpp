@@ -27,16 +27,17 @@ struct ReplySignature : std::type_identity<void(std::exception_ptr, Reply)> {
 template <>
 struct ReplySignature<void> : std::type_identity<void(std::exception_ptr)> {};
 
+// A request that ends by posting an Asio completion handler.
 template <class Reply, class Completion>
-class CompletedRequest final : public AwaitedRequest<Reply> {
+class AsioRequest final : public AwaitedRequest<Reply> {
  public:
-  // `cancel` is the source of the token in `terms`, and `also` fires it too.
-  CompletedRequest(const Terms& terms, ServiceId service, Completion completion,
-                   std::stop_source cancel, const std::stop_token& also)
+  // `cancel` is the source of the token in `terms`. A stop on the token `also` fires `cancel` too.
+  AsioRequest(const Terms& terms, ServiceId service, Completion completion, std::stop_source cancel,
+              const std::stop_token& also)
       : AwaitedRequest<Reply>{terms, service},
         work_{boost::asio::get_associated_executor(completion)},
         completion_{std::move(completion)},
-        relay_{also, StopForwarder{std::move(cancel)}} {}
+        forwarder_{also, StopForwarder{std::move(cancel)}} {}
 
  private:
   void on_value([[maybe_unused]] void* value) override {
@@ -47,7 +48,7 @@ class CompletedRequest final : public AwaitedRequest<Reply> {
     }
   }
 
-  // With no memory to post it, nothing else could end the request.
+  // If there is no memory to post the handler, nothing else could end the request.
   // NOLINTNEXTLINE(bugprone-exception-escape)
   void on_error(const std::exception_ptr& error) noexcept override {
     if constexpr (std::is_void_v<Reply>) {
@@ -68,14 +69,16 @@ class CompletedRequest final : public AwaitedRequest<Reply> {
     });
   }
 
-  // An asking stage may end as soon as the completion is posted, while `work_` still uses its loop.
+  // Keeps the loop of an async stage that asks alive. The stage may end as soon as the completion
+  // is posted, while `work_` still uses the loop.
   std::shared_ptr<IoLoop> loop_ = AsioLoop::of_this_thread();
   boost::asio::executor_work_guard<boost::asio::associated_executor_t<Completion>> work_;
   Completion completion_;
-  std::stop_callback<StopForwarder> relay_;
+  std::stop_callback<StopForwarder> forwarder_;
 };
 
-// What the operation's cancellation fires, and is to follow the token in `terms`.
+// Returns a stop source that fires when the operation is cancelled. The caller forwards the token
+// in `terms` to it. The source has no state if neither can fire.
 template <class Completion>
 std::stop_source cancellation_of(Completion& completion, const Terms& terms) {
   auto slot = boost::asio::get_associated_cancellation_slot(completion);
@@ -98,7 +101,7 @@ auto async_ask(const Service<In, Reply>& service, std::type_identity_t<In> event
                const Terms& terms, Token&& token) {
   const auto initiate = [service, terms]<class Completion>(Completion completion, In sent) {
     const std::stop_source cancel = detail::cancellation_of(completion, terms);
-    service.template start<detail::CompletedRequest<Reply, Completion>>(
+    service.template start<detail::AsioRequest<Reply, Completion>>(
         std::move(sent), {cancel.get_token(), terms.deadline}, {}, std::move(completion), cancel,
         terms.stop);
   };
@@ -111,14 +114,14 @@ auto async_ask(const Service<In, Reply>& service, std::type_identity_t<In> event
   return async_ask(service, std::move(event), Terms{}, std::forward<Token>(token));
 }
 
-// The same for Executor::submit: the way for a coroutine to call code that blocks.
+// Executor::submit as an Asio operation. This is how a coroutine calls code that blocks.
 template <class Function, class Token>
 auto async_submit(const Executor& executor, Function function, const Terms& terms, Token&& token) {
   using Result = detail::TaskResult<Function>;
   const auto initiate = [tasks = executor.task_channel(), terms]<class Completion>(
                             Completion completion, Function call) {
     const std::stop_source cancel = detail::cancellation_of(completion, terms);
-    const auto request = std::make_shared<detail::CompletedRequest<Result, Completion>>(
+    const auto request = std::make_shared<detail::AsioRequest<Result, Completion>>(
         Terms{cancel.get_token(), terms.deadline}, detail::no_service, std::move(completion),
         cancel, terms.stop);
     Task task = detail::answering(request, std::move(call));

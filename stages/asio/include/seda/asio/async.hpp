@@ -12,7 +12,7 @@
 
 namespace seda {
 
-// Sends events downstream from a coroutine, which is suspended until the next queue has each.
+// Sends events downstream from a coroutine, which is suspended until the next queue has the event.
 template <class T>
 class AsyncEmit {
  public:
@@ -22,7 +22,7 @@ class AsyncEmit {
     return send(std::size_t{0}, std::move(event));
   }
 
-  // For a stage with named outputs: by name, or by place in the list of names.
+  // For a stage with named outputs: by name, or by index in the list of names.
   [[nodiscard]] boost::asio::awaitable<void> to(std::string output, T event) {
     return send(std::move(output), std::move(event));
   }
@@ -119,7 +119,7 @@ class TypedCoroutine final : public AsioCoroutine, Delivery {
   std::optional<Kept> result_;
 };
 
-// The handler may keep sockets, and so must be destroyed before the loops that they belong to.
+// A base class, so that the loops outlive the handler, which may keep sockets that belong to them.
 struct LoopKeeper {
   std::vector<std::shared_ptr<IoLoop>> loops;
 };

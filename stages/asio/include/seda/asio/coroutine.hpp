@@ -20,8 +20,8 @@
 
 namespace seda::detail {
 
-// Runs one call of a handler at a time, under its timeout. But for the functions of Coroutine, only
-// the context's thread uses it.
+// Runs one call of a handler at a time, under its timeout. start() and cancel() are thread-safe.
+// All else runs on the context's thread.
 class AsioCoroutine : public Coroutine {
  public:
   AsioCoroutine(boost::asio::io_context& context, Listener& listener)
@@ -35,8 +35,8 @@ class AsioCoroutine : public Coroutine {
     boost::asio::post(context_, [this] { interrupt(); });
   }
 
-  // Waits while `send(emitter)` is called on another thread, which cannot be cancelled. That time
-  // does not count against the timeout.
+  // Suspends the caller while the dispatcher's thread calls `send(emitter)`. The wait cannot be
+  // cancelled, and does not count against the timeout.
   template <class Send>
   boost::asio::awaitable<void> hand_over(Send send) {
     if (timed_out_) {
@@ -61,7 +61,8 @@ class AsioCoroutine : public Coroutine {
   virtual Delivery* result() = 0;
 
  private:
-  // The context owns the waiting coroutine, as it does any other, and so destroys it at a stop.
+  // The coroutine waits on a timer that never expires. So the io_context owns it, like any other
+  // suspended coroutine, and destroys it at a stop.
   template <class Send>
   class Handover final : public Delivery {
    public:
@@ -132,7 +133,7 @@ class AsioCoroutine : public Coroutine {
   void await_deadline(Duration left) {
     timer_.expires_at(after(left));
     timer_.async_wait([this](const boost::system::error_code& aborted) {
-      // It may have come due just before it was paused or set again.
+      // The timer may have expired just before it was paused or set again.
       if (aborted || pauses_ > 0 || time_left_ == Duration::max()) {
         return;
       }
@@ -151,7 +152,7 @@ class AsioCoroutine : public Coroutine {
   boost::asio::steady_timer timer_;
   Duration time_left_{};
   TimePoint deadline_;  // On the listener's clock.
-  int pauses_ = 1;      // It is paused between calls.
+  int pauses_ = 1;      // The timeout is paused between calls.
   bool running_ = false;
   bool timed_out_ = false;
 };

@@ -10,8 +10,9 @@
 
 namespace seda {
 
-// Lets Asio run its handlers on an Executor, which must outlive it and all that is made with it.
-// Thread-safe. Once the executor has stopped, handlers are destroyed without being called.
+// Lets Asio run its handlers on an Executor, which must outlive this object and every Asio object
+// made with it. Thread-safe. Once the executor has stopped, handlers are destroyed without being
+// called.
 class AsioExecutor {
   using Blocking = boost::asio::execution::blocking_t;
   using Work = boost::asio::execution::outstanding_work_t;
@@ -20,7 +21,7 @@ class AsioExecutor {
   // Throws std::invalid_argument if the executor may turn tasks away, since Asio cannot be told.
   explicit AsioExecutor(const Executor& executor)
       : tasks_{executor.task_channel().get()},
-        context_{static_cast<boost::asio::execution_context*>(tasks_->companion([] {
+        context_{static_cast<boost::asio::execution_context*>(tasks_->attachment([] {
           return std::shared_ptr<void>{std::make_shared<boost::asio::execution_context>()};
         }))} {
     if (tasks_->sheds()) {
@@ -84,7 +85,7 @@ class AsioExecutor {
 
   detail::TaskChannel* tasks_;
   boost::asio::execution_context* context_;
-  bool tracked_ = false;  // It keeps the executor from being idle.
+  bool tracked_ = false;  // A tracked copy keeps the executor from being idle.
 };
 
 }  // namespace seda

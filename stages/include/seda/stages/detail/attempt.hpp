@@ -18,14 +18,15 @@ struct StopForwarder {
   void operator()() const { source.request_stop(); }
 };
 
-// Settles the race between one worker's call of a handler and its timeout. Thread-safe.
+// Decides the race between one worker's call of a handler and its timeout. Thread-safe. If the
+// worker is stuck, another thread, its heir, ends the run in its place. See Watchdog.
 //
-//   running ──expire()──> expired ──seize()──> seized ──settle()──> settled
-//                            │                                         │
+//   running ──expire()──> expired ──seize()──> seized ──release()──> released
+//                            │                                          │
 //      conclude(): the worker fails the event          conclude(): its heir has done so
 //
 // An attempt either returns in time or expires, never both, and nothing is emitted once it has
-// expired. The worker pays two stores and a load for that, and the watchdog a heavy fence.
+// expired. That costs the worker two stores and a load, and the watchdog a heavy fence.
 class Attempt {
  public:
   using Number = std::uint64_t;
@@ -74,17 +75,18 @@ class Attempt {
 
   [[nodiscard]] bool has_returned() const { return (step_.load() & phase) == 0; }
 
-  // The source of its token, to be fired. Nothing if that attempt has ended.
+  // Expires attempt `number`, and returns the source of its token for the caller to fire. Returns
+  // nothing if that attempt has ended, or has expired already.
   std::optional<std::stop_source> expire(Number number);
 
-  // Makes the worker's context another thread's, until settle() or give_back(). False if the worker
+  // Reserves the worker's context for an heir, until release() or give_back(). False if the worker
   // has returned, or is in the middle of an emit.
   bool seize();
-  void give_back() { set(State::expired); }
-  void settle() { set(State::settled); }
+  void give_back() { set(State::expired); }  // No heir could be started.
+  void release() { set(State::released); }   // The heir has ended the run.
 
  private:
-  enum class State : std::uint8_t { running, expired, seized, settled };
+  enum class State : std::uint8_t { running, expired, seized, released };
 
   // The low bits of a step. Both are clear outside the handler.
   static constexpr Number inside = 1;
@@ -114,10 +116,10 @@ class Attempt {
   std::atomic<Number> run_{0};
   std::atomic<Number> step_{0};  // Within the run.
   std::atomic<bool> contested_{!scheduler::fences_available()};
-  Number emitted_ = 0;  // The last attempt that did.
+  Number emitted_ = 0;  // The last attempt that emitted an event.
   std::stop_token token_;
   const std::stop_token stop_;
-  std::optional<std::stop_callback<StopForwarder>> relay_;
+  std::optional<std::stop_callback<StopForwarder>> forwarder_;
 
   std::mutex mutex_;
   scheduler::Condition changed_;

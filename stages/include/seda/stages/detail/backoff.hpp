@@ -8,7 +8,7 @@
 
 namespace seda::detail {
 
-// The wait after so many failed attempts. The jitter keeps events that failed together from coming
+// The wait after `attempts` failures. The jitter keeps events that failed together from coming
 // back together.
 inline Duration backoff(const Retry& retry, unsigned attempts) {
   thread_local std::minstd_rand random{std::random_device{}()};

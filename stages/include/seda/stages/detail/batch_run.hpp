@@ -8,8 +8,8 @@
 
 namespace seda::detail {
 
-// Takes the context's claim through one call of a handler of batches, and ends each of its events.
-// A `guarded` call gets copies if there can be any. False if an heir has ended the run.
+// Calls a handler of batches once for the context's claim, and ends each event. A `guarded` call
+// gets copies, if the events can be copied. False if an heir has ended the run (see Attempt).
 bool run_batch(WorkerContext& context, const EventType& type, bool guarded,
                const std::function<void(BatchState&)>& call);
 

@@ -23,7 +23,7 @@ struct OutputRef {
   std::size_t output = 0;
 };
 
-// The outputs that a stage is declared with. It has `failed` as well.
+// The outputs that a stage is declared with. Every stage has `failed` as well.
 struct Outputs {
   std::vector<std::string> names;
   bool copyable = false;
@@ -38,7 +38,8 @@ struct OutputPlan {
   std::vector<ServiceId> leads_to{};
 };
 
-// A stage as declared. It is an input if it has a channel, else a source if it has no inputs.
+// A stage as declared. It is an input if it has a channel, and otherwise a source if it has no
+// inputs.
 struct StagePlan {
   std::string name;
   std::vector<OutputRef> inputs{};
@@ -50,7 +51,7 @@ struct StagePlan {
   std::shared_ptr<InputChannel> channel{};
 };
 
-// A graph without its types. Each stage comes after those that feed it.
+// A graph without its types. Each stage comes after the stages that feed it.
 class Blueprint {
  public:
   // Each returns the stage's first output, or throws GraphError.
@@ -62,7 +63,7 @@ class Blueprint {
                       const Outputs& outputs, const EventType& type, Discipline discipline,
                       StageOptions options, std::unique_ptr<Handler> handler);
 
-  // The events of `replies` answer the requests that come by `input`.
+  // The events of `replies` answer the requests that are sent to `input`.
   ServiceId add_service(OutputRef input, const std::vector<OutputRef>& replies);
 
   // Throws GraphError unless there is a stage of that name that has inputs.

@@ -22,17 +22,18 @@ using WriterOf = scheduler::Writer<T, Payload<T>>;
 struct Output {
   std::string name;
   std::deque<scheduler::Edge> edges;
-  std::vector<ServiceId> answers;   // Its events are the replies of these services,
-  std::vector<ServiceId> leads_to;  // and may be or become those of these.
+  std::vector<ServiceId> answers;   // The services whose replies this output carries.
+  std::vector<ServiceId> leads_to;  // The services whose replies it carries or is upstream of.
   std::atomic<std::uint64_t> replies{0};
 };
 
-// One thread's way into one output.
+// Sends one thread's events to every reader of one output.
 class Port {
  public:
   Port(Output& output, scheduler::Stopwatch& blocked);
 
-  // Every reader but the last gets a copy. The graph's check has made sure that it can.
+  // Every reader but the last gets a copy. Blueprint::check() has made sure that events with
+  // several readers can be copied.
   template <class T, class U>
   void send(U&& event, std::int64_t bytes) {
     if constexpr (is_copyable<T>()) {
@@ -51,7 +52,8 @@ class Port {
     send<T>(std::forward<U>(event), bytes);
   }
 
-  // The same for an event that bears `event context`, if that is not null.
+  // As send(), for an event with a context, which may be null. If the event is the reply that the
+  // context waits for, the request gets it too.
   template <class T>
   void send_traced(std::type_identity_t<T>&& event,
                    const scheduler::EventContextPtr& event_context) {
@@ -92,22 +94,22 @@ class Port {
   Output* output_;
 };
 
-// One thread's way into all the outputs of a stage. The last of them is `failed`.
-// The functions that act on every outbox follow the rules of scheduler::Outbox.
+// Sends one thread's events to the outputs of a stage, the last of which is `failed`. The functions
+// that act on every outbox follow the rules of scheduler::Outbox.
 class Emitter {
  public:
   // Events taken out of an emitter, by outbox.
-  using Parcel = std::vector<std::vector<scheduler::Run>>;
+  using TakenEvents = std::vector<std::vector<scheduler::Run>>;
 
-  // Makes an event context that of the event in hand, for the length of a scope.
-  class InHand {
+  // Sets the context of the event that is being handled, for the length of a scope.
+  class ContextScope {
    public:
-    InHand(Emitter& emitter, scheduler::EventContextPtr event_context) : emitter_{emitter} {
+    ContextScope(Emitter& emitter, scheduler::EventContextPtr event_context) : emitter_{emitter} {
       emitter_.event_context_ = std::move(event_context);
     }
-    InHand(const InHand&) = delete;
-    InHand& operator=(const InHand&) = delete;
-    ~InHand() { emitter_.event_context_ = nullptr; }
+    ContextScope(const ContextScope&) = delete;
+    ContextScope& operator=(const ContextScope&) = delete;
+    ~ContextScope() { emitter_.event_context_ = nullptr; }
 
    private:
     Emitter& emitter_;
@@ -115,7 +117,7 @@ class Emitter {
 
   Emitter(std::deque<Output>& outputs, scheduler::Stopwatch& blocked);
 
-  // Each throws std::out_of_range if there is no such output. `failed` is not among them.
+  // Each throws std::out_of_range if there is no such output. Neither finds `failed`.
   Port& port(std::size_t index);
   Port& port(std::string_view name);
   Port& failed() { return ports_.back(); }
@@ -132,8 +134,8 @@ class Emitter {
   void hold();
   void interrupt();
   void release();
-  Parcel take_events();
-  void add_events(Parcel parcel);
+  TakenEvents take_events();
+  void add_events(TakenEvents events);
 
  private:
   std::vector<Port> ports_;
@@ -141,7 +143,7 @@ class Emitter {
   scheduler::EventContextPtr event_context_;
 };
 
-// The event context of what is made from an event that bears `event context`.
+// The context that an event passes on to the events made from it: its own, or null.
 const scheduler::EventContextPtr& inherited(const scheduler::EventContextPtr& event_context);
 
 }  // namespace seda::detail

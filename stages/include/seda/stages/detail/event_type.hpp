@@ -11,18 +11,18 @@
 
 namespace seda::detail {
 
-// What the engine's compiled code can do with the events that a stage takes.
+// The operations on one type of event, for the code that does not know the type.
 struct EventType {
   scheduler::EventLayout layout;
 
   // Moves `event`, which may be null, to the stage's `failed` output.
   void (*send_failed)(Emitter& emitter, Fault fault, void* event) = nullptr;
 
-  // Empty if the type does not know.
+  // Where the event came from. Empty unless EventTraits has `origin`.
   std::string (*origin)(const void* event) = nullptr;
 
-  // Each makes an event at `to`, and returns its bytes. `copy_to` is null if there is no such
-  // thing.
+  // Each constructs an event at `to`, and returns its weight in bytes. `copy_to` is null if the
+  // type cannot be copied.
   std::int64_t (*move_to)(void* to, void* from) = nullptr;
   std::int64_t (*copy_to)(void* to, void* from) = nullptr;
 

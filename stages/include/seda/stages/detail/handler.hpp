@@ -16,7 +16,7 @@ class IoLoop;
 
 struct HandlerTraits {
   bool keeps_events = false;  // An event stays untouched by a guarded attempt, and can be retried.
-  bool events_survive = false;  // For an async one: it does not consume them.
+  bool events_survive = false;  // An async handler does not consume its events.
   bool has_flush = false;
   bool has_conclude = false;
   bool batched = false;
@@ -24,7 +24,8 @@ struct HandlerTraits {
   bool async = false;
 };
 
-// A stage's code, without its types. All the stage's workers share one, unless it is `per_worker`.
+// A stage's code, without its types. The stage's workers share one Handler, unless it is
+// `per_worker`.
 class Handler {
  public:
   explicit Handler(HandlerTraits traits = {}) : traits_{traits} {}
@@ -38,20 +39,20 @@ class Handler {
   // Only a source may throw.
   virtual void run(WorkerContext& /*context*/) {}
 
-  // As run(), with each call an attempt that may expire. False if an heir has ended the run.
+  // As run(), but each call is an Attempt, which may expire. False if an heir has ended the run.
   virtual bool run_guarded(WorkerContext& /*context*/) { return true; }
 
-  // The last call, after every event.
+  // Called after the stage's last event.
   virtual void flush(WorkerContext& /*context*/) {}
 
-  // Once every stage has ended.
+  // Called once every stage has ended.
   virtual void conclude(const Report& /*report*/, const LogSink& /*log*/) {}
 
-  // One that is `per_worker` or `async` does nothing itself but make these.
+  // A `per_worker` or `async` handler handles no events itself, and makes the objects that do.
   virtual std::unique_ptr<Handler> make_for_worker() { return nullptr; }
   virtual std::shared_ptr<IoLoop> make_loop() { return nullptr; }
 
-  // Adds counts of its own.
+  // Adds the handler's own counts to the report.
   virtual void annotate(StageReport& /*report*/) const {}
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// Chooses the Handler for what a user has passed as one.
+// Chooses the Handler class for the function that a user has passed.
 
 #include <memory>
 #include <type_traits>
@@ -11,8 +11,8 @@
 
 namespace seda::detail {
 
-// `Result<Out>` is what a call returns, or NotCallable. `Type<Out>` is the Handler, which is made
-// from a function that returns the user's.
+// `Result<Out>` is what a call returns, or NotCallable. `Type<Out>` is the Handler class, whose
+// constructor takes a callable that returns the user's function.
 template <class In, class Function>
 struct HandlerKind {
   template <class Out>

@@ -16,7 +16,7 @@ namespace seda::detail {
 // it. That is all that a child process needs. Not thread-safe.
 class InlineStage final : FailureSink {
  public:
-  // Takes an event that was emitted, and the place of its output.
+  // Takes an event that was emitted, and the index of its output.
   using Receiver = std::function<void(std::size_t output, const void* event)>;
 
   struct Result {
@@ -52,7 +52,7 @@ class InlineStage final : FailureSink {
   void log(std::string_view message) override { result_.log.emplace_back(message); }
 
   StagePlan plan_;
-  std::unique_ptr<Handler> own_;  // If the plan's is `per_worker`.
+  std::unique_ptr<Handler> own_;  // Null unless the plan's handler is `per_worker`.
   scheduler::Stopwatch never_blocked_;
   scheduler::Edge input_;
   scheduler::Outbox inbox_{input_, never_blocked_};

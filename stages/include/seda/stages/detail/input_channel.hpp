@@ -17,7 +17,7 @@ namespace seda::detail {
 
 class PipelineContext;
 
-// Lets the host's threads send into a graph. Thread-safe, and may outlive its pipeline.
+// Lets the application's threads send into a graph. Thread-safe, and may outlive its pipeline.
 //
 // All senders share one emitter under one lock, which is what orders their events. An event is
 // touched only once every reader has reserved room for it, so a refusal leaves it with the caller.
@@ -29,7 +29,8 @@ class InputChannel {
     return pass(bytes, patience, nullptr, [&] { port_->send<T>(std::forward<U>(event), bytes); });
   }
 
-  // A refusal ends the request, and the end of its terms ends the wait.
+  // If the event is refused, the request fails. If the request is cancelled or its deadline passes,
+  // the wait for room ends.
   template <class T, class U>
   SendStatus send(U&& event, Duration patience, const std::shared_ptr<Request>& request) {
     const scheduler::EventContextPtr event_context = pending_requests().open(request);
@@ -46,18 +47,19 @@ class InputChannel {
   void open(std::deque<Output>& outputs, std::function<void()> on_close);
   void close();
 
-  // Before the start. In a stop, it is to stay open for the stages of its pipeline, while they
-  // work.
+  // Marks an executor's channel, which stays open during a stop so that the pipeline's stages can
+  // still post to it. To be called before the start.
   void serve_stages() { serves_stages_ = true; }
   [[nodiscard]] bool serves_stages() const { return serves_stages_; }
 
-  // For such a channel, at a stop. It is for the senders to ask.
-  void refuse_outside_senders(const PipelineContext& pipeline) { insider_ = &pipeline; }
+  // At a stop, limits such a channel to the threads of `pipeline`. send() does not enforce the
+  // limit: the sender must ask refuses_this_thread().
+  void refuse_outside_senders(const PipelineContext& pipeline) { allowed_pipeline_ = &pipeline; }
   [[nodiscard]] bool refuses_this_thread() const;
 
   PendingRequests& pending_requests() { return *pending_requests_; }
 
-  // The queue of the first stage that reads it. Throws std::logic_error before the start.
+  // The queue of the first stage that reads the input. Throws std::logic_error before the start.
   std::shared_ptr<scheduler::Queue> reader();
 
  private:
@@ -97,7 +99,7 @@ class InputChannel {
   std::function<void()> on_close_;
   bool closed_ = false;
   bool serves_stages_ = false;
-  std::atomic<const PipelineContext*> insider_{nullptr};
+  std::atomic<const PipelineContext*> allowed_pipeline_{nullptr};
   std::shared_ptr<scheduler::Queue> reader_;
   const std::shared_ptr<PendingRequests> pending_requests_ = std::make_shared<PendingRequests>();
 };

@@ -10,7 +10,7 @@
 
 namespace seda::detail {
 
-// An event that a coroutine has made. It lasts until it has been released.
+// An event that a coroutine has made. The object stays valid until release().
 class Delivery {
  public:
   // Each is called once, on a thread that may block. `error` is what send() threw.
@@ -24,7 +24,7 @@ class Delivery {
   ~Delivery() = default;
 };
 
-// Hears from one coroutine, on its I/O thread. No call blocks.
+// Receives the output of one coroutine, on its I/O thread. No call blocks.
 class Listener {
  public:
   virtual void on_emit(Delivery& delivery) = 0;
@@ -56,7 +56,7 @@ class Coroutine {
   virtual void cancel() = 0;
 };
 
-// The work of one I/O thread.
+// The event loop of one I/O thread.
 class IoLoop {
  public:
   IoLoop() = default;
@@ -64,11 +64,11 @@ class IoLoop {
   IoLoop& operator=(const IoLoop&) = delete;
   virtual ~IoLoop() = default;
 
-  // Returns after stop(), which is thread-safe. It may throw, and can then be called again.
+  // run() returns after stop(), which is thread-safe. If run() throws, it can be called again.
   virtual void run() = 0;
   virtual void stop() = 0;
 
-  // Once no other thread uses it. Destroys the coroutines that are still suspended.
+  // Destroys the coroutines that are still suspended. No other thread may be using the loop.
   virtual void shut_down() = 0;
 
   virtual std::unique_ptr<Coroutine> make_coroutine(Listener& listener) = 0;

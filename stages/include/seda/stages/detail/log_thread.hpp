@@ -10,23 +10,24 @@
 
 namespace seda::detail {
 
-// Makes the writes to a log one after another, on a thread of its own, so that a log that blocks
-// holds up nobody. It has a thread only while there is something to write. Thread-safe.
+// Runs the writes to a log one after another, on a thread of its own, so that a log that blocks
+// holds up nobody. The thread exists only while there is something to write. Thread-safe.
 class LogThread {
  public:
   using Write = std::move_only_function<void()>;
 
   static constexpr std::size_t capacity = 1000;  // Further writes are dropped.
 
-  // `tell` gets a line about the writes that were dropped, in their place.
-  explicit LogThread(LogSink tell);
+  // `on_dropped` gets a line that counts the dropped writes, at the point where they were dropped.
+  explicit LogThread(LogSink on_dropped);
   LogThread(const LogThread&) = delete;
   LogThread& operator=(const LogThread&) = delete;
 
-  // Leaves the thread behind unless all is written. Call flush() first if writes refer to anything.
+  // Detaches the thread unless all is written. Call flush() first if the writes hold references.
   ~LogThread();
 
-  // What `write` throws is ignored. Only if the system refuses a thread does the caller make it.
+  // What `write` throws is ignored. It runs on the caller's thread only if no thread can be
+  // started.
   void post(Write write);
 
   // Waits until all is written. False if that takes longer than `patience`.

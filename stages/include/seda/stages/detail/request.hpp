@@ -17,21 +17,24 @@ namespace seda::detail {
 
 class PendingRequests;
 
-// Why a send that was not accepted has failed.
+// The fault for a send that was not accepted.
 Fault refusal(SendStatus status);
 
-// An event that was sent with terms, or whose sender waits for an answer. It ends exactly once.
-// Thread-safe.
+// The state of an event that was sent with Terms, or whose sender waits for an answer. A request
+// ends exactly once. Thread-safe.
 class Request : public scheduler::Alarm, public std::enable_shared_from_this<Request> {
  public:
-  // Without a service, it succeeds once nothing made from the event is left.
+  // Without a service, the request succeeds once the event and all that was made from it are gone.
   explicit Request(const Terms& terms, ServiceId service = no_service);
 
-  // Each does nothing if it has ended. `value` is moved from, and is null if there is none.
+  // Each does nothing if the request has ended. `value` is moved from, and is null if there is no
+  // reply.
   void succeed(void* value) noexcept;
-  bool fail(const Fault& fault) noexcept;  // True if someone hears of it.
+  // True if a waiting sender gets this fault, or has been told of a lapse.
+  bool fail(const Fault& fault) noexcept;
 
-  // After a failure, it still keeps the events on other branches from running.
+  // Ends the request as cancelled or overdue, and fires its token. If the request has failed
+  // already, this still keeps its events on other branches from running.
   void end_by_lapse(Cause cause) noexcept;
 
   [[nodiscard]] virtual bool is_awaited() const { return false; }
@@ -41,7 +44,7 @@ class Request : public scheduler::Alarm, public std::enable_shared_from_this<Req
   [[nodiscard]] std::optional<Cause> lapse();
 
  protected:
-  // Exactly one is called, unless the first throws.
+  // Exactly one of the two is called, except that on_error() follows if on_value() throws.
   virtual void on_value(void* /*value*/) {}
   virtual void on_error(const std::exception_ptr& /*error*/) noexcept {}
 
@@ -66,12 +69,12 @@ class Request : public scheduler::Alarm, public std::enable_shared_from_this<Req
 };
 
 // Keeps the open requests of one input, so that each ends by its deadline, and by the pipeline's
-// end even if a stuck thread has its event. Thread-safe. It has a thread once there has been a
-// deadline.
+// end even if a stuck thread has its event. Thread-safe. The first request with a deadline starts a
+// thread.
 class PendingRequests : public std::enable_shared_from_this<PendingRequests> {
  public:
-  // Returns the event context for the request's event. Throws std::system_error if there is no
-  // thread.
+  // Returns the context for the request's event. Throws std::system_error if the thread cannot be
+  // started.
   scheduler::EventContextPtr open(const std::shared_ptr<Request>& request);
 
   [[nodiscard]] std::size_t size() { return open_.size(); }

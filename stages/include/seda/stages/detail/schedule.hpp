@@ -16,7 +16,7 @@ namespace seda::detail {
 struct TimerTiming {
   static TimerTiming every(Duration period, TimePoint now);
 
-  // Moves on to the first tick after `now`, and returns how many that passes over.
+  // Moves `due` to the first tick after `now`, and returns how many ticks that skips.
   std::uint64_t advance(TimePoint now);
 
   TimePoint due;
@@ -26,13 +26,13 @@ struct TimerTiming {
 // One timer. Its Schedule does all the work.
 class TimerEntry : public scheduler::Alarm {
  public:
-  explicit TimerEntry(TimerTiming beat) : beat_{beat} {}
+  explicit TimerEntry(TimerTiming timing) : timing_{timing} {}
 
   [[nodiscard]] std::uint64_t skipped() const { return skipped_.load(); }
   [[nodiscard]] bool cancelled() const { return state_.load() == State::cancelled; }
 
  protected:
-  [[nodiscard]] bool repeats() const { return beat_.period > Duration{}; }
+  [[nodiscard]] bool repeats() const { return timing_.period > Duration{}; }
 
  private:
   friend class Schedule;
@@ -41,13 +41,13 @@ class TimerEntry : public scheduler::Alarm {
 
   virtual void send(Port& port, const scheduler::EventContextPtr& event_context) = 0;
 
-  // False if it was not pending.
+  // False if the timer was not pending.
   bool end(State state) {
     State expected = State::pending;
     return state_.compare_exchange_strong(expected, state);
   }
 
-  TimerTiming beat_;
+  TimerTiming timing_;
   std::atomic<State> state_{State::pending};
   std::atomic<std::uint64_t> skipped_{0};
   std::weak_ptr<scheduler::EventContextBase> last_tick_;
@@ -56,7 +56,7 @@ class TimerEntry : public scheduler::Alarm {
 template <class T>
 class TimerEntryFor final : public TimerEntry {
  public:
-  TimerEntryFor(TimerTiming beat, T event) : TimerEntry{beat}, event_{std::move(event)} {}
+  TimerEntryFor(TimerTiming timing, T event) : TimerEntry{timing}, event_{std::move(event)} {}
 
  private:
   void send(Port& port, const scheduler::EventContextPtr& event_context) override {
@@ -75,7 +75,7 @@ class Schedule {
  public:
   static constexpr std::size_t limit = 10'000'000;
 
-  // The source that fires them.
+  // The handler of the source stage that fires the timers.
   static std::unique_ptr<Handler> source_of(std::shared_ptr<Schedule> schedule);
 
   // False once closed.
@@ -98,7 +98,7 @@ class Schedule {
   std::atomic<std::uint64_t> cancelled_{0};
 
   std::mutex mutex_;                                // Taken before the clock's.
-  std::set<std::shared_ptr<TimerEntry>> periodic_;  // Those that will tick again.
+  std::set<std::shared_ptr<TimerEntry>> periodic_;  // The timers that will tick again.
   std::atomic<bool> stopping_{false};               // Written under the lock.
   bool shut_ = false;  // The timers that are left have been counted as cancelled.
 };

@@ -62,7 +62,7 @@ struct Call {
                                          std::type_identity<NotCallable>>;
   using Result = ResultTrait::type;
 
-  // Passes those of `emit` and `stop` that the handler takes.
+  // Passes `emit` and `stop` only if the handler takes them.
   template <class Emitting>
   static Result invoke(Function& function, Event& event, Emitting& emit,
                        const std::stop_token& stop) {
@@ -80,7 +80,7 @@ struct Call {
   }
 };
 
-// The first valid call, without a look at those after it: a look may compile a generic lambda's
+// The first valid call. The later ones are not tested, since a test may compile a generic lambda's
 // body with arguments that it was not written for.
 template <class First, class... Rest>
 consteval auto first_valid() {

@@ -8,15 +8,15 @@
 
 namespace seda::detail {
 
-// A monitor's way into a pipeline, which must outlive it. Thread-safe, and never waits for a
-// stage's code. The pipeline leaves it to the monitor to tell of stuck stages.
+// Gives a monitor access to a pipeline, which must outlive the Tap. Thread-safe, and never waits
+// for a stage's code. Once tapped, the pipeline leaves it to the monitor to report stuck stages.
 class Tap {
  public:
   explicit Tap(Pipeline& pipeline);
 
   [[nodiscard]] Report report() const;
 
-  // For each stage of the report.
+  // What each thread is doing, by stage in the order of the report.
   [[nodiscard]] std::vector<std::vector<scheduler::Activity>> activities() const;
 
   [[nodiscard]] int stack_signal() const;

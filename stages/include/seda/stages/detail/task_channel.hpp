@@ -12,7 +12,7 @@
 
 namespace seda::detail {
 
-// The ways into an Executor. Thread-safe, and may outlive it.
+// Carries tasks into an Executor's queue. Thread-safe, and may outlive the Executor.
 class TaskChannel {
  public:
   static constexpr std::size_t overdraft = 1'000'000;
@@ -32,14 +32,16 @@ class TaskChannel {
   void run(Task& task, const std::stop_token& stop) const;
   [[nodiscard]] bool running_in_this_thread() const;
 
-  // Work that is neither queued nor running, but keeps the executor from being idle.
+  // Counts work that is neither queued nor running, such as a pending Asio operation, but keeps the
+  // executor from being idle.
   void add_promised_work(int change);
   bool wait_idle(Duration patience);
 
   void close() { channel_->close(); }
 
-  // Returns what an earlier call made, or else `make()`. It is the first member to be destroyed.
-  void* companion(std::shared_ptr<void> (*make)());
+  // An object that lives as long as the channel, and is destroyed before its other members. The
+  // first call creates it with `make()`.
+  void* attachment(std::shared_ptr<void> (*make)());
 
  private:
   SendStatus send_from_worker(Task& task, const std::shared_ptr<Request>& request);
@@ -47,16 +49,16 @@ class TaskChannel {
   const std::shared_ptr<InputChannel> channel_;
   const bool sheds_;
 
-  scheduler::YieldingLock side_mutex_;
+  scheduler::YieldingLock worker_mutex_;
   scheduler::Stopwatch never_blocked_;
-  scheduler::Edge side_edge_;
-  std::optional<scheduler::Outbox> side_;  // For the executor's own workers.
+  scheduler::Edge worker_edge_;
+  std::optional<scheduler::Outbox> worker_outbox_;  // For the executor's own workers.
 
   std::atomic<std::int64_t> promised_{0};
   std::mutex mutex_;
   scheduler::Condition none_promised_;
-  std::uint64_t rounds_ = 0;  // How often the last promised work has gone.
-  std::shared_ptr<void> companion_;
+  std::uint64_t rounds_ = 0;  // How often `promised_` has fallen to zero.
+  std::shared_ptr<void> attachment_;
 };
 
 }  // namespace seda::detail

@@ -77,7 +77,8 @@ class FunctionHandler : public Handler {
   using Flush = CallOf<Flusher, Unwrapped<Function>, Out>;
   using Emitting = std::conditional_t<std::is_void_v<Out>, NoEmit, Emit<Out>>;
 
-  // Asks `in_time()` once the function has returned. If not, the result is discarded.
+  // Calls `in_time()` once the function has returned. If that is false, discards the result and
+  // returns false.
   template <class Argument, class InTime = Always>
   bool call(Argument& argument, Emitting& emit, const std::stop_token& stop, InTime in_time = {}) {
     return deliver(
@@ -121,8 +122,8 @@ class EventHandler final : public FunctionHandler<Out, Function> {
   // Whether there is still an event after the call, though the handler may have changed it.
   static constexpr bool survives = !Call::consumes() || std::is_trivially_copyable_v<In>;
 
-  // A guarded attempt works on a copy if it may change the event, unless it has asked to consume
-  // an event that may be dear to copy.
+  // A guarded attempt works on a copy if the handler may change the event. The exception is a
+  // handler that consumes an event that may be expensive to copy.
   static constexpr bool gets_copy =
       !Call::only_reads && is_copyable<In>() && (!Call::consumes() || WorthCopying<In>);
 

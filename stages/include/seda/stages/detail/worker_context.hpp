@@ -21,22 +21,22 @@ struct HandlerError {
   std::exception_ptr error{};
   std::string reason{};  // If nothing was thrown.
   bool timed_out = false;
-  bool begun = true;      // Else it was no longer wanted by then.
-  bool deferred = false;  // It was not begun, and is left to the next run.
-  bool alone = false;     // The rest of its batch has not failed with it.
+  bool begun = true;      // False if the event lapsed or was deferred before the handler got it.
+  bool deferred = false;  // The event was not begun, and is left to the next run.
+  bool alone = false;     // The rest of the event's batch has not failed with it.
 };
 
 // Decides what becomes of the events that a stage's code cannot handle. Thread-safe.
 class FailureSink {
  public:
-  // Ends the claim's current event, or for a source, one that is in no claim. `event` may be moved
+  // Ends the claim's current event, or a source's event, which is in no claim. `event` may be moved
   // from, and is null if the handler has consumed it.
   virtual void fail(WorkerContext& context, void* event, HandlerError error) noexcept = 0;
   virtual void log(std::string_view message) = 0;
   [[nodiscard]] virtual Duration timeout() const { return no_timeout; }
 
-  // Asked before the handler gets an event with an event context. If the handler must not get it,
-  // the answer is the error with which it must end.
+  // Called before the handler gets an event that has a context. If the handler must not get the
+  // event, returns the error to end it with.
   virtual std::optional<HandlerError> screen(EventContext& /*event_context*/) {
     return std::nullopt;
   }
@@ -78,14 +78,14 @@ class WorkerContext {
   [[nodiscard]] const std::stop_token& stop_token() const { return stop_; }
   void log(std::string_view message) { failure_sink_.log(message); }
 
-  // The token for a call of the handler. It is the lent one, unless that is null.
+  // The token for a call of the handler. override_token() replaces it until called with null.
   [[nodiscard]] const std::stop_token& event_token(bool guarded) const {
-    if (lent_ != nullptr) {
-      return *lent_;
+    if (token_override_ != nullptr) {
+      return *token_override_;
     }
     return guarded ? attempt_.token() : stop_;
   }
-  void lend_token(const std::stop_token* token) { lent_ = token; }
+  void override_token(const std::stop_token* token) { token_override_ = token; }
 
   // See FailureSink::fail.
   void fail(void* event, const std::exception_ptr& error) noexcept;
@@ -93,7 +93,7 @@ class WorkerContext {
     failure_sink_.fail(*this, event, std::move(error));
   }
 
-  // The same for an attempt that has thrown or expired. False if an heir has ended the whole run.
+  // As fail(), for an attempt that has thrown or expired. False if an heir has ended the whole run.
   [[gnu::cold]] bool fail_attempt(void* event, const std::exception_ptr& error) noexcept;
 
  private:
@@ -101,7 +101,7 @@ class WorkerContext {
   Attempt attempt_;
   Emitter emitter_;
   std::stop_token stop_;
-  const std::stop_token* lent_ = nullptr;
+  const std::stop_token* token_override_ = nullptr;
   FailureSink& failure_sink_;
   scheduler::Stopwatch& blocked_;
 };
