@@ -31,7 +31,7 @@ Command find_command(const std::string& name) {
 int dispatch(const std::string& program, const std::vector<std::string>& words,
              const config::Registry& registry) {
   if (words.empty()) {
-    complain(overview(program, commands()));
+    print_error(overview(program, commands()));
     return exit_usage;
   }
   const std::string& word = words.front();
@@ -57,13 +57,13 @@ int main(int argc, const char* const* argv, const config::Registry& registry) {
   prepare_process();
   const std::string program = argc > 0 ? std::filesystem::path{argv[0]}.filename() : "seda";
   const auto fail = [&](const std::exception& error, int status) {
-    complain(std::format("{}: {}", program, error.what()));
+    print_error(std::format("{}: {}", program, error.what()));
     return status;
   };
   try {
     return dispatch(program, {argv + std::min(argc, 1), argv + argc}, registry);
   } catch (const config::ConfigError& error) {
-    complain(error.what());
+    print_error(error.what());
     return exit_usage;
   } catch (const UsageError& error) {
     return fail(error, exit_usage);

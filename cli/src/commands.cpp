@@ -30,13 +30,13 @@ auto parse_flag(const Invocation& call, const std::string& flag, Parse parse) tr
   throw UsageError{error.what()};
 }
 
-// The first is the default.
+// The first of `formats` is the default.
 std::string chosen_format(const Invocation& call, const std::vector<std::string>& formats) {
   const auto parse = [&](const config::Node& node) { return config::parse_choice(node, formats); };
   return formats[parse_flag(call, "format", parse).value_or(0)];
 }
 
-// Takes what `seda run` prints, too.
+// Also accepts the URL that `seda run` prints.
 monitor::Address parse_address(std::string_view text) try {
   text.remove_prefix(text.starts_with("http://") ? std::string_view{"http://"}.size() : 0);
   text.remove_suffix(text.ends_with('/') ? 1 : 0);
@@ -55,7 +55,8 @@ config::PipelineFile load(const Invocation& call) try {
   throw UsageError{error.what()};
 }
 
-// A pipe has been read to its end, and opening a FIFO could wait for ever.
+// For a reload. Only a regular file can be read twice: a pipe is already at its end, and opening a
+// FIFO could block for ever.
 config::PipelineFile load_again(const Invocation& call) {
   const std::string path = call.operand().value_or("");
   if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {
@@ -82,7 +83,7 @@ int run_command(const Invocation& call) {
 int validate_command(const Invocation& call) {
   const config::PipelineFile file = load(call);
   for (const std::string& obstacle : file.obstacles()) {
-    complain("warning: " + obstacle);
+    print_error("warning: " + obstacle);
   }
   print(std::format("valid: {} stages\n", file.stages().size()));
   return exit_success;

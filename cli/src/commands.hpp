@@ -11,12 +11,12 @@ struct Flag {
   std::string_view name;
   std::string_view value;  // Empty for a switch.
   std::string_view help;
-  std::string_view letter{};  // Its short form, if it has one.
+  std::string_view letter{};  // The short form, if there is one.
 };
 
 inline constexpr Flag help_flag{"help", "", "Show this help", "h"};
 
-// The one description of a command, from which it is parsed and its help and manual are made.
+// Describes a command. The parser, the help and the manual page are all driven by this.
 struct Command {
   std::string_view name;
   std::string_view operand;  // Empty if it takes none.

@@ -22,11 +22,12 @@ void reap_until_end_of(pid_t command) {
 }
 
 [[noreturn]] void serve_as_init(pid_t command, const sigset_t& signals, bool shares_terminal) {
-  ::closefrom(0);  // A stream that the command closes must end for its reader.
+  ::closefrom(0);  // Otherwise a reader would see no end when the command closes a stream.
   while (true) {
     siginfo_t info{};
     const int signal = ::sigwaitinfo(&signals, &info);
-    // Ctrl-C has reached the command already, and a second would end it at once.
+    // The terminal has already sent Ctrl-C to the command, and a second one would cut its drain
+    // short.
     const bool from_keyboard = shares_terminal && info.si_code == SI_KERNEL && signal != SIGHUP;
     if (signal == SIGCHLD) {
       reap_until_end_of(command);
@@ -38,7 +39,7 @@ void reap_until_end_of(pid_t command) {
 
 }  // namespace
 
-void leave_init_behind() {
+void fork_if_init() {
   // A fork would lose the threads that a program has started before seda::cli::main.
   if (::getpid() != 1 || __libc_single_threaded == 0) {
     return;
@@ -54,7 +55,7 @@ void leave_init_behind() {
     serve_as_init(command, all, on_terminal);
   }
   if (command == 0 && !on_terminal) {
-    ::setpgid(0, 0);  // Or a signal to the whole group would arrive twice.
+    ::setpgid(0, 0);  // Otherwise a signal to the whole group would arrive twice.
   }
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }

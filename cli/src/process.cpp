@@ -12,8 +12,9 @@
 namespace seda::cli {
 namespace {
 
-// Or the next file to be opened would get the stream's number, and all that is written to it.
-// Each is opened the wrong way round, so that using it is still an error.
+// Opens /dev/null in place of each closed standard stream. Otherwise the next file to be opened
+// would get the stream's number, and all that is written to the stream. The access mode is the
+// wrong one on purpose, so that using the stream is still an error.
 void occupy_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(stream, F_GETFD) < 0) {
@@ -22,7 +23,7 @@ void occupy_closed_streams() {
   }
 }
 
-// Each child process takes four, and the usual soft limit is only 1,024.
+// Each child process takes four descriptors, and the usual soft limit is only 1,024.
 void allow_more_descriptors() {
   constexpr rlim_t plenty = 65'536;
   if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < plenty) {
@@ -35,8 +36,8 @@ void allow_more_descriptors() {
 
 void prepare_process() {
   std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, the children's statuses would be lost.
-  leave_init_behind();
+  std::signal(SIGCHLD, SIG_DFL);  // If SIGCHLD stayed ignored, exit statuses would be lost.
+  fork_if_init();
   occupy_closed_streams();
   allow_more_descriptors();
 }

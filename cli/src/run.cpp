@@ -19,8 +19,8 @@ namespace seda::cli {
 namespace {
 
 // How long the command waits for a reader of standard error to take its last lines.
-constexpr Duration patience_after_the_end = std::chrono::seconds{1};
-constexpr Duration patience_after_a_stop = std::chrono::milliseconds{200};
+constexpr Duration max_wait_after_end = std::chrono::seconds{1};
+constexpr Duration max_wait_after_stop = std::chrono::milliseconds{200};
 
 void check_own_output(const config::PipelineFile& file, std::string_view flag,
                       const std::string& path) {
@@ -67,7 +67,7 @@ Report report_of_failed_start(const config::PipelineFile& file, const std::excep
   return report;
 }
 
-// False if it has failed. A reader that has left is no failure.
+// Returns false if the write failed. A broken pipe does not count as a failure.
 bool save_report(const Report& report, const std::string& path, Console& console) try {
   const std::string json = monitor::status_json(report);
   std::string_view unwritten = json;
@@ -94,12 +94,12 @@ int exit_status_of(const Report& report, bool saved) {
 }
 
 // Writes the last lines and the report, and returns the exit status.
-int wind_up(const Report& report, const RunOptions& options, Console& console) {
-  const Duration patience = report.stopping ? patience_after_a_stop : patience_after_the_end;
-  console.flush(patience);  // First, since the report may go to the same stream.
+int finish_run(const Report& report, const RunOptions& options, Console& console) {
+  const Duration max_wait = report.stopping ? max_wait_after_stop : max_wait_after_end;
+  console.flush(max_wait);  // First, since the report may go to the same stream.
   const bool saved = !options.report_path || save_report(report, *options.report_path, console);
   if (!saved) {
-    console.flush(patience);
+    console.flush(max_wait);
   }
   return exit_status_of(report, saved);
 }
@@ -113,16 +113,16 @@ int run(const config::PipelineFile& file, const RunOptions& options) {
     if (!options.quiet && !(report.output_closed && report.ok())) {
       console->print(report_table(report));
     }
-    return wind_up(report, options, *console);
+    return finish_run(report, options, *console);
   };
   try {
-    return attend(file, options, console, open_monitor(file, options, *console), finish);
+    return run_session(file, options, console, open_monitor(file, options, *console), finish);
   } catch (const config::ConfigError&) {
-    console->flush(patience_after_the_end);
+    console->flush(max_wait_after_end);
     throw;
   } catch (const std::runtime_error& error) {
     console->print(printable(error.what(), "\n") + '\n');
-    return wind_up(report_of_failed_start(file, error), options, *console);
+    return finish_run(report_of_failed_start(file, error), options, *console);
   }
 }
 

@@ -158,7 +158,7 @@ class RunSession {
 
 }  // namespace
 
-int attend(const config::PipelineFile& file, const RunOptions& options,
+int run_session(const config::PipelineFile& file, const RunOptions& options,
            const std::shared_ptr<Console>& console, Monitor monitor,
            const std::function<int(const Report&)>& finish) {
   std::optional<RunSession> session{std::in_place, file, options, console, std::move(monitor)};

@@ -9,14 +9,14 @@
 
 namespace seda::cli {
 
-// Runs a pipeline under the eyes of its user: shows its progress, and obeys signals and the time
-// limit, until it ends. Throws if it cannot start. The console is shared, because a stuck stage may
-// log long after the end.
+// Runs a pipeline to its end, showing its progress and obeying signals and the time limit. Throws
+// if the pipeline cannot start. The console is shared, because a stuck stage may log long after the
+// end.
 //
-// Returns what `finish` makes of the final report. Signals are still obeyed during that call, so
-// that they can end a write that blocks. If a stage is stuck, it ends the process with that
-// status instead.
-int attend(const config::PipelineFile& file, const RunOptions& options,
+// Passes the final report to `finish`, and returns the result as the exit status. Signals are still
+// obeyed during that call, so that they can end a write that blocks. If a stage is stuck, this
+// function exits the process with that status instead of returning.
+int run_session(const config::PipelineFile& file, const RunOptions& options,
            const std::shared_ptr<Console>& console, Monitor monitor,
            const std::function<int(const Report&)>& finish);
 

@@ -7,7 +7,7 @@
 namespace seda::cli {
 namespace {
 
-builtin::Descriptor hold_back(const std::vector<int>& signals) {
+builtin::Descriptor block_signals(const std::vector<int>& signals) {
   sigset_t set;
   ::sigemptyset(&set);
   for (const int signal : signals) {
@@ -19,7 +19,7 @@ builtin::Descriptor hold_back(const std::vector<int>& signals) {
 
 }  // namespace
 
-SignalWatcher::SignalWatcher(const std::vector<int>& signals) : pending_{hold_back(signals)} {}
+SignalWatcher::SignalWatcher(const std::vector<int>& signals) : pending_{block_signals(signals)} {}
 
 void SignalWatcher::start(std::function<void(int)> on_signal) {
   thread_ = scheduler::start_thread("seda-signals", [this, on_signal = std::move(on_signal)] {

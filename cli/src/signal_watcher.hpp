@@ -10,8 +10,8 @@
 
 namespace seda::cli {
 
-// Holds signals back from the moment that it is made, for the rest of the process's life, and
-// delivers them as ordinary calls on a thread of its own.
+// Delivers signals as ordinary calls on a thread of its own. The signals are blocked from
+// construction on, and stay blocked for the rest of the process's life.
 class SignalWatcher {
  public:
   explicit SignalWatcher(const std::vector<int>& signals);

@@ -34,7 +34,7 @@ void refuse_changes(const Node& before, const Node& now, std::string_view owner,
   for (const std::string& key : keys_of_either(before, now)) {
     const Node& old = entry_or_none(before, key);
     const Node& entry = entry_or_none(now, key);
-    // Such a thread is a mode of the stage, not a size of its pool.
+    // `workers: dedicated` is a mode of the stage, not a size of its pool, so it cannot be tuned.
     const bool dedicated = old.text == "dedicated" || entry.text == "dedicated";
     if ((std::ranges::count(tunable, key) == 0 || dedicated) && !same(old, entry)) {
       problems.add(now.find(key) != nullptr ? entry.key_mark : now.key_mark,
@@ -61,7 +61,7 @@ void refuse_fixed_changes(const Node& before, const Node& now, Problems& problem
       problems.add(typed ? stage.key_mark : stages.key_mark,
                    std::format("the stage '{}' {}, which takes a restart", name,
                                typed ? "is new" : "is gone"));
-    } else if (typed && stage.find("inputs") == nullptr) {  // All its options are its type's own.
+    } else if (typed && stage.find("inputs") == nullptr) {  // A source has no tunable options.
       refuse_changes(old, stage, std::format("stage '{}': ", name), {}, problems);
     } else {
       refuse_changes(old, stage, std::format("stage '{}': ", name),

@@ -1,6 +1,6 @@
 #pragma once
 
-// What it takes to go from one version of a file to another while its pipeline runs.
+// Compares two versions of a file, to apply the new one to a running pipeline.
 
 #include <string>
 

@@ -16,7 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The files that a use stands for. It asks the system once, since each is compared with all others.
+// The files that a FileUse stands for. They are looked up once, since each footprint is compared
+// with all the others.
 class Footprint {
  public:
   explicit Footprint(const FileUse& use)
@@ -51,7 +52,7 @@ class Footprint {
 
   bool written_;
   bool stream_;
-  bool harmless_ = true;  // It writes no regular file.
+  bool harmless_ = true;  // The use writes to no regular file.
   std::string path_;      // With links followed, even if the file does not exist yet.
   std::set<std::pair<dev_t, ino_t>> files_;
 };

@@ -110,7 +110,8 @@ class Wiring {
     }
   }
 
-  // Depth first, upstream. The number of stages is limited, and so the depth is.
+  // Walks upstream depth first, to find cycles and sort the stages. The limit on the number of
+  // stages bounds the recursion.
   void visit(const Draft& draft) {
     if (!visited_.insert(&draft).second) {
       return;
@@ -142,7 +143,7 @@ class Wiring {
   bool all_inputs_known_ = true;
 
   std::set<const Draft*> visited_;
-  std::vector<std::string> path_;  // Each reads the next.
+  std::vector<std::string> path_;  // The current walk. Each stage reads the next.
   std::vector<DeclaredStage> order_;
 };
 

@@ -8,15 +8,15 @@
 
 namespace seda::config {
 
-// A stage as far as it could be read. What is unknown because of another problem is not complained
-// about again.
+// A stage as far as it could be read. Checks skip the parts that are unknown because of an earlier
+// problem.
 struct Draft {
   DeclaredStage stage;
   bool inputs_known = false;
-  std::optional<std::vector<std::string>> outputs{};  // Not `failed`.
+  std::optional<std::vector<std::string>> outputs{};  // All but `failed`. Unset if unknown.
 };
 
-// Lets each stage that could be read adapt to the continuity of the sources before it.
+// Calls each stage's StageType::adapt with the continuity of the sources upstream of it.
 void spread_continuity(std::vector<Draft>& drafts, Problems& problems);
 
 // Checks that every input exists, that every output is read and that there is no cycle.

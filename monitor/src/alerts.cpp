@@ -11,11 +11,11 @@ namespace seda::monitor {
 using namespace std::chrono_literals;
 
 bool Alerts::Condition::update(bool holds, Duration now, Duration delay_on, Duration delay_off) {
-  if (holds != told && now - as_told_at < (holds ? delay_on : delay_off)) {
+  if (holds != logged && now - agreed_at < (holds ? delay_on : delay_off)) {
     return false;
   }
-  as_told_at = now;
-  return std::exchange(told, holds) != holds;
+  agreed_at = now;
+  return std::exchange(logged, holds) != holds;
 }
 
 // The delays keep a stage that hovers at the edge from filling the log.
@@ -26,13 +26,13 @@ std::vector<std::string> Alerts::observe(const Report& report, const Report& ear
     const StageReport& stage = report.stages[i];
     Stage& known = stages_[i];
     const auto follow = [&](Condition& condition, Verdict verdict, Duration on, Duration off) {
-      const bool got_worse = condition.told && controller::is_halting(stage.verdict);
+      const bool got_worse = condition.logged && controller::is_halting(stage.verdict);
       if (!condition.update(stage.verdict == verdict || got_worse, report.elapsed, on, off)) {
         return;
       }
       const auto [finding, advice] = diagnose(report, i, Trend::of(report, earlier, i));
       lines.push_back(
-          condition.told
+          condition.logged
               ? std::format("{}: {}. {} {}", stage.name, to_string(verdict), finding, advice)
               : std::format("{}: recovered, and is no longer {}", stage.name, to_string(verdict)));
     };

@@ -9,7 +9,8 @@ namespace {
 
 std::string percent(double share) { return std::format("{:.0f}%", 100 * share); }
 
-// The first stage that it feeds, at any remove, which limits by itself.
+// The first stage downstream of `stage`, along blocking queues, that is itself a limit. Null if
+// there is none.
 const StageReport* culprit_behind(const Report& report, std::size_t stage) {
   std::vector<bool> fed(report.stages.size());
   fed[stage] = true;
@@ -70,7 +71,7 @@ Diagnosis contended(const StageReport& stage) {
           "Find it in the stacks, and give it more capacity."};
 }
 
-// Readers of its `failed` do not count.
+// Whether no stage reads this one. Readers of `failed` do not count.
 bool is_sink(const Report& report, std::size_t stage) {
   return std::ranges::none_of(report.stages, [&](const StageReport& reader) {
     return std::ranges::any_of(

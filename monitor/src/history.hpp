@@ -14,7 +14,7 @@ class History {
  public:
   void add(const Report& report);
 
-  // A report of one to two seconds ago. At first, one with no stages.
+  // A report from one to two seconds ago. At first it has no stages, which stands for the start.
   [[nodiscard]] Report baseline();
 
   // Points for plots, and the controller's reasons. There are none for a stage that does not exist.

@@ -89,7 +89,7 @@ class Monitor::Parts {
   std::optional<monitor::Pages> pages_;
   std::optional<monitor::Server> server_;
 
-  // The observer's own.
+  // Only the observer thread uses these, until close() has joined it.
   monitor::Alerts alerts_;
   monitor::Trace trace_;
   std::optional<builtin::Descriptor> trace_file_;

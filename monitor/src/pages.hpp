@@ -24,7 +24,7 @@ class Pages {
 
   detail::Tap tap_;
   History& history_;
-  std::vector<std::string> secrets_;  // The longest first.
+  std::vector<std::string> secrets_;  // Longest first, since one may contain another.
   std::string stacks_;
   TimePoint stacks_fresh_until_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-// How the monitor's outputs all read a report.
+// Helpers that the monitor's outputs share for reading a report.
 
 #include <array>
 #include <utility>

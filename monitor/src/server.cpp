@@ -32,7 +32,7 @@ using Stream = std::shared_ptr<boost::beast::tcp_stream>;
 
 constexpr std::uint32_t largest_request = 8192;
 constexpr std::size_t most_connections = 64;
-constexpr std::chrono::seconds patience{5};  // For each request, and for each response.
+constexpr std::chrono::seconds io_timeout{5};  // For each request, and for each response.
 
 bool names_loopback(std::string_view host) {
   host =
@@ -57,7 +57,7 @@ http::response<http::string_body> to_http(Response answer, bool with_body, bool 
   return response;
 }
 
-// So that the host's children do not keep the port, or a connection, open.
+// Keeps child processes from holding the port or a connection open.
 void close_on_exec(int descriptor) { ::fcntl(descriptor, F_SETFD, FD_CLOEXEC); }
 
 }  // namespace
@@ -117,18 +117,18 @@ class Server::State {
       }
       const auto stream = std::make_shared<boost::beast::tcp_stream>(std::move(socket));
       connections_.emplace_back(stream);
-      asio::co_spawn(context_, converse(stream), asio::detached);
+      asio::co_spawn(context_, serve_connection(stream), asio::detached);
     }
   }
 
-  // An error in writing ends it by an exception.
-  asio::awaitable<void> converse(Stream stream) {
+  // Answers the requests on one connection. A write error ends the coroutine with an exception.
+  asio::awaitable<void> serve_connection(Stream stream) {
     boost::beast::flat_buffer buffer{2 * std::size_t{largest_request}};
     for (bool open = true; open;) {
       http::request_parser<http::empty_body> parser;
       parser.header_limit(largest_request);
       boost::system::error_code error;
-      stream->expires_after(patience);
+      stream->expires_after(io_timeout);
       co_await http::async_read_header(*stream, buffer, parser,
                                        asio::redirect_error(asio::use_awaitable, error));
       if (error && !parser.got_some()) {
@@ -138,7 +138,7 @@ class Server::State {
       open = !error && parser.is_done() && request.keep_alive();
       const auto response = to_http(error ? refusal(error) : respond(request),
                                     request.method() != http::verb::head, open);
-      stream->expires_after(patience);
+      stream->expires_after(io_timeout);
       co_await http::async_write(*stream, response, asio::use_awaitable);
     }
   }

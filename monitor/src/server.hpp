@@ -9,13 +9,13 @@
 namespace seda::monitor {
 
 // A read-only HTTP server on one thread, with limits on the size and the time of a request and on
-// the number of connections. On loopback it answers only to loopback names, so that a web page
-// cannot reach it through a name of its own.
+// the number of connections. On loopback it accepts only a loopback name as the Host, so that a web
+// page cannot reach it by DNS rebinding.
 class Server {
  public:
   using Handler = std::function<Response(std::string_view path)>;
 
-  // Takes the port, or throws std::runtime_error.
+  // Binds the port, or throws std::runtime_error.
   explicit Server(const Address& address);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;

@@ -10,8 +10,8 @@
 
 namespace seda::monitor {
 
-// Turns a series of looks at a pipeline into Chrome's trace format, in which each stage is a
-// process. It keeps the last `most_events`. Not thread-safe.
+// Turns a series of samples of a pipeline into Chrome's trace format, in which each stage is a
+// process. Keeps the last `most_events` events. Not thread-safe.
 class Trace {
  public:
   static constexpr std::size_t most_events = 200'000;
@@ -30,7 +30,7 @@ class Trace {
     std::uint64_t queued = -std::uint64_t{1};
     std::size_t workers = 0;
     std::uint64_t resizes = 0;
-    std::map<pid_t, Span> spans{};  // Those that are still open.
+    std::map<pid_t, Span> spans{};  // The open span of each thread.
   };
 
   static std::string event_for(std::size_t stage, pid_t thread, const Span& span, Duration end);

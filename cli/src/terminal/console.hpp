@@ -13,9 +13,10 @@ namespace seda::cli {
 void print(std::string_view text);
 
 // Writes lines to standard error, with other control characters spelled out.
-void complain(std::string_view text);
+void print_error(std::string_view text);
 
-// Standard error during a run. Only flush() waits for it. Thread-safe.
+// Writes to standard error during a run, on a thread of its own, so that only flush() can block.
+// Thread-safe.
 class Console {
  public:
   Console();
@@ -25,11 +26,11 @@ class Console {
   void print(std::string text);
   void show_progress(std::string table);
 
-  // Prints a message in seda's own name, which needs no line end.
+  // Prints "seda: MESSAGE" and a line feed.
   void tell(std::string_view message);
 
-  // Waits until all is written, or the stream is still full after `patience`.
-  void flush(Duration patience);
+  // Waits until all is written, or the stream is still full after `max_wait`.
+  void flush(Duration max_wait);
 
  private:
   std::shared_ptr<Screen> screen_;  // The thread may outlive the console.

@@ -11,7 +11,7 @@ namespace {
 using config::DeclaredStage;
 using config::InputName;
 
-// Both languages read `PREFIX CODE ;` as a character, so a name can never become markup.
+// Mermaid and DOT both read `PREFIX CODE ;` as a character, so a name can never become markup.
 std::string escape(std::string_view text, std::string_view prefix) {
   std::string result;
   for (const char c : printable(text)) {

@@ -7,7 +7,7 @@
 namespace seda::cli {
 namespace {
 
-// Takes the name of the program, its commands and its exit statuses.
+// A format string for the name of the program, its commands and its exit statuses.
 constexpr const char* overview_form =
     R"(Runs pipelines of stages, each with a bounded queue and a self-sizing pool.
 
@@ -20,7 +20,7 @@ Exit status:
 '{0} COMMAND --help' shows its options, and '{0} --version' the version.
 )";
 
-// Takes the version, the commands and the exit statuses.
+// A format string for the version, the commands and the exit statuses.
 constexpr const char* manual_form = R"(.TH SEDA 1 "" "seda {0}" "User Commands"
 .SH NAME
 seda \- run pipelines of stages with bounded queues and self-sizing pools
@@ -79,7 +79,7 @@ std::string help_entry(std::string_view term, std::string_view meaning) {
   return std::format("  {:<22}{}\n", term, meaning);
 }
 
-// A bare hyphen may be typeset as a character that no shell takes for one.
+// Escapes hyphens, since roff may typeset a bare one as a character that a shell does not accept.
 std::string manual_entry(std::string_view term, std::string_view meaning) {
   std::string escaped;
   for (const char c : term) {

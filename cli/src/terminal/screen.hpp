@@ -5,13 +5,13 @@
 
 namespace seda::cli {
 
-// A standard stream, with a table that stays below the other text. Not thread-safe, except for
-// is_interactive(). It waits while the stream takes nothing.
+// Writes to a standard stream, and keeps a table below the other text. Writes block while the
+// stream is full. Not thread-safe, except for is_interactive().
 class Screen {
  public:
   explicit Screen(int descriptor) : descriptor_{descriptor} {}
 
-  // Whether a table can be redrawn in place there.
+  // Whether the stream is a terminal on which a table can be redrawn in place.
   [[nodiscard]] bool is_interactive() const;
 
   // `text` is whole lines, with no control characters but their ends.

@@ -7,7 +7,8 @@ namespace seda::cli {
 
 using Row = std::vector<std::string>;
 
-// The first and the last column are text, and the others are numbers.
+// Lays the rows out in columns. The first and the last column are text, aligned left. The others
+// are numbers, aligned right.
 std::string align(const std::vector<Row>& rows);
 
 }  // namespace seda::cli

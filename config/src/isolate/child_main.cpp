@@ -48,7 +48,7 @@ Status status_of(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
   } catch (const std::bad_alloc&) {
-    // Whatever has used the memory up would fail each later event too.
+    // Exit, because whatever has used up the memory would fail each later event too.
     std::fputs("out of memory (std::bad_alloc)\n", stderr);
     std::_Exit(EXIT_FAILURE);
   } catch (const PermanentError&) {
@@ -94,7 +94,7 @@ class Server {
     ::pthread_setname_np(::pthread_self(), greeting.type.substr(0, 15).c_str());
     while (const auto line = read_line()) {
       const std::string reply = protocol::encode(serve(greeting, *line));
-      std::cout.flush();  // What the handler printed must not die with a later event.
+      std::cout.flush();  // A crash in a later event must not lose what the handler printed.
       std::fflush(stdout);
       std::string_view unwritten = reply;
       replies_.write(unwritten);

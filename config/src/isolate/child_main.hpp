@@ -2,8 +2,8 @@
 
 namespace seda::config {
 
-// Whether a child of this program would serve a stage. If not, it would run the whole program
-// again.
+// Whether `main` has called child_main(). If not, a child would run the whole program again instead
+// of serving a stage.
 bool child_main_was_called();
 
 }  // namespace seda::config

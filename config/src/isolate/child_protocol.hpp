@@ -1,9 +1,9 @@
 #pragma once
 
-// The lines between an isolated stage and its children. Both ends are the same program, so the
-// format can change freely. Each line is JSON objects with tabs between them.
+// The protocol between an isolated stage and its children. Both ends are the same program, so the
+// format can change freely. Each message is one line of JSON objects with tabs between them.
 //
-// Decoding throws a std::logic_error on anything else, since a child's memory may be corrupt.
+// Decoding checks its input and throws std::logic_error, since a child's memory may be corrupt.
 
 #include <cstddef>
 #include <cstdint>
@@ -42,8 +42,8 @@ struct Reply {
   Status status = Status::done;
   std::string reason{};
   bool has_flush = false;
-  std::vector<std::string> lines{};  // For the log, or for `describe`, the names of the outputs.
-  std::vector<std::pair<std::size_t, Record>> events{};  // Each with the place of its output.
+  std::vector<std::string> lines{};  // Log lines, or for `describe`, the names of the outputs.
+  std::vector<std::pair<std::size_t, Record>> events{};  // Each with its output's index.
 };
 
 std::string encode(const Greeting& greeting);

@@ -37,7 +37,7 @@ void deliver(protocol::Reply reply, Emit<Record>& emit) {
   raise(reply);
 }
 
-// On a thread of seda's, so that a child which dies at once raises no SIGPIPE in the host.
+// Asks on a thread of seda's, where SIGPIPE is blocked, in case the child dies at once.
 protocol::Reply describe_child(const std::shared_ptr<builtin::Children>& children) {
   std::packaged_task task{
       [&] { return children->ask(protocol::encode(protocol::Call::describe), {}); }};
@@ -70,14 +70,14 @@ Isolated::Isolated(const std::string& type, const config::Node& settings,
   raise(description);
   outputs_ = std::move(description.lines);
   if (description.has_flush) {
-    turns_ = std::make_shared<std::mutex>();
+    call_mutex_ = std::make_shared<std::mutex>();
     keys_.reset();
   }
 }
 
 std::string Isolated::ask(const std::string& request, const std::stop_token& stop,
                           std::optional<std::size_t> child) const {
-  const auto turn = turns_ ? std::unique_lock{*turns_} : std::unique_lock<std::mutex>{};
+  const auto lock = call_mutex_ ? std::unique_lock{*call_mutex_} : std::unique_lock<std::mutex>{};
   return children_->ask(request, stop, {}, child);
 }
 

@@ -27,7 +27,7 @@ void AnyStream::merge(const AnyStream& other) {
   outputs_.insert(outputs_.end(), other.outputs_.begin(), other.outputs_.end());
 }
 
-// The type of its events plays no part in that.
+// Graph::ignore does not depend on the event type, so any type will do.
 void AnyStream::ignore(Graph& graph) const { graph.ignore(Stream<Record>{outputs_}); }
 
 }  // namespace seda::config

@@ -11,7 +11,7 @@ namespace {
 
 using builtin::FieldPath;
 
-// It goes by the spelling, so 7 and "7" are one key.
+// Hashes the field's text, so 7 and "7" are one key.
 auto key_in(FieldPath field) {
   return [field = std::move(field)](const Record& record) {
     Record scratch;

@@ -10,7 +10,7 @@
 
 namespace seda::config {
 
-// Stands for the schema that condition_schema() gives, which refers to itself.
+// A reference to the schema from condition_schema(), which is recursive.
 inline constexpr const char* condition_reference = R"({"$ref":"#/definitions/condition"})";
 
 builtin::FieldPath parse_field(const Node& node);

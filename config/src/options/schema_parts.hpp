@@ -16,7 +16,7 @@ std::string quote(std::string_view text);
 std::string any_of(const std::vector<std::string>& schemas);
 std::string one_word_of(const std::vector<std::string>& words);
 
-// An editor sees the file before its variables are expanded.
+// Also allows a `${VARIABLE}`, since an editor sees the file before its variables are expanded.
 std::string or_variable(const std::string& schema);
 
 std::string list_of(const std::string& item);

@@ -11,10 +11,10 @@ namespace seda::config {
 
 const Options& top_level_options();
 
-// Those of every stage that has inputs.
+// The options of every stage that has inputs.
 const Options& shared_options();
 
-// Those of a registered source.
+// The options of a source that may restart.
 const Options& source_options();
 
 // `type`, the type's own, and the shared ones if they apply.
@@ -26,7 +26,7 @@ std::any parse_default(const Option& option);
 // The items of `inputs`.
 std::vector<InputName> parse_inputs(const Node& node);
 
-// What the settings of a table mean to the engine. The first two throw if they make no sense.
+// These translate a stage's settings for the engine. The first two throw if the settings conflict.
 void check_with_engine(const DeclaredStage& stage);
 bool is_isolated(const StageType& type, const Settings& settings);
 StageOptions stage_options_of(const StageType& type, const Settings& settings);

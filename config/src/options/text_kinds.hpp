@@ -1,6 +1,6 @@
 #pragma once
 
-// The kinds of text that an option uses as it stands, such as a name, an address or a regex.
+// The kinds of text that an option uses literally, such as a name, an address or a regex.
 
 #include <string>
 #include <string_view>
@@ -13,7 +13,7 @@ namespace seda::config {
 std::string parse_line(const Node& node);
 Kind line_kind();
 
-// The same, for an option in which nothing is filled in, so that a `{{field}}` is refused.
+// As parse_line(), for an option that takes no template: a `{{field}}` is refused.
 std::string parse_literal(const Node& node);
 Kind literal_kind();
 

@@ -17,7 +17,8 @@ StageType discard_type();
 StageType nats_in_type();
 StageType nats_out_type();
 
-// In the place of the type's own `build`.
+// Replaces the type's own `build` for `isolate: process`. `written` is the stage's entry in the
+// file.
 Streams build_isolated(const DeclaredStage& stage, const Node& written, Site site);
 
 // For a stage of records whose handler sends them to named outputs.
@@ -39,7 +40,7 @@ inline StageType pure(StageType type) {
   return type;
 }
 
-// Leaving such a type's output unread would lose events for no reason.
+// For a type whose output must be read, since its events would otherwise be lost for no reason.
 inline StageType needing_a_reader(StageType type) {
   type.may_end_pipeline = false;
   return type;

@@ -72,7 +72,7 @@ nats::In::Options in_options_of(const Settings& settings) {
 nats::In make_in(const Settings& settings) { return nats::In{in_options_of(settings)}; }
 auto make_out(const Settings& settings) { return batched(nats::Out{edge_of(settings)}); }
 
-// Their messages begin with the name of an option.
+// The checks' messages begin with the name of an option, which gives the problem its place.
 void check_edge(const Settings& settings, bool is_in) try {
   is_in ? nats::In::check(in_options_of(settings)) : nats::Out::check(edge_of(settings));
 } catch (const std::invalid_argument& error) {

@@ -39,8 +39,9 @@ Exec::Options exec_options_of(const Settings& settings) {
           .max_output = static_cast<std::size_t>(settings.get<std::int64_t>("max_output"))};
 }
 
-// Has a stage with a `key` take its events by their child, so that each key stays with one child.
-// A key cannot move, so the number of children cannot follow the load, and is chosen now.
+// Rekeys a stage with a `key` by the number of the child, so that each key stays with one child. A
+// key cannot move to another child, so the number of children is fixed here and does not follow the
+// load.
 std::optional<builtin::ChildKeys> key_by_child(Site& site) {
   if (!site.discipline.key) {
     return std::nullopt;
@@ -57,7 +58,8 @@ std::optional<builtin::ChildKeys> key_by_child(Site& site) {
   return keys;
 }
 
-// What the children print need not be text, so it passes unchecked to the one stage that reads it.
+// Runs the command for an event. If no stage reads the output, the child's bytes go unchecked to
+// the sink that prints them, since they need not be text.
 struct ExecOrPrint {
   Record operator()(const Record& record, Emit<Record>& emit, const std::stop_token& stop) const {
     if (!prints) {

@@ -103,7 +103,7 @@ StageType read_type() {
     }
     return settings.get<bool>("follow") ? Continuity::ongoing : Continuity::none;
   };
-  type.may_restart = false;  // It would repeat what it had read.
+  type.may_restart = false;  // A restart would repeat the lines already read.
   return needing_a_reader(std::move(type));
 }
 

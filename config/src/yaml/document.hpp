@@ -13,7 +13,7 @@ namespace seda::config {
 // Stops reading a little past the largest file that is allowed. Throws std::system_error.
 std::string read_file(const std::string& path);
 
-// With its variables expanded, and without its `x-` keys.
+// Parses the YAML, drops the top-level `x-` keys, and expands the variables.
 Node read_document(std::string_view bytes, const Environment& environment, Problems& problems);
 
 // The entries of `stages`, if that is a mapping.

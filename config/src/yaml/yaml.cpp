@@ -17,7 +17,7 @@
 namespace seda::config {
 namespace {
 
-// These hold with every alias spelled out, so a small file cannot multiply into a large one.
+// These limits apply with every alias expanded, so a small file cannot multiply into a large one.
 constexpr std::size_t deepest_nesting = 64;
 constexpr std::size_t most_values = 250'000;
 constexpr std::size_t most_text = 4 * largest_file;
@@ -37,7 +37,8 @@ class TreeBuilder final : public YAML::EventHandler {
 
   std::optional<Node>& root() { return root_; }
 
-  // A quote that was left open is closed by the next one, and the error shows only after that.
+  // The start of the multi-line quoted scalar that ends on `line`, if any. A quote that was left
+  // open is closed by the next quote, and the parser fails only there.
   [[nodiscard]] std::optional<Mark> quote_closed_on(int line) const {
     return long_quote_end_ == line ? long_quote_ : std::nullopt;
   }
@@ -238,8 +239,8 @@ class TreeBuilder final : public YAML::EventHandler {
   std::size_t text_ = 0;
 };
 
-// yaml-cpp scans to the end of a `[...]` or `{...}` before it reports anything, at 250 bytes a
-// token. So the builder's own limits would come too late.
+// yaml-cpp scans to the end of a `[...]` or `{...}` before it reports anything, and uses 250 bytes
+// of memory a token. So TreeBuilder's own limits would come too late.
 void check_punctuation(std::string_view text) {
   const auto starts_value = [](char c) { return c == '[' || c == '{' || c == ','; };
   if (std::cmp_greater(std::ranges::count_if(text, starts_value), most_values)) {

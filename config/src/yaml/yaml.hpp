@@ -9,7 +9,7 @@ namespace seda::config {
 
 inline constexpr std::size_t largest_file = std::size_t{4} << 20;
 
-// Reads one YAML document. A fault of syntax throws a ConfigError. One that leaves the rest worth
+// Reads one YAML document. A syntax error throws a ConfigError. An error that leaves the rest worth
 // checking, such as a repeated key, goes to `problems`.
 Node read_yaml(std::string_view bytes, Problems& problems);
 

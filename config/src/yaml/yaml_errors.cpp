@@ -25,7 +25,7 @@ std::string_view hint_for(const std::string& message) {
   return found != hints.end() ? found->second : "";
 }
 
-// Inside `{...}` or `[...]`, yaml-cpp ends an unquoted value at each of these characters.
+// Inside `{...}` or `[...]`, yaml-cpp ends an unquoted value at a `?`, `[` or `{`.
 bool is_cut_short(const std::string& message, std::string_view rest) {
   namespace text = YAML::ErrorMsg;
   if (message == text::UNKNOWN_TOKEN) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Faults of syntax, in words that say what to change.
+// Syntax errors, in words that say what to change.
 
 #include <string>
 
@@ -10,7 +10,7 @@ namespace seda::config {
 
 ConfigError tab_error(int line);
 
-// For what yaml-cpp has said about a place.
+// Rewords the `message` that yaml-cpp gave for `mark`.
 ConfigError syntax_error(Mark mark, const std::string& message, const SourceText& source);
 
 }  // namespace seda::config

@@ -17,25 +17,27 @@
 namespace seda::monitor {
 namespace {
 
-// Where one thread writes its stack. Whoever takes `wanted` owns the rest until `done`.
-struct Sheet {
+// Where one thread writes its stack. `wanted` holds that thread's id. Whoever swaps it for zero,
+// the signal handler or await() at its deadline, owns `frames`; the handler gives them up with
+// `done`.
+struct Slot {
   std::atomic<pid_t> wanted{0};
   std::atomic<bool> done{false};
   std::array<const void*, 64> frames{};
 };
 
-// A signal's handler can reach only what is static.
-std::array<Sheet, 256> sheets;
+// Static, since a signal handler can reach nothing else.
+std::array<Slot, 256> slots;
 
 void write_own_stack(int /*signal*/) {
-  constexpr std::size_t own_frames = 2;  // This function, and the kernel's way back from it.
+  constexpr std::size_t own_frames = 2;  // This function, and the signal trampoline.
   const int saved = errno;
   const pid_t self = ::gettid();
-  for (Sheet& sheet : sheets) {
-    if (pid_t expected = self; sheet.wanted.compare_exchange_strong(expected, 0)) {
-      boost::stacktrace::safe_dump_to(own_frames, static_cast<void*>(sheet.frames.data()),
-                                      sizeof sheet.frames);
-      sheet.done = true;
+  for (Slot& slot : slots) {
+    if (pid_t expected = self; slot.wanted.compare_exchange_strong(expected, 0)) {
+      boost::stacktrace::safe_dump_to(own_frames, static_cast<void*>(slot.frames.data()),
+                                      sizeof slot.frames);
+      slot.done = true;
       break;
     }
   }
@@ -45,17 +47,18 @@ void write_own_stack(int /*signal*/) {
 void install_handler(int signal) {
   std::array<const void*, 2> frames{};
   boost::stacktrace::safe_dump_to(static_cast<void*>(frames.data()),
-                                  sizeof frames);  // The first call allocates.
+                                  // The first call allocates, which a signal handler must not.
+                                  sizeof frames);
   struct sigaction action{};
   action.sa_handler = write_own_stack;
   action.sa_flags = SA_RESTART;
   ::sigaction(signal, &action, nullptr);
 }
 
-// False if its thread has not even begun by the deadline.
-bool await(Sheet& sheet, TimePoint deadline) {
-  while (!sheet.done) {
-    if (Clock::now() >= deadline && sheet.wanted.exchange(0) != 0) {
+// Waits for the slot's stack. False if the thread has not begun to write it by the deadline.
+bool await(Slot& slot, TimePoint deadline) {
+  while (!slot.done) {
+    if (Clock::now() >= deadline && slot.wanted.exchange(0) != 0) {
       return false;
     }
     std::this_thread::sleep_for(std::chrono::microseconds{200});
@@ -63,13 +66,13 @@ bool await(Sheet& sheet, TimePoint deadline) {
   return true;
 }
 
-Stack name_frames(const Sheet& sheet, Symbols& symbols) {
+Stack name_frames(const Slot& slot, Symbols& symbols) {
   Stack stack;
-  for (const void* address : sheet.frames) {
+  for (const void* address : slot.frames) {
     if (address == nullptr) {
       break;
     }
-    // But for the first, each is a return address, which may be past the end of the caller.
+    // Every frame but the first is a return address, which may lie past the end of the caller.
     const void* inside = static_cast<const char*>(address) - (stack.empty() ? 0 : 1);
     stack.push_back(symbols.name_of(inside));
   }
@@ -85,15 +88,15 @@ std::vector<Stack> capture_stacks(std::span<const pid_t> threads, int signal) {
   std::vector<Stack> stacks;
   Symbols symbols;
   while (!threads.empty()) {
-    const std::size_t count = std::min(threads.size(), sheets.size());
+    const std::size_t count = std::min(threads.size(), slots.size());
     for (std::size_t i = 0; i < count; ++i) {
-      sheets.at(i).done = false;
-      sheets.at(i).wanted = threads[i];
+      slots.at(i).done = false;
+      slots.at(i).wanted = threads[i];
       ::tgkill(::getpid(), threads[i], signal);
     }
     const TimePoint deadline = after(std::chrono::milliseconds{500});
-    for (Sheet& sheet : std::span{sheets}.first(count)) {
-      stacks.push_back(await(sheet, deadline) ? name_frames(sheet, symbols) : Stack{});
+    for (Slot& slot : std::span{slots}.first(count)) {
+      stacks.push_back(await(slot, deadline) ? name_frames(slot, symbols) : Stack{});
     }
     threads = threads.subspan(count);
   }

@@ -12,7 +12,7 @@ namespace {
 
 using scheduler::Activity;
 
-// Leaves out the engine's frames below the stage's own, and what is least telling in long names.
+// Drops the engine's frames below the stage's own, and shortens long names.
 Stack trimmed(Stack stack) {
   constexpr std::size_t longest = 200;
   stack.erase(std::ranges::find_if(stack,

@@ -6,7 +6,7 @@
 
 namespace seda::monitor {
 
-// What each worker that is not idle is doing, for people. Those with the same stack are listed
+// What each busy worker is doing, as text for people. Workers with the same stack are listed
 // together.
 std::string stacks_text(const detail::Tap& tap);
 

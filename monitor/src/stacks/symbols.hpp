@@ -9,7 +9,7 @@ struct Dwfl;
 namespace seda::monitor {
 
 // Names the code at addresses of this process, from the symbol tables of the program and of the
-// libraries that are loaded when it is made. Not thread-safe.
+// libraries that are loaded at construction. Not thread-safe.
 class Symbols {
  public:
   Symbols();

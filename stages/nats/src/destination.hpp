@@ -5,7 +5,7 @@
 #include <string>
 
 #include "jetstream.hpp"
-#include "receive/byte_budget.hpp"
+#include "byte_budget.hpp"
 
 namespace seda::nats {
 
@@ -16,8 +16,9 @@ class Destination {
   // Makes the stream if it is missing. Throws std::runtime_error if it could lose messages.
   explicit Destination(Link& link);
 
-  // Asks the server again if that is due, and makes the stream again if it has gone. Returns a line
-  // for the log, if there is cause. Throws FatalError if the stream could now lose messages.
+  // Call this before each window of messages. Refreshes the stream's state if that is due, and
+  // makes the stream again if it has gone. May return a line for the log. Throws FatalError if the
+  // stream could now lose messages.
   std::optional<std::string> begin_window();
   void note_missing() { missing_ = true; }
 

@@ -94,22 +94,23 @@ class JetStream::Reply {
   const Json& operator*() const { return root_; }
 
  private:
-  // `root_` points into it, so it must not move.
+  // On the heap, since `root_` points into the parser and a Reply can move.
   std::unique_ptr<simdjson::dom::parser> parser_ = std::make_unique<simdjson::dom::parser>();
   Json root_;
 };
 
-// It counts short waits, so that a pause of this process is not taken for the server's silence.
+// The timeout counts short waits instead of reading the clock, so that a pause of this process is
+// not taken for the server's silence.
 JetStream::Reply JetStream::request(const std::string& subject, std::string_view body,
                                     std::string_view action) {
-  constexpr Duration patience = 2s;
+  constexpr Duration max_wait = 2s;
   constexpr Duration step = 50ms;
   const auto failure = [&](std::string_view cause, std::uint64_t code = 0) {
     return RequestError{link_.describe(action, cause), code};
   };
   link_.publish(subject, body, reply_subjects_.of(++requests_));
   link_.flush();
-  for (Duration waited{}; waited < patience && !link_.complaint().contains(subject);
+  for (Duration waited{}; waited < max_wait && !link_.last_denial().contains(subject);
        waited += step) {
     for (const Message& message : replies_.take(1, after(step))) {
       if (number_of(message) != requests_) {
@@ -122,13 +123,13 @@ JetStream::Reply JetStream::request(const std::string& subject, std::string_view
       if (const Json error = (*reply)["error"]; is_present(error)) {
         throw failure(text_of(error["description"]), count_of(error["err_code"]));
       }
-      if (is_present((*reply)["type"])) {  // Else another program has replied.
+      if (is_present((*reply)["type"])) {  // Otherwise another program has replied.
         return reply;
       }
     }
   }
-  const std::string complaint = link_.complaint();
-  throw failure(complaint.empty() ? "the server does not answer" : complaint);
+  const std::string denial = link_.last_denial();
+  throw failure(denial.empty() ? "the server does not answer" : denial);
 }
 
 std::optional<JetStream::Reply> JetStream::find(const std::string& subject, std::string_view body,
@@ -178,8 +179,8 @@ std::optional<ConsumerInfo> JetStream::find_consumer(const std::string& name) {
       .transform([](const Reply& reply) { return consumer_of(*reply); });
 }
 
-// The server, the account and the stream may each have a limit. A refusal ends with the one that
-// was exceeded, which nothing else tells.
+// The server, the account and the stream may each limit `max_ack_pending`. The only way to learn
+// the limit is from the end of a refusal's text.
 ConsumerInfo JetStream::make_consumer(const std::string& name, Duration ack_wait) {
   for (std::uint64_t max_ack_pending = 1'000'000;;) {
     const std::string config =

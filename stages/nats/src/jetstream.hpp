@@ -10,15 +10,15 @@
 
 namespace seda::nats {
 
-// In both of these, a limit of 0 is none.
+// In StreamInfo and ConsumerInfo, a limit of 0 means no limit.
 struct StreamInfo {
   std::vector<std::string> subjects;
   std::string retention;       // "limits", "interest" or "workqueue".
-  bool on_old_server = false;  // Before 2.11, which is the first to tell its version here.
+  bool on_old_server = false;  // Before 2.11, the first to put its version in the metadata.
   bool in_memory = false;
   bool acknowledges = true;
   bool changes_subjects = false;
-  bool refuses_when_full = false;  // Else it discards its oldest messages.
+  bool refuses_when_full = false;  // Otherwise the stream discards its oldest messages.
   bool refuses_when_subject_is_full = false;
   std::int64_t max_messages = 0;
   std::int64_t max_messages_per_subject = 0;
@@ -43,8 +43,8 @@ struct ConsumerInfo {
   bool acknowledged_one_by_one = false;
   bool headers_only = false;
   bool has_priority_groups = false;
-  bool skips_messages = false;  // It began with the last message of each subject.
-  Duration ack_wait{};          // The shortest, if it backs off.
+  bool skips_messages = false;  // Delivery began with the last message of each subject.
+  Duration ack_wait{};  // The shortest wait, if the consumer backs off.
   std::uint64_t max_deliver = 0;
   std::uint64_t max_ack_pending = 0;
   std::int64_t max_pull_messages = 0;
@@ -54,7 +54,7 @@ struct ConsumerInfo {
   Position delivered;
   std::uint64_t undelivered = 0;
   std::uint64_t unacknowledged = 0;
-  std::uint64_t redelivered = 0;  // And not acknowledged, even if the server has given them up.
+  std::uint64_t redelivered = 0;  // Those not yet acknowledged, even if past `max_deliver`.
 };
 
 // A request that the server refused or did not answer. A later one may succeed.
@@ -83,10 +83,10 @@ class JetStream {
 
   std::optional<ConsumerInfo> find_consumer(const std::string& name);
 
-  // With as many unacknowledged messages as the server allows, up to a million.
+  // Asks for a `max_ack_pending` as high as the server allows, up to a million.
   ConsumerInfo make_consumer(const std::string& name, Duration ack_wait);
 
-  // An edge works without permission for these two.
+  // An edge still works if its user lacks permission for these two requests.
   std::vector<ConsumerInfo> list_consumers();
   std::optional<std::uint64_t> find_message(std::uint64_t from, const std::string& filter);
 

@@ -21,7 +21,7 @@ constexpr std::int64_t ping_period_ms = 5000;  // A server that misses two is ta
 
 const char* or_null(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
 
-// It sleeps here, and leaves the library nothing to wait for by the wall clock.
+// Sleeps here and returns no delay, since the library would wait by the wall clock.
 std::int64_t wait_to_reconnect(natsConnection* /*connection*/, int /*attempts*/, void* /*data*/) {
   std::this_thread::sleep_for(detail::backoff({.backoff = 250ms}, 1));
   return 0;
@@ -102,9 +102,9 @@ void Link::publish(const std::string& subject, std::string_view text, const std:
 // messages back for as long as the clock was set back. This sends at once, and the server's reply
 // ends its wait whatever the clock does.
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the connection.
-void Link::flush(Duration patience) {
+void Link::flush(Duration max_wait) {
   if (is_connected()) {
-    natsConnection_FlushTimeout(connection(), patience / 1ms);
+    natsConnection_FlushTimeout(connection(), max_wait / 1ms);
   }
 }
 
@@ -112,7 +112,7 @@ void Link::check(natsStatus status, std::string_view action) const {
   if (status == NATS_OK) {
     return;
   }
-  // The library's own account has the form "(file:line): what".
+  // The library's detailed message has the form "(file:line): what".
   natsStatus last = NATS_OK;
   const char* const account = nats_GetLastError(&last);
   const std::string_view detail = account != nullptr && last == status ? account : "";
@@ -127,9 +127,9 @@ std::string Link::describe(std::string_view action, std::string_view cause) cons
                      without_secrets(std::string{cause}, edge_));
 }
 
-// The library lends a buffer that its own thread may be overwriting with the next complaint. Each
-// call waits for such a write to end, so two copies that agree are whole.
-std::string Link::complaint() const {
+// The library lends a buffer that its own thread may be overwriting with the next error. Each call
+// waits for such a write to end, so two copies that agree are whole.
+std::string Link::last_denial() const {
   for (std::string copy;;) {
     const char* text = nullptr;
     if (natsConnection_GetLastError(connection(), &text) != NATS_NOT_PERMITTED) {
@@ -144,7 +144,7 @@ std::string Link::complaint() const {
 }
 
 bool Link::is_up() const {
-  const std::string denial = complaint();
+  const std::string denial = last_denial();
   const auto is_denied = [&](const std::string& subject) { return denial.contains(subject); };
   if (!denial.empty() && std::ranges::none_of(optional_subjects_, is_denied)) {
     throw FatalError{"the NATS server refuses: " + denial};
@@ -158,7 +158,7 @@ bool Link::is_up() const {
   return is_connected();
 }
 
-std::optional<std::string> Link::news() {
+std::optional<std::string> Link::connection_change() {
   const bool up = is_up();
   if (std::exchange(was_up_, up) == up) {
     return std::nullopt;

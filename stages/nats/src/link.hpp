@@ -12,7 +12,7 @@
 
 namespace seda::nats {
 
-// A connection for one edge, which comes back by itself after an outage.
+// The connection for one edge. It reconnects by itself after an outage.
 //
 // Every timed wait in nats.c follows the wall clock: it ends at once when the clock is set forward,
 // and lasts so much longer when it is set back. So this module does its own waiting, and calls
@@ -31,25 +31,27 @@ class Link {
   // Thread-safe. A message that cannot be sent is dropped, as if the network had lost it.
   void publish(const std::string& subject, std::string_view text, const std::string& reply = {});
 
-  // Thread-safe. Sends what was published, and waits at most so long for the server to have it.
-  void flush(Duration patience = std::chrono::milliseconds{1});
+  // Thread-safe. Sends what was published, and waits up to `max_wait` for the server to have it.
+  void flush(Duration max_wait = std::chrono::milliseconds{1});
 
-  // For the last call of the library on this thread. Throws std::runtime_error unless it is OK.
+  // Throws std::runtime_error unless `status` is OK. It must come from this thread's last call of
+  // nats.c.
   void check(natsStatus status, std::string_view action) const;
 
   // "cannot ACTION at URL: CAUSE", with no secret in it.
   [[nodiscard]] std::string describe(std::string_view action, std::string_view cause) const;
 
-  // Throws FatalError if the connection has ended for good, as when the credentials no longer hold,
-  // or if the server has denied the use of a subject that is not optional.
+  // Whether the link is connected. Throws FatalError if the connection has ended for good, as when
+  // the credentials no longer hold, or if the server has denied the use of a subject that is not
+  // optional.
   [[nodiscard]] bool is_up() const;
   void mark_optional(const std::string& subject) { optional_subjects_.insert(subject); }
 
-  // The server answers what is not permitted with nothing but a complaint. The latest, if any.
-  [[nodiscard]] std::string complaint() const;
+  // The latest permissions error, if any. The server gives no other answer to a forbidden request.
+  [[nodiscard]] std::string last_denial() const;
 
   // A line for the log, if the connection has gone or come back since the last call.
-  std::optional<std::string> news();
+  std::optional<std::string> connection_change();
 
  private:
   void connect();

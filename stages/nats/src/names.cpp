@@ -21,7 +21,7 @@ void require(bool condition, std::string_view option, std::string_view rule) {
   }
 }
 
-// Anything else could end a line of the protocol, or a string in a request.
+// Any other character could end a line of the protocol, or a string in a request.
 bool is_plain(std::string_view text, std::string_view forbidden) {
   return !text.empty() && text.size() <= longest_name &&
          std::ranges::none_of(text, [&](unsigned char c) {
@@ -35,8 +35,8 @@ std::vector<std::string> split(const std::string& text, const char* separators) 
   return boost::split(parts, text, boost::is_any_of(separators));
 }
 
-// Its start and length. A password may itself hold a comma or an @, so it reaches to the last of
-// those.
+// The start and the length of the login in a URL. A password may itself hold a comma or an @, so
+// the login reaches to the last @.
 std::pair<std::size_t, std::size_t> login_in(const std::string& url) {
   const std::size_t at = url.rfind('@');
   const std::size_t scheme = url.find("://");

@@ -8,11 +8,11 @@
 
 namespace seda::nats {
 
-// Each throws std::invalid_argument, which begins with the name of the option.
+// Each throws std::invalid_argument, with a message that begins with the name of the option.
 void check_name(std::string_view option, std::string_view name);
 void check_edge(const Edge& edge, bool wildcards);
 
-// With a stream, even if it had only a subject.
+// The edge with its stream named after the subject, if it had no stream.
 Edge completed(Edge edge);
 
 // Whether a subject falls under a filter, which may have wildcards.
@@ -24,7 +24,7 @@ std::string escape_login(std::string_view text);
 // Each URL, with its login escaped.
 std::vector<std::string> server_urls(const Edge& edge);
 
-// With no user, password or token.
+// The edge's URL with any user, password or token blanked out.
 std::string public_url(const Edge& edge);
 
 // `text` without the edge's password or token, or those in its URLs.

@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t widest_window = 4096;
 constexpr std::size_t window_bytes = std::size_t{4} << 20;
-constexpr Duration longest_silence = 5s;  // Of a server that is connected.
+constexpr Duration longest_silence = 5s;  // How long a connected server may take to answer.
 constexpr Duration pause = 50ms;
 
 Edge with_subject(Edge edge) {
@@ -35,14 +35,14 @@ struct Sending {
     std::ranges::iota(unsent, 0U);
   }
 
-  void log(const std::optional<std::string>& news) const {
-    if (news) {
-      batch.log(*news);
+  void log(const std::optional<std::string>& line) const {
+    if (line) {
+      batch.log(*line);
     }
   }
 
-  // From the first of these to the end of the batch, the stage is backpressured and so healthy: a
-  // restart would not help. An outage is not back-pressure, so it still counts against a timeout.
+  // From the first call of either to the end of the batch, the stage counts as backpressured, and
+  // so as healthy: a restart would not help. But an outage still counts against a stage's timeout.
   void note_back_pressure() {
     if (!waiting) {
       waiting.emplace(batch);
@@ -58,8 +58,9 @@ struct Sending {
 
   Batch<Record>& batch;
   const std::stop_token& stop;
-  std::deque<std::size_t> unsent;                  // Places in the batch.
-  std::vector<std::optional<std::size_t>> window;  // The same, cleared once stored or failed.
+  std::deque<std::size_t> unsent;  // Indices into the batch.
+  // The indices in flight, each cleared once its event is stored or has failed.
+  std::vector<std::optional<std::size_t>> window;
   std::optional<WaitingDownstream> waiting;
 };
 
@@ -76,7 +77,7 @@ class Out::Publisher {
       if (stop.stop_requested()) {
         throw std::runtime_error{"the NATS server has not stored it"};
       }
-      sending.log(link_.news());
+      sending.log(link_.connection_change());
       const bool smooth = publish_window(sending);
       batch.commit(sending.unsent.empty() ? batch.size() : sending.unsent.front());
       window_size_ = smooth ? std::min(2 * window_size_, widest_window) : 1;
@@ -89,7 +90,7 @@ class Out::Publisher {
   void conclude() { destination_.check_nothing_was_lost(); }
 
  private:
-  // False after a setback.
+  // False after a setback: an outage, a full stream, or a message that must be sent again.
   bool publish_window(Sending& sending) {
     if (!link_.is_up()) {
       sending.note_outage();
@@ -135,7 +136,8 @@ class Out::Publisher {
     return true;
   }
 
-  // It counts short waits, so that a pause of this process is not taken for the server's silence.
+  // The timeout counts short waits instead of reading the clock, so that a pause of this process is
+  // not taken for the server's silence.
   void await_answers(Sending& sending) {
     Duration silence{};
     for (std::size_t left = sending.window.size(); left > 0 && !sending.stop.stop_requested();) {
@@ -190,7 +192,7 @@ class Out::Publisher {
   Destination destination_{link_};
   const ReplySubjects reply_subjects_;
   Inbox replies_{link_, reply_subjects_.all()};
-  std::uint64_t first_number_ = 1;  // That of the window's first message, for its reply.
+  std::uint64_t first_number_ = 1;  // The reply number of the window's first message.
   std::size_t window_size_ = widest_window;
   std::string json_;
   std::string last_reason_;

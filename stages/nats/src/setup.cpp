@@ -9,8 +9,8 @@
 namespace seda::nats {
 namespace {
 
-// Another copy may make it in between. The server has several ways to refuse the loser of that
-// race, so the error does not tell.
+// Another copy may make the same thing between the two calls. The server has several ways to refuse
+// the loser of that race, so any error leads to a second look.
 auto find_or_make(const auto& find, const auto& make) {
   if (const auto found = find()) {
     return *found;

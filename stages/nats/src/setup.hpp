@@ -19,16 +19,16 @@ ConsumerInfo open_consumer(JetStream& jetstream, const StreamInfo& stream, const
 void check_fit_for_reading(const Edge& edge, const StreamInfo& stream, const std::string& name,
                            const ConsumerInfo& consumer);
 
-// The text of an error.
+// The error for a stream that was deleted during the run.
 std::string stream_vanished(const Edge& edge);
 
-// The setting by which the stream lets unread messages go, in words, if it has one.
+// The setting by which the stream discards unread messages, in words, if it has one.
 std::optional<std::string> discard_rule(const StreamInfo& stream);
 
 // Throws std::runtime_error if what is published to the edge's subject could be lost.
 void check_fit_for_publishing(JetStream& jetstream, const StreamInfo& stream);
 
-// Whether the consumer is for all that the stream holds.
+// Whether the consumer delivers every message that the stream holds.
 bool takes_everything(const ConsumerInfo& consumer, const StreamInfo& stream);
 
 }  // namespace seda::nats

@@ -33,13 +33,14 @@ Subscription::Subscription(const Link& link, const std::string& subject,
   });
   subscription_.reset(made);
   natsSubscription_SetOnCompleteCB(made, on_end, share.release());
-  natsSubscription_SetPendingLimits(made, -1, -1);  // Those who send requests bound the replies.
+  // No limit: the senders of requests bound the replies.
+  natsSubscription_SetPendingLimits(made, -1, -1);
 }
 
-bool Subscription::drain(Duration patience) {
-  const auto milliseconds = patience / std::chrono::milliseconds{1};
+bool Subscription::drain(Duration max_wait) {
+  const auto milliseconds = max_wait / std::chrono::milliseconds{1};
   return natsSubscription_DrainTimeout(subscription_.get(), milliseconds) == NATS_OK &&
-         shared_->ended.wait_until(after(patience));
+         shared_->ended.wait_until(after(max_wait));
 }
 
 ReplySubjects::ReplySubjects() {

@@ -10,16 +10,16 @@
 
 namespace seda::nats {
 
-// Passes the messages of a subject to a function, on a thread of the library's. That thread may
-// still be in the function when the subscription has gone, so the function must own what it uses.
+// Passes the messages of a subject to a function, on a thread of nats.c. That thread may still be
+// in the function after the subscription is destroyed, so the function must own what it uses.
 class Subscription {
  public:
   // Throws std::runtime_error.
   Subscription(const Link& link, const std::string& subject, std::function<void(Message)> handler);
 
-  // Unsubscribes, and waits at most so long for the messages that are on their way to be handled.
-  // False if the time ran out.
-  bool drain(Duration patience);
+  // Unsubscribes, and waits up to `max_wait` for the messages in flight to be handled. False if the
+  // time ran out.
+  bool drain(Duration max_wait);
 
  private:
   struct Shared;

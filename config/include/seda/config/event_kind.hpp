@@ -16,7 +16,7 @@ struct EventKind {
     return {typeid(T), seda::detail::is_copyable<T>()};
   }
 
-  // As a program spells it.
+  // The type's name as C++ source spells it.
   [[nodiscard]] std::string name() const;
 
   friend bool operator==(const EventKind&, const EventKind&) = default;
@@ -34,7 +34,7 @@ class AnyStream {
   // NOLINTNEXTLINE(google-explicit-constructor): every stream is one of these.
   AnyStream(const Stream<T>& stream) : kind_{EventKind::of<T>()}, outputs_{stream.outputs()} {}
 
-  // These two throw std::logic_error if the types differ.
+  // merge() and as() throw std::logic_error if the event types differ.
   void merge(const AnyStream& other);
 
   template <class T>

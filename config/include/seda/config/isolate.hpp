@@ -15,7 +15,8 @@
 namespace seda {
 
 // Call this first in `main` of a program that isolates stages. In a child that seda has started, it
-// serves one of the registry's types and never returns. seda::cli::main calls it.
+// serves one of the registry's types and never returns. Otherwise it returns at once.
+// seda::cli::main calls it.
 void child_main(int argc, const char* const* argv, const config::Registry& registry);
 
 // Runs a registered stage type in children of this same program, so that a crash, a leak or an
@@ -32,7 +33,8 @@ class Isolated {
     std::optional<builtin::ChildKeys> keys{};  // Keeps each key with one child.
   };
 
-  // Each tries a child out, and throws std::runtime_error if it cannot make the handler.
+  // Each constructor starts a first child, and throws std::runtime_error if the child cannot make
+  // the handler.
   explicit Isolated(const Options& options);
   Isolated(const std::string& type, const config::Node& settings,
            std::optional<std::size_t> memory_limit, std::optional<builtin::ChildKeys> keys = {});
@@ -41,7 +43,7 @@ class Isolated {
   void flush(Emit<Record>& emit, const std::stop_token& stop) const;
 
   [[nodiscard]] const std::vector<std::string>& outputs() const { return outputs_; }
-  [[nodiscard]] bool has_flush() const { return turns_ != nullptr; }
+  [[nodiscard]] bool has_flush() const { return call_mutex_ != nullptr; }
 
  private:
   [[nodiscard]] std::string ask(const std::string& request, const std::stop_token& stop,
@@ -49,7 +51,8 @@ class Isolated {
 
   std::optional<builtin::ChildKeys> keys_;
   std::shared_ptr<builtin::Children> children_;
-  std::shared_ptr<std::mutex> turns_;  // Keeps a handler with a flush to one child.
+  // Set only for a handler with a flush. One call at a time means that there is only one child.
+  std::shared_ptr<std::mutex> call_mutex_;
   std::vector<std::string> outputs_;
 };
 

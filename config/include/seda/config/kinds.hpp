@@ -18,7 +18,7 @@ namespace seda::config {
 // Whether a duration may be zero.
 enum class Zero : std::uint8_t { allowed, refused };
 
-// Nothing unless YAML spells true or false so.
+// The boolean that `text` spells in YAML, if any.
 std::optional<bool> spelled_boolean(std::string_view text);
 
 // Each reads one scalar, and throws as Kind::parse does.
@@ -65,7 +65,7 @@ auto parse_children(const Node& node, Parse parse) {
   return values;
 }
 
-// The same for a list that must not be empty. A scalar stands for a list of one.
+// As parse_children(), for a list that must not be empty. A scalar stands for a list of one.
 template <class Parse>
 auto parse_list(const Node& node, Parse parse) {
   if (!node.is_list()) {
@@ -77,7 +77,7 @@ auto parse_list(const Node& node, Parse parse) {
   return parse_children(node, parse);
 }
 
-// The same for a map that must not be empty.
+// As parse_children(), for a map that must not be empty.
 template <class Parse>
 auto parse_map(const Node& node, Parse parse) {
   if (!node.is_map() || node.children.empty()) {

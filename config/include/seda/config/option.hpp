@@ -32,7 +32,7 @@ struct Kind {
 };
 
 struct Option {
-  // Stand in the place of a default.
+  // Special values for `default_value`.
   static constexpr const char* required = "(required)";
   static constexpr const char* none = "";
 
@@ -66,13 +66,13 @@ class Settings {
     return entry(name).value.has_value() ? std::optional{get<T>(name)} : std::nullopt;
   }
 
-  // Whether the file sets it.
+  // Whether the file sets the option.
   [[nodiscard]] bool given(std::string_view name) const { return entry(name).given; }
 
-  // Where the file sets it, or else where the mapping is.
+  // Where the file sets the option, or else where the mapping is.
   [[nodiscard]] Mark mark(std::string_view name) const { return entry(name).mark; }
 
-  // Gives a value that does not come from the file, unless the file has one.
+  // Sets a value that does not come from the file. A value from the file wins.
   void provide(const std::string& name, std::any value) {
     if (Entry& known = entries_[name]; !known.given) {
       known.value = std::move(value);

@@ -20,7 +20,7 @@ std::optional<std::string> process_environment(const std::string& name);
 // One item of a stage's `inputs`.
 struct InputName {
   std::string stage;
-  std::string output;  // Empty for the unnamed one.
+  std::string output;  // Empty for the unnamed output.
   Mark mark;
 };
 
@@ -30,7 +30,7 @@ struct DeclaredStage {
   std::shared_ptr<const StageType> type;
   std::vector<InputName> inputs;
   Settings settings;
-  bool has_reader = false;  // Of any output but `failed`.
+  bool has_reader = false;  // Whether a stage reads an output other than `failed`.
 };
 
 // A pipeline file that has passed every check.
@@ -44,7 +44,7 @@ class PipelineFile {
                             const Registry& registry = {},
                             const Environment& environment = process_environment);
 
-  // Each after those that feed it.
+  // Sorted so that each stage comes after the stages that feed it.
   [[nodiscard]] const std::vector<DeclaredStage>& stages() const { return stages_; }
   [[nodiscard]] const PipelineOptions& options() const { return options_; }
 
@@ -63,8 +63,8 @@ class PipelineFile {
   // are obstacles.
   [[nodiscard]] Graph build() const;
 
-  // What turns a pipeline that was built from `running` into one of this file. Throws a ConfigError
-  // if they differ in more than can be tuned.
+  // The tuning that brings a pipeline built from `running` into line with this file. Throws a
+  // ConfigError if the files differ in anything that cannot be tuned.
   [[nodiscard]] PipelineTuning changes_since(const PipelineFile& running) const;
 
  private:

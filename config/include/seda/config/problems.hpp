@@ -10,7 +10,7 @@
 
 namespace seda::config {
 
-// A place in a pipeline file. Both count from 1.
+// A place in a pipeline file. Line and column count from 1.
 struct Mark {
   int line = 1;
   int column = 1;
@@ -47,7 +47,7 @@ class Problems {
 
   void add(Mark mark, std::string message);
 
-  // The value there could not be read, so what later checks say about it is noise.
+  // Drops later problems at `mark`. For a value that could not be read, they would be noise.
   void silence(Mark mark) { silenced_.insert(mark); }
 
   // Runs a check, and keeps what it throws: a ConfigError as it is, a std::invalid_argument as a

@@ -21,8 +21,8 @@ enum class Continuity : std::uint8_t {
   none,       // It ends by itself, and each run starts afresh.
   endless,    // It goes on until it is stopped, and each run starts afresh.
   ongoing,    // As `endless`, over input that stays, so each run repeats the events of the last.
-  resumable,  // A later run will not repeat the events that this one sees acknowledged,
-  resumed,    // and there has been an earlier one.
+  resumable,  // A later run will not repeat the events that this one sees acknowledged.
+  resumed,  // As `resumable`, and there has been an earlier run.
 };
 
 // Where a declared stage goes in the graph.
@@ -37,7 +37,7 @@ struct Site {
   AnyStream upstream;  // Empty for a source.
   seda::detail::Discipline discipline;
   StageOptions options;    // For a source, `retry` is its `restart`.
-  bool has_reader = true;  // Of any output but `failed`.
+  bool has_reader = true;  // Whether a stage reads an output other than `failed`.
 };
 
 // A stage's outputs by name, `failed` among them. The unnamed one is under "".
@@ -48,7 +48,7 @@ struct FileUse {
   std::string path;  // "-" is a standard stream. A path that is read may be a glob.
   bool written = false;
   Mark mark{};
-  std::function<void()> check{};  // Throws if the file is not to be had now. Touches nothing.
+  std::function<void()> check{};  // Throws if the file cannot be used now. Touches nothing.
 };
 
 // A value of `type:` in a pipeline file. The three functions below make the usual ones.
@@ -62,7 +62,7 @@ struct StageType {
   bool may_isolate = true;
   bool pure = false;           // See StageOptions::pure.
   bool may_restart = true;     // If it is a source.
-  bool runs_commands = false;  // They print to standard output unless it has a reader.
+  bool runs_commands = false;  // The commands print to standard output if no stage reads them.
 
   EventKind input{};
   EventKind output{};  // Of every output but `failed`.
@@ -70,11 +70,12 @@ struct StageType {
   seda::detail::HandlerTraits handler{.keeps_events = true};
 
   // These run when a file is checked, and must touch nothing.
-  std::function<std::vector<std::string>(const Settings&)> outputs{};  // Not `failed`.
-  std::function<void(const Settings&)> check{};  // Across options, with Settings::reject.
+  std::function<std::vector<std::string>(const Settings&)> outputs{};  // All but `failed`.
+  std::function<void(const Settings&)> check{};  // Checks across options, with Settings::reject.
   std::function<std::vector<FileUse>(const Settings&)> files{};
   std::function<Continuity(const Settings&)> continuity{};              // For a source.
-  std::function<void(Settings&, const std::set<Continuity>&)> adapt{};  // To the sources before it.
+  // Adjusts the settings to the sources upstream of the stage.
+  std::function<void(Settings&, const std::set<Continuity>&)> adapt{};
 
   // Runs only when the whole file is good and the pipeline is about to start.
   std::function<Streams(const Settings&, Site)> build{};

@@ -13,7 +13,7 @@ struct Address {
   [[nodiscard]] std::string text() const;
 
   std::string host = "127.0.0.1";
-  std::uint16_t port = 0;  // To listen on 0 is to take any that is free.
+  std::uint16_t port = 0;  // Listening on 0 takes any free port.
 };
 
 }  // namespace seda::monitor

@@ -7,20 +7,20 @@
 
 namespace seda::monitor {
 
-// Says once when a stage gets into trouble, and once when it is out of it. It reads no clock, and
-// is not thread-safe.
+// Turns reports into log lines: one when a stage gets into trouble, and one when it recovers. Reads
+// no clock. Not thread-safe.
 class Alerts {
  public:
-  // The lines for the log. `earlier` is what the causes are measured from.
+  // Returns the lines for the log. Causes are measured over the time since `earlier`.
   std::vector<std::string> observe(const Report& report, const Report& earlier);
 
  private:
   struct Condition {
-    // True if it is time to tell of a change.
+    // True if the condition has changed for long enough to be logged.
     bool update(bool holds, Duration now, Duration delay_on, Duration delay_off);
 
-    bool told = false;
-    Duration as_told_at{};  // When it was last seen to be as the log has it.
+    bool logged = false;
+    Duration agreed_at{};  // When the condition was last seen to agree with `logged`.
   };
 
   struct Shedding {

@@ -13,7 +13,7 @@ struct Response {
   std::string type = "text/plain; charset=utf-8";
 };
 
-// Asks a Monitor. Throws std::runtime_error if there is no answer within ten seconds.
+// Gets a page from a Monitor. Throws std::runtime_error if there is no answer within ten seconds.
 Response fetch(const Address& address, std::string_view path);
 
 }  // namespace seda::monitor

@@ -16,12 +16,12 @@ struct MonitorOptions {
   std::vector<std::string> secrets{};   // Each is blanked out of the errors that are served.
 };
 
-// Watches a pipeline, which must outlive it, on threads of its own. It tells the pipeline's log
-// when a stage is in trouble, and can serve a dashboard and metrics, and record a trace. Not
+// Watches a pipeline on threads of its own: logs when a stage is in trouble, and can serve a
+// dashboard and metrics, and record a trace. The pipeline must outlive the monitor. Not
 // thread-safe.
 //
 // The constructors throw std::invalid_argument for a bad address, and std::runtime_error if the
-// port or the file is not to be had.
+// port or the trace file cannot be opened.
 class Monitor {
  public:
   Monitor(Pipeline& pipeline, const MonitorOptions& options);
@@ -37,7 +37,7 @@ class Monitor {
   // Where it listens, if it does.
   [[nodiscard]] std::optional<monitor::Address> address() const;
 
-  // Ends the watch. Unlike the destructor, it throws if the trace cannot be written.
+  // Stops watching and writes the trace. Unlike the destructor, throws if that write fails.
   void close();
 
  private:

@@ -27,7 +27,7 @@ inline constexpr auto counts = std::to_array<Count>({{"received", &StageReport::
                                                      {"rejected", &StageReport::rejected},
                                                      {"skipped", &StageReport::skipped}});
 
-// One line of JSON. What it calls recent is since `earlier`, or else since the start.
+// One line of JSON. The `recent` figures cover the time since `earlier`, or else since the start.
 std::string status_json(const Report& report, const Report& earlier = {});
 
 // In Prometheus's text format.

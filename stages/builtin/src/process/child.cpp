@@ -30,7 +30,7 @@ constexpr Duration worth_a_search = 250us;
 constexpr std::size_t errors_kept = 2048;
 constexpr std::size_t pipe_bytes = std::size_t{64} << 10;
 
-// For emptying a pipe, which a process could keep full for ever.
+// Bounds the reads that empty a pipe, since a process could keep it full for ever.
 constexpr int most_reads = 32;
 
 // Appends what one read gives, and closes the pipe at its end.
@@ -89,7 +89,7 @@ Child::Child(const Children::Options& options, std::span<const std::string> argu
   output_pipe_.emplace(std::move(output.read_end));
   error_pipe_.emplace(std::move(errors.read_end));
   if (const auto signal = static_cast<int>(::syscall(SYS_pidfd_open, id_, 0)); signal >= 0) {
-    exit_signal_.emplace(signal, "a child");
+    pidfd_.emplace(signal, "a child");
   }
 }
 
@@ -122,7 +122,7 @@ bool Child::serve(std::string_view& input, const Wait& wait) {
       if (quick_ && now - began < worth_a_sleep && scheduler::step_aside()) {
         exited = poll(input, {}).exited;
       } else {
-        exited = poll(input, std::min(meter_.keep_watch(id_, now), wait.until - now)).exited;
+        exited = poll(input, std::min(meter_.sample_if_due(id_, now), wait.until - now)).exited;
       }
     }
     if (exited && !wait.for_line) {
@@ -132,53 +132,53 @@ bool Child::serve(std::string_view& input, const Wait& wait) {
   quick_ = now - began < worth_a_sleep;
   meter_.end_wait(id_, now);
   if (exited) {
-    bury();
+    collect_exit();
   }
   return exited || answered();
 }
 
-InputWatch::Sight Child::await_reading(InputWatch::Others others, Duration patience,
+InputWatch::Status Child::await_reading(InputWatch::Others others, Duration max_wait,
                                        const std::stop_token& stop) {
-  using Sight = InputWatch::Sight;
+  using Status = InputWatch::Status;
   const TimePoint began = Clock::now();
   const auto look = [&](Duration waited) {
     if (input_watch_->waits_again()) {
-      return Sight::waiting;
+      return Status::waiting;
     }
-    return waited < worth_a_search ? Sight::busy : input_watch_->search(others);
+    return waited < worth_a_search ? Status::busy : input_watch_->search(others);
   };
-  Sight sight = look({});
+  Status status = look({});
   meter_.begin_wait(began);
   std::string_view nothing;
   bool exited = false;
   for (Duration waited{};
-       sight == Sight::busy && !exited && waited < patience && !stop.stop_requested();) {
+       status == Status::busy && !exited && waited < max_wait && !stop.stop_requested();) {
     if (waited > worth_a_sleep || !scheduler::step_aside()) {
       const Duration pause = std::clamp<Duration>(waited / 4, 10us, 10ms);
-      exited = poll(nothing, std::min(meter_.keep_watch(id_, began + waited), pause)).exited;
+      exited = poll(nothing, std::min(meter_.sample_if_due(id_, began + waited), pause)).exited;
     }
     waited = Clock::now() - began;
-    sight = look(waited);
+    status = look(waited);
   }
   meter_.end_wait(id_, Clock::now());
   catch_up();
-  return sight;
+  return status;
 }
 
-void Child::await_calm(Duration patience, const std::stop_token& stop) {
-  constexpr Duration calm = 100ms;
+void Child::await_quiet(Duration max_wait, const std::stop_token& stop) {
+  constexpr Duration quiet = 100ms;
   const auto activity = [this] {
     return std::pair{output_.size(), scheduler::probe_process_tree(id_).cpu};
   };
-  const TimePoint limit = after(patience);
+  const TimePoint limit = after(max_wait);
   std::string_view nothing;
   auto last = activity();
   bool exited = ended();
-  for (TimePoint until = after(calm);
+  for (TimePoint until = after(quiet);
        !exited && !stop.stop_requested() && Clock::now() < std::min(until, limit);) {
-    exited = poll(nothing, calm / 10).exited;
+    exited = poll(nothing, quiet / 10).exited;
     if (const auto now = activity(); std::exchange(last, now) != now) {
-      until = after(calm);
+      until = after(quiet);
     }
   }
   if (!ended()) {
@@ -191,7 +191,7 @@ void Child::await_calm(Duration patience, const std::stop_token& stop) {
 void Child::await_helpers(const std::stop_token& stop) {
   constexpr Duration longest_silence = 500ms;
   constexpr auto longest_wait = 30s;
-  exit_signal_.reset();
+  pidfd_.reset();
   std::string_view nothing;
   const TimePoint limit = after(longest_wait);
   for (TimePoint until = after(longest_silence);
@@ -212,7 +212,7 @@ void Child::await_helpers(const std::stop_token& stop) {
 
 void Child::begin_event() {
   errors_.clear();
-  taken_ = 0;
+  written_ = 0;
 }
 
 int Child::unread() const {
@@ -221,7 +221,7 @@ int Child::unread() const {
 }
 
 void Child::end_input() {
-  taken_ -= unread();
+  written_ -= unread();
   input_pipe_.reset();
 }
 
@@ -232,17 +232,17 @@ void Child::catch_up() {
     activity = poll(nothing, {});
   }
   if (activity.exited) {
-    bury();
+    collect_exit();
   }
 }
 
-Child::Activity Child::poll(std::string_view& input, Duration patience) {
+Child::Activity Child::poll(std::string_view& input, Duration max_wait) {
   std::array watched{watch(input_pipe_, POLLOUT, !input.empty()), watch(output_pipe_, POLLIN),
-                     watch(error_pipe_, POLLIN), watch(exit_signal_, POLLIN)};
+                     watch(error_pipe_, POLLIN), watch(pidfd_, POLLIN)};
   // Before Linux 5.3, nothing signals the exit.
   const Duration between_checks = output_pipe_ ? 20ms : 1ms;
-  const Duration longest = exit_signal_ ? 1s : between_checks;
-  const Duration wait = std::clamp(patience, Duration{}, longest);
+  const Duration longest = pidfd_ ? 1s : between_checks;
+  const Duration wait = std::clamp(max_wait, Duration{}, longest);
   const timespec timeout{.tv_sec = wait / 1s, .tv_nsec = (wait % 1s) / 1ns};
   ::ppoll(watched.data(), watched.size(), &timeout, nullptr);
   if (watched[0].revents != 0) {
@@ -255,7 +255,7 @@ Child::Activity Child::poll(std::string_view& input, Duration patience) {
     read_errors();
   }
   return {.printed = watched[1].revents != 0 || watched[2].revents != 0,
-          .exited = exit_signal_ ? watched[3].revents != 0 : has_exited()};
+          .exited = pidfd_ ? watched[3].revents != 0 : has_exited()};
 }
 
 // A child need not read its input. The SIGPIPE that this then raises is blocked in every worker.
@@ -266,7 +266,7 @@ void Child::write(std::string_view& input) {
   const ssize_t count =
       input_pipe_ ? ::write(input_pipe_->number(), input.data(), input.size()) : 0;
   if (count > 0) {
-    taken_ += count;
+    written_ += count;
     input.remove_prefix(static_cast<std::size_t>(count));
   } else if (count == 0 || errno == EPIPE) {
     input = {};
@@ -294,7 +294,8 @@ bool Child::has_exited() const {
          info.si_pid != 0;
 }
 
-void Child::bury() {
+// For a child that has exited: kills the rest of its group, empties the pipes, and reaps the child.
+void Child::collect_exit() {
   kill();
   end_input();
   std::string_view nothing;
@@ -305,7 +306,7 @@ void Child::bury() {
   siginfo_t info{};
   rusage usage{};
   ::syscall(SYS_waitid, P_PID, id_, &info, WEXITED | WNOWAIT, &usage);
-  meter_.sum_up(id_, to_duration(usage.ru_utime) + to_duration(usage.ru_stime));
+  meter_.report_total(id_, to_duration(usage.ru_utime) + to_duration(usage.ru_stime));
   entry_.clear();
   int status = 0;
   ending_ =
@@ -314,16 +315,16 @@ void Child::bury() {
           : "ended, and its status is lost because this process ignores or reaps its children";
 }
 
-std::string Child::obituary() const {
+std::string Child::describe_exit() const {
   const std::string ending = ending_.value_or("");
   const std::string limit = options_.memory_limit
                                 ? std::format(" (memory_limit is {} bytes)", *options_.memory_limit)
                                 : "";
   return std::format("the child {}{}{}", ending.empty() ? "exited without an answer" : ending,
-                     limit, last_words());
+                     limit, stderr_tail());
 }
 
-std::string Child::last_words() const {
+std::string Child::stderr_tail() const {
   const std::string words = boost::trim_copy(errors_, std::locale::classic());
   return words.empty() ? "" : "; its stderr ends: " + repair_utf8(words);
 }

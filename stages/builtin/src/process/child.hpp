@@ -16,14 +16,16 @@
 
 namespace seda::builtin {
 
-// One child process, with pipes to it. Its process group ends with it. Not thread-safe.
+// One child process, with pipes to it. Its process group is killed when it ends. Not thread-safe.
 //
 // All the pipes are served at once, so no amount of input or output can deadlock.
 class Child {
  public:
   struct Wait {
-    bool for_line = false;   // Else its input is closed, and the wait is for its end.
-    std::stop_token stop{};  // Kills it.
+    // Wait for a line of output. If false, close the input once it is written, and wait for the
+    // exit.
+    bool for_line = false;
+    std::stop_token stop{};  // Kills the child.
     TimePoint until = never;
   };
 
@@ -34,36 +36,37 @@ class Child {
   Child& operator=(const Child&) = delete;
   ~Child();
 
-  // Shortens `input` as the child takes it, and adds what it prints to output(). False if the time
-  // ran out. Throws if the output is beyond its limit.
+  // Writes `input` and collects output() until the wait is over. Shortens `input` as it is written.
+  // Returns false if the time ran out. Throws if the output exceeds its limit.
   bool serve(std::string_view& input, const Wait& wait);
 
-  // Serves its output until it waits for input. `busy` if it ends or `patience` runs out first.
-  InputWatch::Sight await_reading(InputWatch::Others others, Duration patience,
+  // Collects output until the child blocks on its input. Returns `busy` if the child ends or
+  // `max_wait` passes first.
+  InputWatch::Status await_reading(InputWatch::Others others, Duration max_wait,
                                   const std::stop_token& stop);
 
-  // For a child that cannot be seen to wait. Serves its output until it has neither printed nor
-  // computed for a while, or has ended, or `patience` runs out.
-  void await_calm(Duration patience, const std::stop_token& stop);
+  // The fallback for await_reading() where /proc cannot tell. Collects output until the child has
+  // neither printed nor used CPU for a while, or has ended, or `max_wait` has passed.
+  void await_quiet(Duration max_wait, const std::stop_token& stop);
 
-  // Takes in what it has done since, without waiting.
+  // Collects pending output and notices an exit, without waiting.
   void catch_up();
 
   std::string& output() { return output_; }
   void end_input();
 
-  // What it has said and read so far belongs to earlier events.
+  // Forgets the standard error and the count of input so far, which belong to earlier events.
   void begin_event();
 
-  // Whether it has read any input since begin_event().
-  [[nodiscard]] bool took_input() const { return taken_ > unread(); }
+  // Whether the child has read any input since begin_event().
+  [[nodiscard]] bool took_input() const { return written_ > unread(); }
 
   [[nodiscard]] bool ended() const { return ending_.has_value(); }
   [[nodiscard]] bool succeeded() const { return ending_ && ending_->empty(); }
 
-  // How it ended, with the end of its standard error.
-  [[nodiscard]] std::string obituary() const;
-  [[nodiscard]] std::string last_words() const;
+  // For messages: how the child ended, and the end of its standard error.
+  [[nodiscard]] std::string describe_exit() const;
+  [[nodiscard]] std::string stderr_tail() const;
 
  private:
   struct Activity {
@@ -72,7 +75,7 @@ class Child {
   };
 
   // Serves each pipe that is ready, once.
-  Activity poll(std::string_view& input, Duration patience);
+  Activity poll(std::string_view& input, Duration max_wait);
   void write(std::string_view& input);
   void read_output();
   void read_errors();
@@ -80,7 +83,7 @@ class Child {
   [[nodiscard]] bool has_exited() const;
   void kill() const;
   void await_helpers(const std::stop_token& stop);
-  void bury();
+  void collect_exit();
 
   const Children::Options& options_;
   const OrphanReaper::Entry entry_;
@@ -92,14 +95,14 @@ class Child {
   std::optional<Descriptor> input_pipe_;
   std::optional<Descriptor> output_pipe_;
   std::optional<Descriptor> error_pipe_;
-  std::optional<Descriptor> exit_signal_;
+  std::optional<Descriptor> pidfd_;
 
   std::string output_;
   bool has_line_ = false;
-  bool quick_ = false;                 // Its last answer came sooner than a sleep is worth.
-  std::int64_t taken_ = 0;             // Bytes of input.
+  bool quick_ = false;  // The last wait was shorter than a sleep is worth.
+  std::int64_t written_ = 0;  // Bytes of input written since begin_event().
   std::string errors_;                 // Only the end is kept.
-  std::optional<std::string> ending_;  // Empty for success.
+  std::optional<std::string> ending_;  // How the child ended. Empty for success.
 };
 
 }  // namespace seda::builtin

@@ -14,7 +14,7 @@ struct ChildKeys::Table {
   const std::size_t children;
 
   std::mutex mutex{};
-  std::size_t turns = 0;
+  std::size_t assigned = 0;
 
   // Keys share a fixed number of buckets, so any number of keys takes the same memory. A bucket
   // holds the number of its child, counted from 1, or 0 if no key has come to it yet.
@@ -30,7 +30,7 @@ std::size_t ChildKeys::operator()(const Record& record) const {
   std::uint16_t& child = table_->buckets.at(table_->hash(record) % table_->buckets.size());
   const std::scoped_lock lock{table_->mutex};
   if (child == 0) {
-    child = static_cast<std::uint16_t>((table_->turns++ % table_->children) + 1);
+    child = static_cast<std::uint16_t>((table_->assigned++ % table_->children) + 1);
   }
   return child;
 }

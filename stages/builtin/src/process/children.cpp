@@ -16,8 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration patience_with_the_system = 10s;
-constexpr Duration time_to_leave = 10s;
+constexpr Duration max_shortage_wait = 10s;
+constexpr Duration max_exit_wait = 10s;
 constexpr Duration between_tries = 10ms;
 constexpr Retry after_failures{.backoff = 10ms, .max_backoff = 160ms};
 
@@ -27,10 +27,11 @@ bool is_shortage(const std::system_error& error) {
          error.code() == std::errc::too_many_files_open_in_system;
 }
 
-// Other children will end or come free, so a shortage is no fault of the event.
+// Retries `start` while processes or descriptors are short. Other children will end or become idle,
+// so a shortage is no fault of the event.
 template <class Start>
 auto despite_shortage(Start start, const std::stop_token& stop) {
-  for (const TimePoint deadline = after(patience_with_the_system);;) {
+  for (const TimePoint deadline = after(max_shortage_wait);;) {
     try {
       return start();
     } catch (const std::system_error& error) {
@@ -49,17 +50,18 @@ auto despite_shortage(Start start, const std::stop_token& stop) {
 
 }  // namespace
 
-// Sends a child away when a thread that has used one ends, so that children retire with workers.
-class Children::Membership {
+// One for each thread that has called ask(). When the thread ends, a surplus idle child is shut
+// down, so that children retire with workers.
+class Children::Caller {
  public:
-  explicit Membership(Children& children) : children_{children.weak_from_this()} {
+  explicit Caller(Children& children) : children_{children.weak_from_this()} {
     const std::scoped_lock lock{children.mutex_};
-    ++children.members_;
+    ++children.callers_;
   }
-  Membership(const Membership&) = delete;
-  Membership& operator=(const Membership&) = delete;
+  Caller(const Caller&) = delete;
+  Caller& operator=(const Caller&) = delete;
 
-  ~Membership() {
+  ~Caller() {
     const auto children = children_.lock();
     if (!children) {
       return;
@@ -67,12 +69,12 @@ class Children::Membership {
     std::vector<std::unique_ptr<PersistentChild>> leaving;
     std::unique_lock lock{children->mutex_};
     if (auto& idle = children->idle_;
-        idle.size() > std::max<std::size_t>(--children->members_, 1)) {
+        idle.size() > std::max<std::size_t>(--children->callers_, 1)) {
       leaving.push_back(std::move(idle.front()));
       idle.erase(idle.begin());
     }
     lock.unlock();
-    children->see_off(std::move(leaving), {});
+    children->shut_down(std::move(leaving), {});
   }
 
  private:
@@ -90,14 +92,14 @@ std::string Children::run(const std::vector<std::string>& arguments, std::string
       [&] { return std::make_unique<Child>(options_, arguments, *reaper_); }, stop);
   child->serve(input, {.stop = stop});
   if (!child->succeeded()) {
-    throw std::runtime_error{child->obituary()};
+    throw std::runtime_error{child->describe_exit()};
   }
   return std::move(child->output());
 }
 
 std::unique_ptr<PersistentChild> Children::borrow(Numbered* numbered, const std::stop_token& stop) {
-  thread_local std::map<const Children*, Membership> memberships;
-  memberships.try_emplace(this, *this);
+  thread_local std::map<const Children*, Caller> callers;
+  callers.try_emplace(this, *this);
   const auto find_or_start = [this, numbered] {
     std::unique_lock lock{mutex_};
     if (numbered != nullptr && numbered->child) {
@@ -121,8 +123,8 @@ std::string Children::ask(std::string_view line, const std::stop_token& stop, co
     const std::scoped_lock lock{mutex_};
     numbered = &numbered_[*number];
   }
-  const auto turn =
-      numbered != nullptr ? std::unique_lock{numbered->turn} : std::unique_lock<std::mutex>{};
+  const auto call_lock =
+      numbered != nullptr ? std::unique_lock{numbered->call_mutex} : std::unique_lock<std::mutex>{};
   while (true) {
     auto persistent = borrow(numbered, stop);
     std::optional<std::string> answer;
@@ -150,7 +152,7 @@ std::string Children::ask(std::string_view line, const std::stop_token& stop, co
   }
 }
 
-// The event that failed takes the wait, so that it counts against no other's timeout.
+// The event that failed does the waiting, so that the wait counts against no other event's timeout.
 void Children::back_off(const std::stop_token& stop) {
   std::unique_lock lock{mutex_};
   const unsigned before = failures_++;
@@ -160,12 +162,12 @@ void Children::back_off(const std::stop_token& stop) {
   }
 }
 
-void Children::see_off(std::vector<std::unique_ptr<PersistentChild>> leaving,
+void Children::shut_down(std::vector<std::unique_ptr<PersistentChild>> leaving,
                        const std::stop_token& stop) {
   std::ranges::for_each(leaving, &PersistentChild::end_input);
-  const TimePoint until = after(time_to_leave);
+  const TimePoint until = after(max_exit_wait);
   for (const auto& persistent : leaving) {
-    persistent->leave(stop, until);
+    persistent->await_exit(stop, until);
     const std::scoped_lock lock{mutex_};
     out_of_step_ = out_of_step_ || persistent->out_of_step();
   }
@@ -180,7 +182,7 @@ void Children::dismiss(const std::stop_token& stop) {
     }
   }
   lock.unlock();
-  see_off(std::move(leaving), stop);
+  shut_down(std::move(leaving), stop);
   lock.lock();
   if (out_of_step_) {
     throw std::runtime_error{

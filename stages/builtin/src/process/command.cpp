@@ -25,7 +25,7 @@ bool is_shell(const std::string& word) {
 }
 
 // How many of a shell's arguments it takes as options or as code. Unless `surely_run`, the shell's
-// name may be mere data, as in `grep sh FILE`, and only `-c` shows that it is not.
+// name may be mere data, as in `grep sh FILE`, so it counts as a shell only with `-c`.
 std::size_t count_code(Words arguments, bool surely_run) {
   bool has_script = false;
   std::size_t options = 0;

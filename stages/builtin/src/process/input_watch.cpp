@@ -7,39 +7,39 @@
 #include <array>
 #include <cerrno>
 
-#include "thread_sight.hpp"
+#include "thread_snapshot.hpp"
 
 namespace seda::builtin {
 
-InputWatch::Sight InputWatch::search(Others others) {
-  using enum ThreadSight::State;
+InputWatch::Status InputWatch::search(Others others) {
+  using enum ThreadSnapshot::State;
   readers_.clear();
-  std::vector<ThreadSight> threads = look_at_threads_under(child_);
-  const auto any = [&](ThreadSight::State state) {
-    return std::ranges::contains(threads, state, &ThreadSight::state);
+  std::vector<ThreadSnapshot> threads = look_at_threads_under(child_);
+  const auto any = [&](ThreadSnapshot::State state) {
+    return std::ranges::contains(threads, state, &ThreadSnapshot::state);
   };
   if (others == Others::must_sleep && any(running)) {
-    return Sight::busy;
+    return Status::busy;
   }
   std::vector<Reader> chain;
   for (ino_t pipe = pipes_.input; pipe != 0 && pipe != pipes_.output && pipe != pipes_.errors;) {
-    const auto reader = std::ranges::find_if(threads, [&](const ThreadSight& thread) {
+    const auto reader = std::ranges::find_if(threads, [&](const ThreadSnapshot& thread) {
       return std::ranges::contains(thread.pipes, pipe);
     });
     if (reader == threads.end()) {
       const bool in_view = any(asleep) && !any(hidden);
-      return in_view || any(running) ? Sight::busy : Sight::unknown;
+      return in_view || any(running) ? Status::busy : Status::unknown;
     }
     const int file = ::open((reader->folder + "/syscall").c_str(), O_RDONLY | O_CLOEXEC);
     if (file < 0) {
-      return errno == ENOENT || errno == ESRCH ? Sight::busy : Sight::unknown;
+      return errno == ENOENT || errno == ESRCH ? Status::busy : Status::unknown;
     }
     chain.push_back({pipe, reader->folder, {file, reader->folder}, reader->signature});
     pipe = pipe_at(reader->folder, STDOUT_FILENO);
     threads.erase(reader);
   }
   readers_ = std::move(chain);
-  return waits_again() ? Sight::waiting : Sight::busy;
+  return waits_again() ? Status::waiting : Status::busy;
 }
 
 bool InputWatch::waits_again() const {

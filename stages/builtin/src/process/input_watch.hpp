@@ -18,7 +18,7 @@ namespace seda::builtin {
 // thread sleeps, and a child that waits for input has printed all that it had to say.
 class InputWatch {
  public:
-  enum class Sight : std::uint8_t {
+  enum class Status : std::uint8_t {
     busy,
     waiting,
     unknown,  // /proc is missing or cannot be read.
@@ -36,8 +36,8 @@ class InputWatch {
 
   InputWatch(pid_t child, Pipes pipes) : child_{child}, pipes_{pipes} {}
 
-  // Looks at every thread of the child and its descendants.
-  Sight search(Others others);
+  // Scans every thread of the child and its descendants for the readers of the chain.
+  Status search(Others others);
 
   // Whether the threads that search() found are in the same waits. That usually takes one
   // system call for each.
@@ -48,13 +48,14 @@ class InputWatch {
     ino_t pipe;
     std::string folder;
     Descriptor syscall_file;
-    std::string signature;  // See ThreadSight.
+    std::string signature;  // See ThreadSnapshot.
   };
 
   const pid_t child_;
   const Pipes pipes_;
 
-  // In the order of the chain. Once a reader waits, all its output has woken the next.
+  // In the order of the chain, and checked in that order: once a reader waits, its output has
+  // already woken the next reader.
   std::vector<Reader> readers_;
 };
 

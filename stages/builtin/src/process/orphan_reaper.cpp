@@ -26,9 +26,9 @@ constexpr const char* shell = "/bin/sh";
 constexpr const char* script =
     "trap '' HUP INT TERM; read -r _; read -r groups <&3; kill -s KILL -- $groups";
 
-// What the script does, for the fork of a process that may have threads: it takes no lock and
-// allocates nothing.
-[[noreturn]] void keep_without_shell(int lifeline, const std::uint64_t* words) {
+// Does what the script does. It runs in the fork of a process that may have threads, so it takes no
+// lock and allocates nothing.
+[[noreturn]] void reap_without_shell(int lifeline, const std::uint64_t* words) {
   ::setpgid(0, 0);
   ::dup2(lifeline, STDIN_FILENO);
   ::closefrom(STDIN_FILENO + 1);
@@ -65,7 +65,7 @@ OrphanReaper::OrphanReaper() {
 }
 
 pid_t OrphanReaper::start_shell(const Descriptor& list) const {
-  const std::array<std::string, 4> arguments{shell, "-c", script, "seda-keeper"};
+  const std::array<std::string, 4> arguments{shell, "-c", script, "seda-reaper"};
   const int lifeline = lifeline_.read_end.number();
   return spawn(
       {arguments.front(), arguments, std::array{lifeline, lifeline, lifeline, list.number()}});
@@ -75,7 +75,7 @@ pid_t OrphanReaper::start_fork() const {
   const AllSignalsBlocked blocked;  // They stay blocked in the fork.
   const pid_t id = ::_Fork();
   if (id == 0) {
-    keep_without_shell(lifeline_.read_end.number(), words_.get());
+    reap_without_shell(lifeline_.read_end.number(), words_.get());
   }
   if (id < 0) {
     throw_errno("start", "the keeper of the children");

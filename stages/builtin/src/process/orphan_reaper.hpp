@@ -12,15 +12,15 @@
 
 namespace seda::builtin {
 
-// Sees that no child's process group outlives this process, however it ends. Thread-safe.
+// Ensures that no child's process group outlives this process, even after a crash. Thread-safe.
 //
 // The reaper is a shell that waits for a pipe from this process to close, and then kills the groups
-// that a file in memory lists. Keeping that list costs a store for each child. Where there is no
-// shell, a fork of this process does the same. A fork is the second choice because it holds on to
-// a copy of this process's memory.
+// that a shared memory file lists. Keeping that list costs a store for each child. Where there is
+// no shell, a fork of this process does the same. A fork is the second choice because it holds on
+// to a copy of this process's memory.
 class OrphanReaper {
  public:
-  // A place in the list.
+  // Owns one slot in the list of groups.
   class Entry {
    public:
     explicit Entry(OrphanReaper& reaper);
@@ -28,10 +28,10 @@ class OrphanReaper {
     Entry& operator=(const Entry&) = delete;
     ~Entry();
 
-    // Only stores, so a newborn child can call it.
+    // Only stores to memory, so a child can call it between vfork and exec.
     void set(pid_t group) const;
 
-    // To be called before the group's leader is reaped, after which its number may be another's.
+    // Call this before the group's leader is reaped, after which its id may be reused.
     void clear() const;
 
    private:
@@ -49,7 +49,8 @@ class OrphanReaper {
   [[nodiscard]] pid_t start_shell(const Descriptor& list) const;
   [[nodiscard]] pid_t start_fork() const;
 
-  // The list is one line of text. Each word of it is stored whole, so none is ever seen in part.
+  // The list is one line of text. Each 8-byte word is stored atomically, so a crash leaves no id
+  // half written.
   void store(std::size_t word, std::string_view text);
 
   Pipe lifeline_ = Pipe::open();

@@ -12,11 +12,11 @@ namespace {
 
 using namespace std::chrono_literals;
 using Others = InputWatch::Others;
-using Sight = InputWatch::Sight;
+using Status = InputWatch::Status;
 
-constexpr Duration patience_with_a_start = 2s;
-constexpr Duration patience_with_a_first_answer = 3s;
-constexpr Duration patience_after_an_answer = 5s;
+constexpr Duration max_start_wait = 2s;
+constexpr Duration first_answer_warning_delay = 3s;
+constexpr Duration max_wait_after_answer = 5s;
 
 constexpr std::string_view buffering_hint =
     "the child has not answered its first line; unless it is slow to start, it probably buffers "
@@ -33,9 +33,10 @@ constexpr std::string_view working_hint =
 constexpr std::string_view banner_hint =
     "; if one is a banner, have the child flush it at once or print it to standard error";
 
-// A child that is never seen to wait must not run out of time for that.
-Duration within_timeout(Duration patience, const PersistentChild::Call& call) {
-  return std::min(patience, call.timeout / 4);
+// Caps an optional wait, so that a child whose reads cannot be seen does not time out because of
+// it.
+Duration within_timeout(Duration max_wait, const PersistentChild::Call& call) {
+  return std::min(max_wait, call.timeout / 4);
 }
 
 }  // namespace
@@ -58,12 +59,12 @@ std::optional<std::string> PersistentChild::ask(std::string_view line, const Cal
   }
   if (!output.contains('\n')) {
     throw std::runtime_error{first && call.warn && call.stop.stop_requested()
-                                 ? std::string{buffering_hint} + child_.last_words()
-                                 : child_.obituary()};
+                                 ? std::string{buffering_hint} + child_.stderr_tail()
+                                 : child_.describe_exit()};
   }
   await_end_of_answer(call);
   if (may_hold_banner && watch_ == Watch::works) {
-    // It was sent the line before it was ready, so its answer is the last line.
+    // The child got the line before it was ready, so all but the last line is a banner.
     output.erase(0, output.substr(0, output.rfind('\n')).rfind('\n') + 1);
   }
   drop_prompt();
@@ -76,17 +77,18 @@ std::optional<std::string> PersistentChild::ask(std::string_view line, const Cal
   return std::exchange(output, {});
 }
 
-// Gives it time to print its banner. One thread may be reading while another is yet to print that.
+// Gives the child time to print its banner. All its threads must sleep, since one may be reading
+// while another has yet to print.
 void PersistentChild::await_start(const Call& call) {
   if (watch_ == Watch::off) {
     return;
   }
-  const Duration patience = within_timeout(patience_with_a_start, call);
-  const Sight sight = child_.await_reading(Others::must_sleep, patience, call.stop);
-  if (sight == Sight::waiting) {
+  const Duration max_wait = within_timeout(max_start_wait, call);
+  const Status status = child_.await_reading(Others::must_sleep, max_wait, call.stop);
+  if (status == Status::waiting) {
     watch_ = Watch::works;
-  } else if (sight == Sight::unknown) {
-    child_.await_calm(patience, call.stop);
+  } else if (status == Status::unknown) {
+    child_.await_quiet(max_wait, call.stop);
   }
 }
 
@@ -94,7 +96,7 @@ void PersistentChild::await_start(const Call& call) {
 // False if it has not read the line.
 bool PersistentChild::await_line(std::string_view line, const std::stop_token& stop,
                                  const Children::Warn& warn) {
-  TimePoint until = warn ? after(patience_with_a_first_answer) : never;
+  TimePoint until = warn ? after(first_answer_warning_delay) : never;
   while (!child_.ended() && !out_of_step_) {
     if (!child_.serve(line, {true, stop, until})) {
       warn(buffering_hint);
@@ -116,12 +118,13 @@ void PersistentChild::await_end_of_answer(const Call& call) {
     try_watching(call);
     return;
   }
-  // It has been seen to wait before. So until it does again, its answer may be yet to come.
-  const auto is_at_work_after = [&](Duration patience) {
-    return child_.await_reading(Others::may_run, patience, call.stop) == Sight::busy &&
+  // The child has been seen to wait for input before. Until it waits again, its answer may be
+  // incomplete.
+  const auto is_at_work_after = [&](Duration max_wait) {
+    return child_.await_reading(Others::may_run, max_wait, call.stop) == Status::busy &&
            !child_.ended();
   };
-  if (!is_at_work_after(patience_after_an_answer)) {
+  if (!is_at_work_after(max_wait_after_answer)) {
     return;
   }
   if (call.warn && !call.stop.stop_requested()) {
@@ -132,19 +135,20 @@ void PersistentChild::await_end_of_answer(const Call& call) {
   }
 }
 
-// After the first line of a child that was not seen to wait at its start.
+// Decides `watch_` after the first line from a child that was not seen to wait at its start.
 void PersistentChild::try_watching(const Call& call) {
-  const Duration patience = within_timeout(patience_after_an_answer, call);
-  const Sight sight = child_.await_reading(Others::may_run, patience, call.stop);
-  watch_ = sight == Sight::waiting ? Watch::works : Watch::off;
-  if (sight == Sight::unknown) {
-    child_.await_calm(patience, call.stop);  // If the line was a banner, the answer follows.
-  } else if (sight == Sight::busy && !child_.ended() && !call.stop.stop_requested() && call.warn) {
+  const Duration max_wait = within_timeout(max_wait_after_answer, call);
+  const Status status = child_.await_reading(Others::may_run, max_wait, call.stop);
+  watch_ = status == Status::waiting ? Watch::works : Watch::off;
+  if (status == Status::unknown) {
+    child_.await_quiet(max_wait, call.stop);  // If the line was a banner, the answer follows.
+  } else if (status == Status::busy && !child_.ended() && !call.stop.stop_requested() && call.warn) {
     call.warn(polling_hint);
   }
 }
 
-// For what the child has printed while it had no line to answer.
+// Discards what the child printed while it had no line to answer. Before the first answer that is a
+// banner. Later, anything but the prompt puts the child out of step.
 void PersistentChild::drop_unasked_output() {
   std::string& output = child_.output();
   if (output.empty()) {
@@ -165,13 +169,13 @@ void PersistentChild::drop_prompt() {
   }
 }
 
-void PersistentChild::leave(const std::stop_token& stop, TimePoint until) noexcept try {
+void PersistentChild::await_exit(const std::stop_token& stop, TimePoint until) noexcept try {
   if (std::string_view nothing; !child_.ended()) {
     child_.serve(nothing, {.stop = stop, .until = until});
   }
   drop_unasked_output();
 } catch (const std::exception&) {
-  out_of_step_ = true;  // It went past max_output.
+  out_of_step_ = true;  // The child's output exceeded max_output.
 }
 
 }  // namespace seda::builtin

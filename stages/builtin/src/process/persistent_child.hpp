@@ -10,8 +10,8 @@
 
 namespace seda::builtin {
 
-// A child that answers each line with a line. After an exception it is of no more use.
-// Not thread-safe.
+// A child that answers each line with a line. It must be discarded after an exception. Not
+// thread-safe.
 //
 // An answer is what the child prints between reading a line and waiting for the next. So a banner
 // is no answer, and a second line fails the event that caused it, not the event after.
@@ -29,18 +29,18 @@ class PersistentChild {
         greeting_{options.greeting},
         watch_{options.side_channel ? Watch::off : Watch::untried} {}
 
-  // Nothing if the line is for another child: this one has answered before, and has since ended or
-  // fallen out of step.
+  // Returns nothing if the caller should ask another child: this one has answered before, but ended
+  // or fell out of step before it read the line.
   std::optional<std::string> ask(std::string_view line, const Call& call);
 
   void end_input() { child_.end_input(); }
 
-  // Waits for its end.
-  void leave(const std::stop_token& stop, TimePoint until) noexcept;
+  // Waits for the child to exit, and checks for surplus output.
+  void await_exit(const std::stop_token& stop, TimePoint until) noexcept;
 
   [[nodiscard]] bool has_answered() const { return has_answered_; }
 
-  // Whether it has printed more after an answer was accepted, which puts that answer in doubt.
+  // Whether the child printed more after an answer was accepted, which puts that answer in doubt.
   [[nodiscard]] bool out_of_step() const { return out_of_step_; }
 
  private:
@@ -48,7 +48,7 @@ class PersistentChild {
   enum class Watch : std::uint8_t {
     untried,
     works,  // The child has been seen to wait for input.
-    off,    // It cannot be seen to, or has a side channel, which carries only answers.
+    off,  // The child's waits cannot be seen, or it has a side channel that carries only answers.
   };
 
   void await_start(const Call& call);
@@ -61,7 +61,7 @@ class PersistentChild {
   Child child_;
   const std::string& greeting_;
   Watch watch_;
-  std::string prompt_;  // The end of its banner, after the last line feed.
+  std::string prompt_;  // The end of the banner, after its last line feed.
   bool has_answered_ = false;
   bool out_of_step_ = false;
 };

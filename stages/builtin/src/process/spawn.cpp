@@ -17,7 +17,8 @@
 namespace seda::builtin {
 namespace {
 
-// Each goes out of the way first, since one may have the number that another is to get.
+// Renumbers the descriptors as 0, 1, 2 and so on, and closes all others. Low ones are first moved
+// out of the way, since one may have the number that another is to get.
 bool arrange(std::span<int> descriptors) {
   const int count = static_cast<int>(descriptors.size());
   for (int number = 0; int& descriptor : descriptors) {
@@ -63,12 +64,13 @@ void reset_scheduling() {
   }
 }
 
-// Runs in the child, on the parent's memory, and so takes no lock and allocates nothing.
-[[gnu::noinline]] int become(const Launch& launch, char* const* arguments,
+// Runs in the child, on the parent's memory, and so takes no lock and allocates nothing. Returns
+// errno if the program cannot be run.
+[[gnu::noinline]] int exec_in_child(const Launch& launch, char* const* arguments,
                              std::span<int> descriptors) {
   ::setpgid(0, 0);
-  if (launch.on_birth) {
-    launch.on_birth(::getpid());
+  if (launch.before_exec) {
+    launch.before_exec(::getpid());
   }
   if (arrange(descriptors) && (!launch.memory_limit || limit_memory(*launch.memory_limit))) {
     reset_scheduling();
@@ -78,13 +80,13 @@ void reset_scheduling() {
   return errno;
 }
 
-// posix_spawn does the same, but can neither limit memory nor make the child known before it runs.
+// posix_spawn does the same, but can neither limit memory nor call `before_exec`.
 // NOLINTNEXTLINE(readability-non-const-parameter): the child writes to `error`.
 [[gnu::noinline]] pid_t start(const Launch& launch, char* const* arguments,
                               std::span<int> descriptors, volatile int* error) {
   const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions): see above.
   if (child == 0) {
-    *error = become(launch, arguments, descriptors);
+    *error = exec_in_child(launch, arguments, descriptors);
     ::_exit(127);
   }
   if (child < 0) {
@@ -118,7 +120,7 @@ pid_t spawn(const Launch& launch) {
   arguments.push_back(nullptr);
   std::vector<int> descriptors{launch.descriptors.begin(), launch.descriptors.end()};
 
-  // No handler of the host's may run in the child while the two share memory.
+  // No signal handler of this process may run in the child while the two share memory.
   const AllSignalsBlocked blocked;
   volatile int error = 0;
   const pid_t child = start(launch, arguments.data(), descriptors, &error);

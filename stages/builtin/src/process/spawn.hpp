@@ -39,8 +39,8 @@ struct Launch {
   std::span<const int> descriptors;        // Become 0, 1, 2 and so on. All others are closed.
   std::optional<std::size_t> memory_limit{};
 
-  // Runs in the child, which shares this process's memory. It may only store to that.
-  std::function<void(pid_t)> on_birth{};
+  // Runs in the child before exec, on this process's memory. It may do nothing but store to memory.
+  std::function<void(pid_t)> before_exec{};
 };
 
 // Starts a program in a process group of its own, with no signal blocked or ignored, and with the

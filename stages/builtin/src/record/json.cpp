@@ -36,8 +36,7 @@ std::string_view trim_end(std::string_view token) {
 class Reader {
  public:
   bool read(Record& record, std::string_view json) {
-    // Inside an array, a lone scalar is a value like any other, and nothing can event context
-    // unseen.
+    // Wrapped in an array, a lone scalar is a value like any other, and trailing text is noticed.
     text_.reserve(json.size() + 2 + simdjson::SIMDJSON_PADDING);
     text_.assign(1, '[').append(json).push_back(']');
     ondemand::document document = parser_.iterate(text_.data(), text_.size(), text_.capacity());
@@ -97,7 +96,7 @@ class Reader {
       if (token.contains('\\')) {
         return {Kind::string, value.get_string().value()};
       }
-      value.get_raw_json_string().value();  // Marks it as read, lest it be taken for a key.
+      value.get_raw_json_string().value();  // Consumes the string, or it could pass for a key.
       return {Kind::string, token.substr(1, token.size() - 2)};
     }
     if (token == "true" || token == "false") {

@@ -112,7 +112,7 @@ Explanation take_word(std::string_view& rest, bool outermost) {
 
 Explanation explain_invalid_json(std::string_view text) {
   std::ptrdiff_t depth = 0;
-  std::size_t values = 0;  // That have begun outside all brackets.
+  std::size_t values = 0;  // How many values have begun outside all brackets.
   char previous = ' ';     // The first character of the token before.
   for (std::size_t start = 0;
        (start = text.find_first_not_of(json_space)) != std::string_view::npos;) {

@@ -11,9 +11,10 @@ inline bool needs_escape(char c) {
   return c == '"' || c == '\\' || static_cast<unsigned char>(c) < 0x20;
 }
 
-// Whether JSON can hold the text as it is. This tests sixteen bytes at a time, with the compiler's
-// portable vectors. Reads overlap at the end, so that no byte outside the text is touched.
-// `see(offset, bytes)` is shown every byte, in pieces of a size that is known at compile time.
+// Whether JSON can hold the text without escapes. This tests sixteen bytes at a time, with the
+// compiler's portable vectors. Reads overlap at the end, so that no byte outside the text is
+// touched. Every byte is also passed to `see(offset, bytes)`, in pieces whose size is known at
+// compile time, so that a caller can copy in the same pass.
 template <class See>
 [[gnu::always_inline]] inline bool is_plain(std::string_view text, See see) {
   using Block = std::uint8_t __attribute__((vector_size(16)));

@@ -14,7 +14,8 @@
 namespace seda {
 namespace {
 
-// Most records repeat no key. This shows it cheaply, unless very many of the keys look alike.
+// A cheap filter, since most records repeat no key. It gives a false positive only if very many
+// keys hash alike.
 bool may_repeat_a_key(const Record& record) {
   std::bitset<512> seen;
   int searches_left = 16;
@@ -123,7 +124,7 @@ Value Record::at(std::string_view key) const {
   throw std::out_of_range{std::format("the field '{}' is missing", key)};
 }
 
-// At the end, adds the bytes.
+// Replaces the field with `bytes`, or appends them if `field` is end().
 void Record::replace(Iterator field, std::string_view bytes) {
   const Iterator next = field == end() ? field : std::ranges::next(field);
   path_size_ = start();

@@ -21,7 +21,7 @@ void append_escape(std::string& out, char c) {
   }
 }
 
-// Of the text before the first character that needs an escape.
+// The length of the text before the first character that needs an escape.
 std::size_t plain_length(std::string_view text) {
   constexpr std::size_t block = 16;
   std::size_t length = 0;

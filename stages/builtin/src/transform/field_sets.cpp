@@ -10,7 +10,7 @@ namespace {
 
 using KeySpan = std::span<const std::string>;
 
-// What some paths name of one member: all of it, things inside it, or nothing.
+// How much of one member some paths select: all of it, things inside it, or nothing.
 struct Selection {
   bool whole = false;
   std::vector<KeySpan> inside{};
@@ -52,7 +52,7 @@ Record without(const Record& record, const std::vector<KeySpan>& paths, const Me
 }
 
 Record only(const Record& record, const std::vector<KeySpan>& paths, const Members* container) {
-  constexpr std::size_t usual_bytes = 256;  // Room that stays unused would escape `max_bytes`.
+  constexpr std::size_t usual_bytes = 256;  // Unused capacity does not count against `max_bytes`.
   Record result{record.origin(), std::min(record.bytes(), usual_bytes)};
   std::size_t left_out = 0;  // Since the last member that was kept.
   const auto keep = [&](std::string_view key, Value value) {

@@ -10,7 +10,7 @@ namespace seda::builtin {
 
 void erase_fields(Record& record, std::span<const FieldPath> fields);
 
-// The record with no other fields. Nulls hold an element that is kept in its position, as in jq.
+// The record with no other fields. In an array, nulls pad a kept element to its position, as in jq.
 Record only_fields(const Record& record, std::span<const FieldPath> fields);
 
 }  // namespace seda::builtin

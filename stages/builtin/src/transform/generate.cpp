@@ -8,7 +8,8 @@
 namespace seda::builtin {
 
 void Generate::operator()(SourceEmit<Record>& emit, const std::stop_token& stop) const {
-  // A late wake-up is made good, so the rate holds. A long stall is not, so no flood follows it.
+  // The source catches up after a late wake-up, so the rate holds, but not after a long stall, so
+  // no flood follows.
   constexpr double most_seconds_behind = 0.1;
   const Value text = Value::string(message);
   const TimePoint start = Clock::now();

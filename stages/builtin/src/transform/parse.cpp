@@ -50,8 +50,8 @@ Value convert(const FieldPath& field, Value value, FieldType type, std::string& 
                                           names.at(static_cast<std::size_t>(type)))};
 }
 
-// Groups may share a name, as in two alternatives. Of those that took part in the match, an empty
-// one gives way, and two with different texts are an error, since either would lose the other.
+// Groups may share a name, as in two alternatives. Among the groups that matched, an empty one
+// gives way. Two different texts are an error, since one of them would be lost.
 std::string_view text_of_name(const Regex& regex, const Regex::Match& match,
                               const std::string& name) {
   std::string_view text;

@@ -20,7 +20,7 @@ struct Freer {
 
 namespace {
 
-// Both grow only as far as a search needs.
+// The stack and the heap grow only as far as a search needs.
 constexpr std::size_t largest_jit_stack = std::size_t{64} << 20;
 constexpr std::uint32_t largest_heap_kib = 64 << 10;
 
@@ -68,7 +68,7 @@ class Workspace {
     return data_.get();
   }
 
-  // Few patterns need more than the default stack. False if there is no larger one to be had.
+  // Few patterns need more than the default stack. False if the stack cannot grow any further.
   bool enlarge_stack() {
     if (stack_) {
       return false;

@@ -35,7 +35,8 @@ void Consumer::open() {
   }
 }
 
-// `stream_` must be the older of the two, or what others have since consumed would seem missing.
+// `stream_` must have been read before `info`, or messages that other copies have consumed in
+// between would seem missing.
 void Consumer::adopt(const ConsumerInfo& info) {
   info_ = info;
   pending_->adopt_limits(info, link_.max_payload());
@@ -83,7 +84,7 @@ bool Consumer::watch(SourceEmit<Record>& emit) {
   }
   try {
     refresh(emit);
-    return !idle || goes_on(emit);
+    return !idle || should_continue(emit);
   } catch (const RequestError& error) {
     emit.log(error.what());
     return true;
@@ -119,9 +120,9 @@ void Consumer::refresh(SourceEmit<Record>& emit) {
   emit.log(std::format("the consumer '{}' was gone, and has been made again", options_.consumer));
 }
 
-// For a source that holds nothing. It waits for the messages of other copies too, in case one of
-// those dies.
-bool Consumer::goes_on(SourceEmit<Record>& emit) {
+// For a source that holds no messages. It also waits for the messages that other copies hold, in
+// case one of those copies dies.
+bool Consumer::should_continue(SourceEmit<Record>& emit) {
   if (stranded_) {
     report(emit, stranded_->take_recent(*pending_));
     report(emit, stranded_->search(stream_, info_));

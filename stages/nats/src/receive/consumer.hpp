@@ -24,11 +24,12 @@ class Consumer {
 
   void note(const PendingAcks::Delivery& delivery);
 
-  // To be called often. Returns false once the source should end: it is done, or cannot go on.
-  // Throws std::runtime_error if the consumer has been replaced by one that is not fit.
+  // Call this often. Returns false once the source should end: it is done, or cannot go on. Throws
+  // std::runtime_error if the consumer has been replaced by an unsuitable one.
   bool watch(SourceEmit<Record>& emit);
 
-  // Once the server has been told of every message. `stopped` says that watch() was still true.
+  // Call this once the server has been told how every message ended. `stopped` means that a stop
+  // came before watch() returned false.
   void end(SourceEmit<Record>& emit, bool stopped);
 
  private:
@@ -36,7 +37,7 @@ class Consumer {
   void adopt(const ConsumerInfo& info);
   [[nodiscard]] bool is_stale(bool idle) const;
   void refresh(SourceEmit<Record>& emit);
-  bool goes_on(SourceEmit<Record>& emit);
+  bool should_continue(SourceEmit<Record>& emit);
   void report_gaps(SourceEmit<Record>& emit);
   [[nodiscard]] std::string name() const;
 
@@ -46,10 +47,11 @@ class Consumer {
   StreamInfo stream_;
   ConsumerInfo info_;
   std::shared_ptr<PendingAcks> pending_;
-  std::optional<StrandedMessages> stranded_;  // If it has a `max_deliver`.
-  std::optional<GapCounter> gaps_;            // If the stream discards, and gaps tell of that.
+  std::optional<StrandedMessages> stranded_;  // Set if the consumer has a `max_deliver`.
+  // Set if the stream discards messages, that is not allowed, and the consumer takes every subject.
+  std::optional<GapCounter> gaps_;
   std::string last_refusal_;
-  bool refused_ = false;  // Since the last refresh.
+  bool refused_ = false;  // A pull was refused since the last refresh.
   TimePoint last_refresh_;
   TimePoint next_gap_report_;
 };

@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// For a message that is no record.
+// The record for a payload that is not a JSON object.
 Record wrap(std::string_view payload, Origin origin) {
   return builtin::is_utf8(payload) ? builtin::text_message(payload, origin)
                                    : builtin::binary_message(payload, origin);
@@ -47,8 +47,8 @@ class In::Reader {
                   stop};
     bool more = true;
     while (more && !stop.stop_requested()) {
-      if (const auto news = link_.news()) {
-        emit.log(*news);
+      if (const auto line = link_.connection_change()) {
+        emit.log(*line);
       }
       pass_on(after(50ms), emit);
       more = consumer_.watch(emit);
@@ -57,11 +57,11 @@ class In::Reader {
     pass_on(Clock::now(), emit);
     emit.close();
     pending_.await_receipts(emit.time_up());
-    pending_.give_all_back();
+    pending_.nak_all();
     return more;
   }
 
-  // Waits for some to come, but not beyond the deadline.
+  // Emits the messages that have arrived. Waits for the first one, but not beyond the deadline.
   void pass_on(TimePoint deadline, SourceEmit<Record>& emit) {
     for (auto arrived = pending_.take(deadline); !arrived.empty(); arrived.pop_front()) {
       Delivery& delivery = arrived.front();
@@ -91,9 +91,9 @@ class In::Reader {
     }
   }
 
-  // A delivery may have been cut short by a stop, or by a crash that was another message's doing.
-  // So a message that has not failed in this run gets some more, and always one if nothing reads
-  // `failed`.
+  // A delivery may have been cut short by a stop, or by a crash that another message caused. So a
+  // message that has not failed in this run gets extra deliveries beyond `max_deliveries`, and at
+  // least one attempt if nothing reads `failed`.
   std::optional<std::string> reason_to_give_up(const Delivery& delivery, SourceEmit<Record>& emit) {
     constexpr std::uint64_t leeway = 4;
     if (delivery.failure) {

@@ -25,7 +25,7 @@ void PendingAcks::receive(Message message, Position position, std::uint64_t deli
   offer({std::move(message), pending_.insert(pending_.end(), std::move(pending)), position,
          deliveries});
   if (window_.note_arrival(bytes) || pending_.size() == 1) {
-    news_.notify();
+    wakeup_.notify();
   }
 }
 
@@ -37,7 +37,7 @@ void PendingAcks::receive_status(std::uint64_t pull, const Status& status) {
   if (!no_room && status.code != expired && status.description != "Batch Completed") {
     refusal_ = status.code == Status::no_responders ? "nothing answers" : status.description;
   }
-  news_.notify();
+  wakeup_.notify();
 }
 
 void PendingAcks::offer(Delivery delivery) {
@@ -64,12 +64,12 @@ Receipt PendingAcks::receipt_for(Delivery& delivery, bool last_chance) {
   lock.unlock();
   auto on_end = [self = shared_from_this(), pending = delivery.handle, last_chance](
                     Fate fate, std::string_view reason) {
-    self->settle(pending, fate, reason, last_chance);
+    self->on_receipt(pending, fate, reason, last_chance);
   };
   return Receipt{std::move(on_end), last_delivery ? Resumable::no : Resumable::as_the_source};
 }
 
-void PendingAcks::settle(Handle pending, Fate fate, std::string_view reason, bool last_chance) {
+void PendingAcks::on_receipt(Handle pending, Fate fate, std::string_view reason, bool last_chance) {
   constexpr std::size_t failures_kept = 10'000;
   const std::uint64_t sequence = pending->position.stream;
   const std::scoped_lock lock{mutex_};
@@ -78,19 +78,19 @@ void PendingAcks::settle(Handle pending, Fate fate, std::string_view reason, boo
     failures_.erase(sequence);
     release(pending, "+ACK");
   } else if (fate == Fate::abandoned) {
-    ask_again(pending, {});
+    nak(pending, {});
   } else if (last_chance) {
     given_up_.insert(sequence);
-    ask_again(pending, long_delay_);
+    nak(pending, long_delay_);
   } else if (pending->kept) {
     offer({std::move(pending->kept), pending, pending->position, pending->deliveries,
            std::string{reason}});
   } else {
     failures_[sequence] = reason;
-    if (failures_.size() > failures_kept) {  // Other copies may have got them.
+    if (failures_.size() > failures_kept) {  // Their redeliveries may have gone to other copies.
       failures_.erase(failures_.begin());
     }
-    ask_again(pending, 50ms * (1 << std::min<std::uint64_t>(pending->deliveries, 9)));
+    nak(pending, 50ms * (1 << std::min<std::uint64_t>(pending->deliveries, 9)));
   }
 }
 
@@ -98,7 +98,7 @@ bool PendingAcks::is_last_delivery(const Pending& pending) const {
   return max_deliver_ > 0 && pending.deliveries >= max_deliver_;
 }
 
-void PendingAcks::ask_again(Handle pending, Duration delay) {
+void PendingAcks::nak(Handle pending, Duration delay) {
   if (is_last_delivery(*pending)) {
     given_up_.erase(pending->position.stream);
     stranded_.push_back(pending->position.stream);
@@ -114,7 +114,7 @@ void PendingAcks::release(Handle pending, std::string notice) {
   pending_.erase(pending);
   if (std::ssize(pending_) == untaken_) {
     changed_.notify_all();
-    news_.notify();
+    wakeup_.notify();
   }
 }
 
@@ -124,7 +124,7 @@ bool PendingAcks::put_off_if_given_up(const Delivery& delivery) {
     return false;
   }
   --untaken_;
-  ask_again(delivery.handle, long_delay_);
+  nak(delivery.handle, long_delay_);
   return true;
 }
 
@@ -144,20 +144,20 @@ std::optional<std::string> PendingAcks::take_refusal() {
   return std::exchange(refusal_, {});
 }
 
-// It returns in time to keep the messages alive.
-void PendingAcks::await_news(Duration longest) {
+// Returns in time to report the messages as in progress before their `ack_wait` runs out.
+void PendingAcks::await_work(Duration longest) {
   std::unique_lock lock{mutex_};
   const Duration wait =
       pending_.empty() ? PrefetchWindow::pause_after_nothing : std::min(longest, ack_wait_ / 6);
   lock.unlock();
-  news_.wait_until(after(wait));
+  wakeup_.wait_until(after(wait));
 }
 
 std::vector<PendingAcks::Notice> PendingAcks::take_notices(TimePoint now) {
   const std::scoped_lock lock{mutex_};
-  while (!pending_.empty() && now - pending_.front().last_heard_of > ack_wait_ / 3) {
+  while (!pending_.empty() && now - pending_.front().last_reported > ack_wait_ / 3) {
     notices_.push_back({pending_.front().reply, "+WPI"});
-    pending_.front().last_heard_of = now;
+    pending_.front().last_reported = now;
     pending_.splice(pending_.end(), pending_, pending_.begin());
   }
   return std::exchange(notices_, {});
@@ -196,8 +196,8 @@ void PendingAcks::await_receipts(const std::stop_token& time_up) {
   changed_.wait(lock, [&] { return std::ssize(pending_) == untaken_ || time_up.stop_requested(); });
 }
 
-// They stay in the list, since their receipts may still come.
-void PendingAcks::give_all_back() {
+// The messages stay in the list, since their receipts may still come.
+void PendingAcks::nak_all() {
   const std::scoped_lock lock{mutex_};
   for (const Pending& pending : pending_) {
     notices_.push_back({pending.reply, "-NAK"});

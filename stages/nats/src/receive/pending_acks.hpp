@@ -20,19 +20,20 @@
 
 namespace seda::nats {
 
-// The messages that one source has been given, from their arrival until the server has been told
-// how they ended. It does no I/O itself. Thread-safe.
+// Tracks the messages of one source, from their arrival until the server has been told how they
+// ended. It does no I/O: Puller sends its notices. Thread-safe.
 //
-// A message that fails comes again from the server. But after a consumer's `max_deliver` it would
-// not, so then take() gives it once more, for `failed`. If that comes to nothing, it is stranded.
+// The server redelivers a message that fails, but not beyond the consumer's `max_deliver`. So if
+// the last delivery fails, take() returns the message once more, for `failed`. If it is still not
+// acknowledged then, it is stranded: the server keeps it and never delivers it again.
 class PendingAcks : public std::enable_shared_from_this<PendingAcks> {
   struct Pending {
     std::string reply;
     Position position;
     std::uint64_t deliveries = 0;
     std::int64_t bytes = 0;
-    TimePoint last_heard_of;  // By the server.
-    Message kept{};           // During its last delivery.
+    TimePoint last_reported;  // When it arrived, or was last reported as in progress.
+    Message kept{};  // Set during the last delivery, for `failed`.
   };
   using Handle = std::list<Pending>::iterator;
 
@@ -42,28 +43,29 @@ class PendingAcks : public std::enable_shared_from_this<PendingAcks> {
     Handle handle;
     Position position;
     std::uint64_t deliveries = 0;
-    std::optional<std::string> failure{};  // If this was its last delivery, and has failed.
+    std::optional<std::string> failure{};  // The reason, if the last delivery has failed.
   };
 
-  // What the server is to be told.
+  // An acknowledgement for the server: +ACK, -NAK or +WPI (work in progress).
   struct Notice {
     std::string subject;
     std::string text;
   };
 
-  // A message that has failed for good comes again after `long_delay`.
+  // A message that has been given up is redelivered after `long_delay`.
   explicit PendingAcks(Duration long_delay) : long_delay_{long_delay} {}
 
   void adopt_limits(const ConsumerInfo& consumer, std::int64_t max_payload);
 
-  // For the library's thread.
+  // Called on the subscription's thread.
   void receive(Message message, Position position, std::uint64_t deliveries);
   void receive_status(std::uint64_t pull, const Status& status);
 
-  // Waits for some that have come, but not beyond the deadline.
+  // Takes the deliveries that have arrived. Waits for the first one, but not beyond the deadline.
   std::deque<Delivery> take(TimePoint deadline);
 
-  // Each that was taken needs one of these two. With `last_chance`, a failure gives it up.
+  // Each delivery that was taken needs a receipt, unless put_off_if_given_up() returns true. With
+  // `last_chance`, a failure gives the message up for this run.
   Receipt receipt_for(Delivery& delivery, bool last_chance);
   bool put_off_if_given_up(const Delivery& delivery);  // The server keeps it for a later run.
 
@@ -71,9 +73,9 @@ class PendingAcks : public std::enable_shared_from_this<PendingAcks> {
   std::vector<std::uint64_t> take_stranded();
   std::optional<std::string> take_refusal();  // Why the server last refused a pull.
 
-  // For the thread that talks to the server. `backlog` is that of the later stages.
-  void await_news(Duration longest);
-  void nudge() { news_.notify(); }
+  // For Puller. `backlog` is the number of events that wait in the later stages.
+  void await_work(Duration longest);
+  void wake() { wakeup_.notify(); }
   std::vector<Notice> take_notices(TimePoint now);
   std::optional<Pull> next_pull(TimePoint now, std::size_t backlog);
 
@@ -83,31 +85,31 @@ class PendingAcks : public std::enable_shared_from_this<PendingAcks> {
 
   // For the end of a run.
   void await_receipts(const std::stop_token& time_up);
-  void give_all_back();
+  void nak_all();
 
  private:
-  void settle(Handle pending, Fate fate, std::string_view reason, bool last_chance);
+  void on_receipt(Handle pending, Fate fate, std::string_view reason, bool last_chance);
   void offer(Delivery delivery);
-  void ask_again(Handle pending, Duration delay);
+  void nak(Handle pending, Duration delay);
   void release(Handle pending, std::string notice);
   [[nodiscard]] bool is_last_delivery(const Pending& pending) const;
 
   const Duration long_delay_;
-  scheduler::Wakeup news_;
+  scheduler::Wakeup wakeup_;
 
   std::mutex mutex_;
   scheduler::Condition changed_;
   Duration ack_wait_{};
   std::uint64_t max_deliver_ = 0;
-  std::list<Pending> pending_;  // Those that the server has not heard of for longest come first.
+  std::list<Pending> pending_;  // Sorted by `last_reported`, the oldest first.
   std::int64_t bytes_ = 0;
   std::deque<Delivery> arrived_;
-  std::int64_t untaken_ = 0;  // They have arrived, and have no receipt yet.
+  std::int64_t untaken_ = 0;  // How many messages have arrived and have no receipt yet.
   std::vector<Notice> notices_;
   PrefetchWindow window_;
   std::optional<std::string> refusal_;
 
-  // These know a message by its sequence in the stream.
+  // These identify a message by its sequence in the stream.
   std::map<std::uint64_t, std::string> failures_;
   std::set<std::uint64_t> given_up_;
   std::vector<std::uint64_t> stranded_;

@@ -18,7 +18,7 @@ struct Pull {
   Duration life{};
 };
 
-// What the server allows in one pull. 0 is no limit.
+// What the server allows in one pull. 0 means no limit.
 struct PullLimits {
   std::int64_t messages = 0;
   std::int64_t bytes = 0;
@@ -26,11 +26,11 @@ struct PullLimits {
   std::int64_t max_payload = 0;
 };
 
-// Decides what to pull: so much that a tenth of a second's work is waiting, and no more, since
-// another copy might have done it sooner. It reads no clock, and is not thread-safe.
+// Decides how much to pull: enough to keep a tenth of a second's work waiting, and no more, since
+// another copy might do the rest sooner. Reads no clock. Not thread-safe.
 //
-// A message does not say which pull it answers. So only one pull is open at a time, and then what
-// is held and what may still come never add up to more than `most_bytes`.
+// A message does not say which pull it answers. So only one pull is open at a time, which keeps the
+// bytes held plus the bytes that may still come within `most_bytes`.
 class PrefetchWindow {
  public:
   static constexpr std::int64_t most_messages = 20'000;
@@ -42,7 +42,7 @@ class PrefetchWindow {
   struct Held {
     std::int64_t messages = 0;
     std::int64_t bytes = 0;
-    std::int64_t waiting = 0;  // No worker has begun these.
+    std::int64_t waiting = 0;  // How many of them no worker has begun.
   };
 
   void set_limits(const PullLimits& limits) { limits_ = limits; }
@@ -76,7 +76,7 @@ class PrefetchWindow {
     open_.reset();
   }
 
-  // The caller must send it.
+  // The pull to open now, if any. The caller must send it.
   std::optional<Pull> next_pull(TimePoint now, const Held& held) {
     constexpr double horizon_seconds = 0.1;
     const double seconds = to_seconds(now - std::exchange(faded_at_, now));
@@ -87,7 +87,9 @@ class PrefetchWindow {
     open_ = plan(held);
     if (open_) {
       open_->number = ++pulls_;
-      lost_at_ = now + open_->life + longest_life;  // The server closes it sooner, if it can.
+      // The server should close the pull well before this. If it does not, the pull is taken for
+      // lost.
+      lost_at_ = now + open_->life + longest_life;
       not_before_ = now + pause_after_nothing;
     }
     return open_;
@@ -112,7 +114,7 @@ class PrefetchWindow {
       const std::int64_t messages = std::min(lacking, bytes / usual_bytes_);
       return Pull{.messages = within(messages, limits_.messages), .bytes = bytes, .life = life};
     }
-    // A message that no pull has room for comes alone.
+    // A message that is too large for any pull's byte limit is pulled alone, with no limit.
     if (held.messages == 0 || room > std::max(usual_bytes_, limits_.max_payload)) {
       return Pull{.messages = 1, .life = life};
     }
@@ -120,12 +122,12 @@ class PrefetchWindow {
   }
 
   PullLimits limits_;
-  std::optional<Pull> open_;  // Less what has come.
+  std::optional<Pull> open_;  // What the open pull may still bring.
   std::uint64_t pulls_ = 0;
   TimePoint lost_at_;
   TimePoint not_before_;
   std::int64_t usual_bytes_ = 1;  // The size of the largest recent message.
-  double ended_ = 0;  // It fades, and so is about the number that ended within the horizon.
+  double ended_ = 0;  // A decaying count: about how many messages ended within the horizon.
   TimePoint faded_at_;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration patience_at_the_end = 1s;
+constexpr Duration max_wait_at_end = 1s;
 
 void receive_reply(const std::shared_ptr<PendingAcks>& pending, Message message) {
   jsMsgMetaData* facts = nullptr;
@@ -40,16 +40,16 @@ Puller::Puller(Link& link, const std::string& consumer, std::shared_ptr<PendingA
 
 Puller::~Puller() {
   ending_ = true;
-  pending_->nudge();
+  pending_->wake();
   thread_.join();
   send_notices();
-  link_.flush(patience_at_the_end);
+  link_.flush(max_wait_at_end);
 }
 
 void Puller::stop_asking() {
   const std::scoped_lock lock{asking_mutex_};
   if (std::exchange(asking_, false) && link_.is_connected() &&
-      subscription_.drain(patience_at_the_end)) {
+      subscription_.drain(max_wait_at_end)) {
     withdraw_open_pull();
   }
 }
@@ -64,7 +64,7 @@ void Puller::withdraw_open_pull() {
   }
 }
 
-// Nothing tells of a change in the backlog, so it looks: often while messages move, and seldom
+// Nothing signals a change in the backlog, so this polls: often while messages move, and seldom
 // while they do not.
 void Puller::run() {
   for (TimePoint last_sent = Clock::now(); !ending_;) {
@@ -73,7 +73,7 @@ void Puller::run() {
       link_.flush();
       last_sent = Clock::now();
     }
-    pending_->await_news(std::clamp<Duration>((Clock::now() - last_sent) / 8, 2ms, 50ms));
+    pending_->await_work(std::clamp<Duration>((Clock::now() - last_sent) / 8, 2ms, 50ms));
   }
 }
 
@@ -81,7 +81,9 @@ void Puller::run() {
 bool Puller::send_notices() {
   const std::vector<PendingAcks::Notice> notices = pending_->take_notices(Clock::now());
   if (stop_.stop_requested()) {
-    stop_asking();  // Or what the stop gives back would come straight here, and use up a delivery.
+    // Otherwise the messages that the stop gives back would come straight here again, and use up a
+    // delivery.
+    stop_asking();
   }
   for (const auto& [subject, text] : notices) {
     link_.publish(subject, text);

@@ -13,12 +13,12 @@
 
 namespace seda::nats {
 
-// Asks the server for messages, gives them to PendingAcks, and tells the server how they fare. It
-// has a thread of its own, so that messages are kept alive while their source waits for a later
-// stage.
+// Asks the server for messages, gives them to PendingAcks, and sends the acknowledgements. It has a
+// thread of its own, so that messages are still reported as in progress while the source is blocked
+// by a later stage.
 class Puller {
  public:
-  // `backlog` is called on that thread. It stops asking once `stop` fires.
+  // `backlog` is called on the puller's thread. No more is pulled once `stop` fires.
   Puller(Link& link, const std::string& consumer, std::shared_ptr<PendingAcks> pending,
          std::function<std::size_t()> backlog, std::stop_token stop);
   Puller(const Puller&) = delete;

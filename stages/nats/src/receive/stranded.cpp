@@ -42,7 +42,8 @@ StrandedMessages::StrandedMessages(Link& link, JetStream& jetstream, std::string
   link.mark_optional(advisory_subject_);
 }
 
-// After an outage, the server may give up a message that this source is still at work on.
+// After an outage, the server may send an advisory for a message that this source still holds. Such
+// a message is not stranded yet.
 std::optional<std::string> StrandedMessages::take_recent(PendingAcks& pending) {
   std::vector<std::uint64_t> sequences = pending.take_stranded();
   for (const Message& advisory : advisories_.take(0, Clock::now())) {
@@ -56,7 +57,7 @@ std::optional<std::string> StrandedMessages::take_recent(PendingAcks& pending) {
 std::optional<std::string> StrandedMessages::search(const StreamInfo& stream,
                                                     const ConsumerInfo& consumer) {
   if (consumer.unacknowledged > 0) {
-    return std::nullopt;  // Those would look like stranded ones.
+    return std::nullopt;  // Messages in progress would look stranded.
   }
   if (stream.retention == "workqueue") {
     try {
@@ -76,7 +77,7 @@ std::optional<std::string> StrandedMessages::search(const StreamInfo& stream,
   return describe(std::format("{} in all", counted_));
 }
 
-// The messages that have been delivered, sorted.
+// The sorted sequences of the messages that have been delivered and are still in the stream.
 std::vector<std::uint64_t> StrandedMessages::left_in_stream(const ConsumerInfo& consumer) {
   std::vector<std::uint64_t> left;
   const std::uint64_t last = consumer.delivered.stream;

@@ -14,13 +14,15 @@ namespace seda::nats {
 // Finds the messages that have used up a consumer's `max_deliver` and were never acknowledged. The
 // server neither delivers those again nor counts them as pending. Not thread-safe.
 //
-// A source knows those that it stranded itself. Of those that a crash stranded, the server sends an
-// advisory. Those from before the run are still in a work queue, and elsewhere can only be counted.
+// A source knows which messages it stranded itself. For those that a crash stranded, the server
+// sends an advisory. Those from before the run can be found in a work queue, and in other streams
+// can only be counted.
 class StrandedMessages {
  public:
   StrandedMessages(Link& link, JetStream& jetstream, std::string consumer);
 
-  // Each returns the text of an error, if there are any that it has not yet told of.
+  // Each returns the text of an error if it finds stranded messages that have not been reported
+  // yet.
   std::optional<std::string> take_recent(PendingAcks& pending);
   std::optional<std::string> search(const StreamInfo& stream, const ConsumerInfo& consumer);
 

@@ -8,8 +8,8 @@
 
 namespace seda::builtin {
 
-// Growable bytes. Unlike std::string, it hands out room without filling it and without a call,
-// which is most of the cost of adding a short field to a record. It is empty after a move.
+// A growable buffer of bytes. Unlike std::string, it hands out room inline and uninitialised, which
+// saves most of the cost of adding a short field to a record. Empty after a move.
 class ByteBuffer {
  public:
   ByteBuffer() = default;
@@ -26,7 +26,8 @@ class ByteBuffer {
 
   [[nodiscard]] std::string_view view() const { return {bytes_.get(), size_}; }
 
-  // Starts taking the room over from the core that last used it. Only while it is empty.
+  // Writes to the first cache lines, so that this core starts to take them over from the core that
+  // last used the memory. Call it only while the buffer is empty.
   void warm();
 
   // Adds `count` bytes for the caller to fill.
@@ -40,7 +41,7 @@ class ByteBuffer {
     return bytes_.get() + std::exchange(size_, size_ + count);
   }
 
-  // Neither takes a view into this buffer.
+  // `text` must not be a view into this buffer.
   void append(std::string_view text) { std::ranges::copy(text, extend(text.size())); }
   void replace(std::size_t offset, std::size_t count, std::string_view text);
 

@@ -8,10 +8,10 @@
 
 namespace seda::builtin {
 
-// Gives each record the number of the persistent child that has its key. Thread-safe, and copies
-// share their state. New keys go to the children in turn, and stay there.
+// Maps each record to the number of the persistent child that serves its key. New keys are assigned
+// round-robin, and never move. Thread-safe, and copies share their state.
 //
-// Give it to seda::keyed too. The stage then begins no event whose child is busy, so that no time
+// Pass it to seda::keyed too. The stage then begins no event whose child is busy, so that no time
 // spent waiting for a child counts against a timeout.
 class ChildKeys {
  public:

@@ -21,8 +21,8 @@ class PersistentChild;
 
 // Starts and ends the child processes of one stage. Thread-safe. Make it with std::make_shared.
 //
-// A stop token kills the child's whole process group, and so does the end of the child or of this
-// process. Each failure is a std::exception that says how the child ended.
+// A child's whole process group is killed when the call's stop token fires, when the child ends, or
+// when this process ends. Each failure is a std::exception that says how the child ended.
 class Children : public std::enable_shared_from_this<Children> {
  public:
   static constexpr std::size_t usual_max_output = std::size_t{16} << 20;
@@ -39,7 +39,7 @@ class Children : public std::enable_shared_from_this<Children> {
 
     // For ask().
     std::vector<std::string> arguments{};
-    std::string greeting{};  // Goes before a child's first line.
+    std::string greeting{};  // Sent before a child's first line.
   };
 
   // The defaults for a stage whose workers each have a process.
@@ -54,44 +54,44 @@ class Children : public std::enable_shared_from_this<Children> {
   std::string run(const std::vector<std::string>& arguments, std::string_view input,
                   const std::stop_token& stop);
 
-  // Has a child that stays answer a line. Both end in their only line feed. There are as many such
-  // children as calls at once, and they leave as the calling threads end. `warn`, if given, is told
-  // when a child keeps the call waiting in a way that its author can mend. `timeout` is when `stop`
-  // will fire, and shortens the waits that a call can do without.
+  // Sends a line to a persistent child, and returns its answer. Each has one line feed, at its end.
+  // There are as many children as concurrent calls, and they exit as the calling threads end.
+  // `warn`, if given, gets a hint when a child delays the call in a way that its author can fix.
+  // `timeout` says when `stop` will fire, so that optional waits can be kept shorter.
   //
   // Calls with the same `number` go to one child, which stays until dismiss().
   std::string ask(std::string_view line, const std::stop_token& stop, const Warn& warn = {},
                   std::optional<std::size_t> number = {}, Duration timeout = no_timeout);
 
-  // Ends the input of the children that stay, and waits for them. Throws if any had printed lines
-  // that answer nothing.
+  // Closes the input of the persistent children, and waits for them to exit. Throws if any child
+  // has printed more lines than it was asked for.
   void dismiss(const std::stop_token& stop);
 
-  // How many children have died after they had answered, and so taken what they knew with them.
+  // How many persistent children were lost after their first answer, and their state with them.
   [[nodiscard]] std::size_t losses();
 
  private:
-  class Membership;
+  class Caller;
 
   struct Numbered {
-    std::mutex turn;                         // Held for the whole of a call.
+    std::mutex call_mutex;                         // Held for the whole of a call.
     std::unique_ptr<PersistentChild> child;  // Null during a call. Guarded by `mutex_`.
   };
 
   std::unique_ptr<PersistentChild> borrow(Numbered* numbered, const std::stop_token& stop);
   void back_off(const std::stop_token& stop);
-  void see_off(std::vector<std::unique_ptr<PersistentChild>> leaving, const std::stop_token& stop);
+  void shut_down(std::vector<std::unique_ptr<PersistentChild>> leaving, const std::stop_token& stop);
 
   const Options options_;
   const std::unique_ptr<OrphanReaper> reaper_;
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<PersistentChild>>
-      idle_;  // The last to return is the first to be asked.
+      idle_;  // A stack: the last child to return is reused first.
   std::map<std::size_t, Numbered> numbered_;
-  std::size_t members_ = 0;  // The living threads that have asked.
+  std::size_t callers_ = 0;  // The living threads that have called ask().
   std::size_t losses_ = 0;
-  unsigned failures_ = 0;  // In a row.
+  unsigned failures_ = 0;  // Consecutive failed calls, for the back-off.
   bool out_of_step_ = false;
 };
 

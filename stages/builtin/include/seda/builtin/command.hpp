@@ -14,7 +14,7 @@ class Command {
   // Throws std::invalid_argument if a field could choose the program or be run by a shell.
   explicit Command(const std::vector<std::string>& words);
 
-  // The path of the program, by PATH. Throws std::runtime_error if it is missing.
+  // The program's path, looked up in PATH. Throws std::runtime_error if the program is missing.
   [[nodiscard]] std::string locate() const;
 
   [[nodiscard]] const std::string& program() const { return program_; }

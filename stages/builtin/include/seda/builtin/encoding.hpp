@@ -22,15 +22,16 @@ class Decoder {
   // Throws std::invalid_argument if the system does not know the encoding.
   explicit Decoder(std::string encoding);
 
-  // For a text that starts with `bytes`. A byte-order mark says what the encoding is, and is
-  // removed.
+  // The decoder for a text that starts with `bytes`. A byte-order mark overrides `stated_encoding`,
+  // and is removed from `bytes`.
   static Decoder for_text(std::string_view& bytes, const std::string& stated_encoding);
 
   // Whether more bytes are needed to tell if these begin with a byte-order mark.
   static bool could_become_mark(std::string_view bytes);
   static bool starts_with_mark(std::string_view bytes);
 
-  // Nothing if the bytes are not in the encoding. Valid while they are, until the next call.
+  // Nothing if the bytes are not in the encoding. The result may be a view of `bytes`, and is valid
+  // only until the next call.
   std::optional<std::string_view> decode(std::string_view bytes);
 
   // The same, with U+FFFD for the bytes that are not in the encoding.

@@ -43,7 +43,7 @@ class Exec {
 
   Record operator()(const Record& record, Emit<Record>& emit, const std::stop_token& stop) const;
 
-  // Sees the persistent children off.
+  // Ends the persistent children.
   void flush(const std::stop_token& stop) const { children_->dismiss(stop); }
 
   // The bytes that the child prints for a record.

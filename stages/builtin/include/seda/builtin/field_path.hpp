@@ -26,8 +26,8 @@ class FieldPath {
   // The same, but throws std::out_of_range if the field is missing.
   [[nodiscard]] Value at(const Record& record, Record& scratch) const;
 
-  // Makes the objects on the way. Throws std::invalid_argument if another value is in their place,
-  // or if a position is more than one past the end of its array.
+  // Creates any missing objects along the path. Throws std::invalid_argument if another kind of
+  // value is in the way, or if a position is more than one past the end of its array.
   void set(Record& record, Value value) const;
   void erase(Record& record) const;
 

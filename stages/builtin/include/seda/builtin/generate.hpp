@@ -14,7 +14,7 @@ namespace seda::builtin {
 struct Generate {
   void operator()(SourceEmit<Record>& emit, const std::stop_token& stop) const;
 
-  std::optional<std::uint64_t> count{};  // Endless without.
+  std::optional<std::uint64_t> count{};  // Without a count, the source never ends.
   double period_seconds = 0;             // At 0, as fast as the events are taken.
   std::string message{};
 };

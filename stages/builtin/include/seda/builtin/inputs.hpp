@@ -16,7 +16,7 @@ struct Inputs {
       folders;  // Where a new match could appear. Each ends in a slash or is empty.
 };
 
-// What is there now. Throws std::invalid_argument if a glob has too many alternatives.
+// The files that match now. Throws std::invalid_argument if a glob has too many alternatives.
 Inputs find_inputs(const std::vector<std::string>& patterns);
 
 // Throws std::runtime_error if a pattern matches nothing, which is taken for a mistake, or if none

@@ -8,8 +8,8 @@
 
 namespace seda::builtin {
 
-// Cuts a stream of bytes into lines, in memory that the longest allowed line bounds.
-// Not thread-safe. A view lasts until the next call of space().
+// Cuts a stream of bytes into lines. Its memory is bounded by the longest allowed line. A view
+// lasts until the next call of space(). Not thread-safe.
 class LineSplitter {
  public:
   struct Line {
@@ -19,7 +19,7 @@ class LineSplitter {
 
   explicit LineSplitter(std::size_t longest_line) : longest_line_{longest_line} {}
 
-  // Where the next bytes go, and how many were put there.
+  // Read into space(), then pass the number of bytes to add().
   std::span<char> space();
   void add(std::size_t count) { end_ += count; }
 

@@ -16,8 +16,9 @@ enum class FieldType : std::uint8_t { integer, floating, boolean };
 struct Parse {
   Record operator()(const Record& record) const;
 
+  // Its named groups become fields. Without a regex, the field must be JSON text or an object.
   std::optional<Regex>
-      regex{};  // Its named groups become fields. Without one, it is JSON, or an object.
+      regex{};
   FieldPath field = "message";
   std::vector<std::pair<FieldPath, FieldType>> types{};
 };

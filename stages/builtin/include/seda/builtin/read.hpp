@@ -20,9 +20,9 @@ class Read {
     std::string encoding = "utf-8";
     bool keep_blank = false;
     std::size_t max_line = std::size_t{16} << 20;
-    bool follow = false;  // It waits for more lines and more files, until the stop.
+    bool follow = false;  // Wait for more lines and more files, until the stop.
 
-    // The file in which it notes what has been acknowledged. One run at a time can have it.
+    // The file that records which lines have been acknowledged. Only one run at a time can use it.
     std::optional<std::string> checkpoint{};
     Invalid invalid = Invalid::fail;
   };
@@ -34,7 +34,7 @@ class Read {
   // nothing.
   static void check_checkpoint(const std::string& path);
 
-  // Looks for the files now, and throws as check_inputs does, unless it is to follow them.
+  // Looks for the files now, and throws as check_inputs() does, unless `follow` is set.
   explicit Read(Options options);
 
   void operator()(SourceEmit<Record>& emit, const std::stop_token& stop) const;

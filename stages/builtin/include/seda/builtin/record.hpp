@@ -29,7 +29,8 @@ struct Field {
 };
 
 // The event of pipeline files: a JSON object whose fields keep their order, whose text is valid
-// UTF-8 and whose numbers keep their spelling. Not thread-safe. A change ends all views into it.
+// UTF-8 and whose numbers keep their spelling. Not thread-safe. A change invalidates all views into
+// the record.
 //
 // It is a single buffer, so it costs one allocation however many fields it has. Arrays and objects
 // inside it stay as compact JSON until something reaches into them.
@@ -60,9 +61,9 @@ class Record {
 
   bool erase(std::string_view key);
 
-  // For building a record in time proportional to its size: append() checks nothing and takes no
-  // view into this record, and merge_duplicates() then leaves each key at its first place with its
-  // last value.
+  // For building a record in linear time. append() checks nothing, not even for a repeated key, and
+  // its arguments must not be views into this record. merge_duplicates() then leaves each key at
+  // its first place with its last value.
   void append(std::string_view key, Value value);
   void merge_duplicates();
 

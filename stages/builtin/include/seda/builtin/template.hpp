@@ -12,8 +12,9 @@ namespace seda::builtin {
 // `{{"{{"}}` stands for two opening braces.
 class Template {
  public:
-  // These are for a text that may hold braces for other reasons, as JSON, a regex or a glob does.
-  // They give its first `{{field}}`, if any, and whether it has that or a `{{"{{"}}`.
+  // These are for text that may hold braces for other reasons, as JSON, a regex or a glob does.
+  // first_field_in() returns the first `{{field}}`, if any. appears_in() is true if there is one,
+  // or a `{{"{{"}}`.
   static std::string_view first_field_in(std::string_view text);
   static bool appears_in(std::string_view text);
 
@@ -34,7 +35,7 @@ class Template {
   };
 
   std::vector<Placeholder> placeholders_;
-  OwnedValue constant_;  // All of it, or the text after the last placeholder.
+  OwnedValue constant_;  // The whole value, or the text after the last placeholder.
 };
 
 }  // namespace seda::builtin

@@ -14,7 +14,8 @@ class Value {
   // Unchecked: `text` must be what text() describes, in valid UTF-8.
   constexpr Value(Kind kind, std::string_view text) : text_{text}, kind_{kind} {}
 
-  // Each throws std::invalid_argument unless the text is valid UTF-8, or a JSON number.
+  // string() throws std::invalid_argument unless the text is valid UTF-8, and number() unless the
+  // spelling is a JSON number.
   static Value string(std::string_view text);
   static Value number(std::string_view spelling);
   static constexpr Value boolean(bool value) { return {Kind::boolean, value ? "true" : "false"}; }

@@ -18,8 +18,9 @@ namespace seda::builtin {
 class Output;
 
 // Writes a line for each record. For a serial sink: `seda::batched(Write{...})`.
-// An event completes once the system has accepted its bytes, and has synced them if a source waits
-// to hear of it. A file that is renamed or deleted is opened anew. A write error ends the run.
+// An event completes once the kernel has accepted its bytes, and has synced them if a source waits
+// for the acknowledgement. A file that is renamed or deleted is opened anew. A write error ends the
+// run.
 class Write {
  public:
   enum class Format : std::uint8_t {
@@ -42,19 +43,19 @@ class Write {
     bool endless = false;  // The run has no end, so its output is likely to be rotated.
   };
 
-  // The refusal that IfExists::fail asks for.
+  // Thrown for IfExists::fail.
   class NotEmpty : public std::runtime_error {
    public:
     using std::runtime_error::runtime_error;
   };
 
-  // Throws if the file is not to be had, and touches nothing.
+  // Throws if the file cannot be written with these options. Touches nothing.
   static void check(const Options& options);
 
   // Where the lines wait until the run has succeeded, if they replace a regular file.
   static std::optional<std::string> partial_path(const Options& options);
 
-  // Checks and opens the file. What it holds stays as it is until the pipeline runs.
+  // Checks and opens the file. Its contents stay as they are until the pipeline runs.
   explicit Write(const Options& options);
   Write(Write&& other) noexcept;
   Write& operator=(Write&&) = delete;
@@ -73,7 +74,7 @@ class Write {
   std::unique_ptr<Output> output_;
   bool standard_output_;
   bool terminal_;
-  std::exception_ptr error_;  // The first one. Later events fail with it too.
+  std::exception_ptr error_;  // The first write error. Later events fail with it too.
   std::string lines_;
   std::vector<std::size_t> line_ends_;  // One for each event in `lines_`.
 };

@@ -11,8 +11,8 @@
 namespace seda::nats {
 
 // Publishes each record as its JSON. For a serial sink: `seda::batched(Out{...})`.
-// An event completes once the server has stored it. While the server is away or the stream is full,
-// it waits.
+// An event completes once the server has stored it. The handler waits while the server is away or
+// the stream is full.
 class Out {
  public:
   // Connects, and makes the stream if it is missing. Throws std::invalid_argument if the edge makes
@@ -27,7 +27,8 @@ class Out {
 
   void operator()(Batch<Record>& batch, const std::stop_token& stop);
 
-  // For the pipeline. Throws if the stream has lost messages that it had said were stored.
+  // Called by the pipeline at the end. Throws if the stream may have lost messages that it had
+  // stored.
   void conclude(const Report& report);
 
  private:

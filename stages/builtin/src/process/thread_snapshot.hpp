@@ -10,12 +10,12 @@
 
 namespace seda::builtin {
 
-struct ThreadSight {
+struct ThreadSnapshot {
   enum class State : std::uint8_t {
     ended,
     running,
     asleep,
-    hidden,  // Asleep, but /proc does not say in what, as for a setuid program.
+    hidden,  // Asleep, but /proc does not say in which call, as for a setuid program.
   };
 
   State state = State::ended;
@@ -29,10 +29,10 @@ struct ThreadSight {
   std::string signature{};
 };
 
-ThreadSight look_at_thread(const std::string& folder);
+ThreadSnapshot look_at_thread(const std::string& folder);
 
 // The threads of a process and of its descendants. Empty if /proc cannot tell.
-std::vector<ThreadSight> look_at_threads_under(pid_t root);
+std::vector<ThreadSnapshot> look_at_threads_under(pid_t root);
 
 // The inode of the pipe that a thread has open as `descriptor`. Zero if that is no pipe.
 ino_t pipe_at(const std::string& folder, std::uint64_t descriptor);

@@ -15,9 +15,9 @@ class ByteBudget {
  public:
   static constexpr std::int64_t shares = 32;
 
-  // With the state of the stream, while none of this publisher's messages is on its way.
+  // Takes the state of the stream, as read while none of this publisher's messages is in flight.
   void begin_window(std::int64_t max_bytes, std::int64_t used, std::uint64_t last_sequence) {
-    has_rivals_ = has_rivals_ || (max_bytes_ > 0 && last_sequence > expected_sequence_);
+    has_other_publishers_ = has_other_publishers_ || (max_bytes_ > 0 && last_sequence > expected_sequence_);
     max_bytes_ = max_bytes;
     free_ = max_bytes - used;
     taken_ = 0;
@@ -35,16 +35,17 @@ class ByteBudget {
   }
 
  private:
-  // The first message of a window may be larger than a share. This leaves room for those of others.
+  // The first message of a window may be larger than a share. This leaves room for the first
+  // messages of other publishers.
   [[nodiscard]] std::int64_t headroom(std::int64_t bytes) const {
-    return has_rivals_ && free_ < max_bytes_ ? std::min(shares * bytes, max_bytes_ / 2) : 0;
+    return has_other_publishers_ && free_ < max_bytes_ ? std::min(shares * bytes, max_bytes_ / 2) : 0;
   }
 
   std::int64_t max_bytes_ = 0;
   std::int64_t free_ = 0;
   std::int64_t taken_ = 0;
-  std::uint64_t expected_sequence_ = 0;  // The last, unless another has published.
-  bool has_rivals_ = false;
+  std::uint64_t expected_sequence_ = 0;  // The stream's last sequence, if nobody else publishes.
+  bool has_other_publishers_ = false;
 };
 
 }  // namespace seda::nats

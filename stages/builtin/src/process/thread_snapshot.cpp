@@ -1,4 +1,4 @@
-#include "thread_sight.hpp"
+#include "thread_snapshot.hpp"
 
 #include <poll.h>
 #include <sys/select.h>
@@ -59,7 +59,8 @@ std::vector<std::string> thread_folders_under(pid_t root) {
 template <class T>
 bool copy_argument(const std::string& folder, std::uint64_t address, std::span<T> copy) {
   std::ifstream memory;
-  memory.rdbuf()->pubsetbuf(nullptr, 0);  // Or it would read on, into pages that may not exist.
+  // A buffer would read ahead, into pages that may not exist.
+  memory.rdbuf()->pubsetbuf(nullptr, 0);
   memory.open(folder + "/mem");
   memory.seekg(static_cast<std::streamoff>(address));
   memory.read(reinterpret_cast<char*>(copy.data()), std::ssize(std::as_bytes(copy)));
@@ -111,8 +112,8 @@ Inodes watched_by_epoll(const std::string& folder, std::uint64_t descriptor) {
 }
 
 // For a thread that sleeps in `call`, which reads "NUMBER 0xARGUMENT 0xARGUMENT ...".
-ThreadSight look_at_sleeper(const std::string& folder, const std::string& call) {
-  using enum ThreadSight::State;
+ThreadSnapshot look_at_sleeper(const std::string& folder, const std::string& call) {
+  using enum ThreadSnapshot::State;
   long number = -1;
   std::uint64_t first = 0;
   std::uint64_t second = 0;
@@ -121,7 +122,7 @@ ThreadSight look_at_sleeper(const std::string& folder, const std::string& call) 
   }
   const std::string signature = call.substr(0, call.find(' ', call.find(' ') + 1) + 1);
   const auto polling = [&](const std::optional<Inodes>& pipes) {
-    return pipes ? ThreadSight{asleep, folder, *pipes} : ThreadSight{hidden};
+    return pipes ? ThreadSnapshot{asleep, folder, *pipes} : ThreadSnapshot{hidden};
   };
   switch (number) {  // Newer architectures have only the newer of these calls.
     case SYS_read:
@@ -149,20 +150,20 @@ ThreadSight look_at_sleeper(const std::string& folder, const std::string& call) 
 
 }  // namespace
 
-// The state is read last, so that a thread which has moved on meanwhile does not pass for hidden.
-ThreadSight look_at_thread(const std::string& folder) {
-  using enum ThreadSight::State;
+// The state is read last, so that a thread which has woken meanwhile does not pass for hidden.
+ThreadSnapshot look_at_thread(const std::string& folder) {
+  using enum ThreadSnapshot::State;
   const std::string call = proc_text(folder + "/syscall");
-  const ThreadSight sleeper = look_at_sleeper(folder, call);
+  const ThreadSnapshot sleeper = look_at_sleeper(folder, call);
   const std::string status = proc_text(folder + "/stat");  // "ID (NAME) STATE ..."
   const char letter = status.empty() ? 'X' : status.at(status.rfind(") ") + 2);
   if (letter == 'X' || letter == 'Z') {
     return {ended};
   }
-  return letter != 'S' || call.starts_with("running") ? ThreadSight{running} : sleeper;
+  return letter != 'S' || call.starts_with("running") ? ThreadSnapshot{running} : sleeper;
 }
 
-std::vector<ThreadSight> look_at_threads_under(pid_t root) {
+std::vector<ThreadSnapshot> look_at_threads_under(pid_t root) {
   static const bool usable = proc_is_usable();
   if (!usable) {
     return {};
