@@ -159,8 +159,8 @@ class RunSession {
 }  // namespace
 
 int run_session(const config::PipelineFile& file, const RunOptions& options,
-           const std::shared_ptr<Console>& console, Monitor monitor,
-           const std::function<int(const Report&)>& finish) {
+                const std::shared_ptr<Console>& console, Monitor monitor,
+                const std::function<int(const Report&)>& finish) {
   std::optional<RunSession> session{std::in_place, file, options, console, std::move(monitor)};
   const Report report = session->wait();
   const int status = finish(report);

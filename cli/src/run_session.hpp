@@ -17,7 +17,7 @@ namespace seda::cli {
 // obeyed during that call, so that they can end a write that blocks. If a stage is stuck, this
 // function exits the process with that status instead of returning.
 int run_session(const config::PipelineFile& file, const RunOptions& options,
-           const std::shared_ptr<Console>& console, Monitor monitor,
-           const std::function<int(const Report&)>& finish);
+                const std::shared_ptr<Console>& console, Monitor monitor,
+                const std::function<int(const Report&)>& finish);
 
 }  // namespace seda::cli

@@ -24,7 +24,9 @@ bool standard_error_is_full() {
 
 void print(std::string_view text) { builtin::Descriptor::open("-", O_WRONLY).write(text); }
 
-void print_error(std::string_view text) { std::fputs((printable(text, "\n") + '\n').c_str(), stderr); }
+void print_error(std::string_view text) {
+  std::fputs((printable(text, "\n") + '\n').c_str(), stderr);
+}
 
 Console::Console()
     : screen_{std::make_shared<Screen>(STDERR_FILENO)},

@@ -46,9 +46,8 @@ void write_own_stack(int /*signal*/) {
 
 void install_handler(int signal) {
   std::array<const void*, 2> frames{};
-  boost::stacktrace::safe_dump_to(static_cast<void*>(frames.data()),
-                                  // The first call allocates, which a signal handler must not.
-                                  sizeof frames);
+  // The first call allocates, which a signal handler must not.
+  boost::stacktrace::safe_dump_to(static_cast<void*>(frames.data()), sizeof frames);
   struct sigaction action{};
   action.sa_handler = write_own_stack;
   action.sa_flags = SA_RESTART;

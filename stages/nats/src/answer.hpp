@@ -11,7 +11,7 @@ namespace seda::nats {
 struct Answer {
   enum class Kind : std::uint8_t {
     stored,
-    refused,  // Sending the message again would not help.
+    refused,    // Sending the message again would not help.
     later,      // The stream is full or busy, or its cluster is not ready.
     no_stream,  // The server may be starting, or may have lost the stream.
     foreign,    // Another program listens to the subject, and has replied.

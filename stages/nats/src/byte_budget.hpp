@@ -17,7 +17,8 @@ class ByteBudget {
 
   // Takes the state of the stream, as read while none of this publisher's messages is in flight.
   void begin_window(std::int64_t max_bytes, std::int64_t used, std::uint64_t last_sequence) {
-    has_other_publishers_ = has_other_publishers_ || (max_bytes_ > 0 && last_sequence > expected_sequence_);
+    has_other_publishers_ =
+        has_other_publishers_ || (max_bytes_ > 0 && last_sequence > expected_sequence_);
     max_bytes_ = max_bytes;
     free_ = max_bytes - used;
     taken_ = 0;
@@ -38,7 +39,8 @@ class ByteBudget {
   // The first message of a window may be larger than a share. This leaves room for the first
   // messages of other publishers.
   [[nodiscard]] std::int64_t headroom(std::int64_t bytes) const {
-    return has_other_publishers_ && free_ < max_bytes_ ? std::min(shares * bytes, max_bytes_ / 2) : 0;
+    return has_other_publishers_ && free_ < max_bytes_ ? std::min(shares * bytes, max_bytes_ / 2)
+                                                       : 0;
   }
 
   std::int64_t max_bytes_ = 0;

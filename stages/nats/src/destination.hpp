@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "jetstream.hpp"
 #include "byte_budget.hpp"
+#include "jetstream.hpp"
 
 namespace seda::nats {
 

@@ -44,7 +44,7 @@ struct ConsumerInfo {
   bool headers_only = false;
   bool has_priority_groups = false;
   bool skips_messages = false;  // Delivery began with the last message of each subject.
-  Duration ack_wait{};  // The shortest wait, if the consumer backs off.
+  Duration ack_wait{};          // The shortest wait, if the consumer backs off.
   std::uint64_t max_deliver = 0;
   std::uint64_t max_ack_pending = 0;
   std::int64_t max_pull_messages = 0;

@@ -29,14 +29,14 @@ struct Node {
   Shape shape = Shape::null;
   Mark mark{};
   std::string text{};
-  bool quoted = false;  // A quoted scalar is text, even if it spells a number.
+  bool quoted = false;           // A quoted scalar is text, even if it spells a number.
   std::vector<Node> children{};  // The items of a list, or the entries of a map, in order.
 
   // For an entry of a map.
   std::string key{};
   Mark key_mark{};
 
-  bool clipped = false;  // A `|` or `>` block, whose text YAML has ended with a line feed.
+  bool clipped = false;   // A `|` or `>` block, whose text YAML has ended with a line feed.
   bool expanded = false;  // A variable was substituted into `text`.
 };
 

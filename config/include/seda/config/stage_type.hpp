@@ -22,7 +22,7 @@ enum class Continuity : std::uint8_t {
   endless,    // It goes on until it is stopped, and each run starts afresh.
   ongoing,    // As `endless`, over input that stays, so each run repeats the events of the last.
   resumable,  // A later run will not repeat the events that this one sees acknowledged.
-  resumed,  // As `resumable`, and there has been an earlier run.
+  resumed,    // As `resumable`, and there has been an earlier run.
 };
 
 // Where a declared stage goes in the graph.
@@ -73,7 +73,7 @@ struct StageType {
   std::function<std::vector<std::string>(const Settings&)> outputs{};  // All but `failed`.
   std::function<void(const Settings&)> check{};  // Checks across options, with Settings::reject.
   std::function<std::vector<FileUse>(const Settings&)> files{};
-  std::function<Continuity(const Settings&)> continuity{};              // For a source.
+  std::function<Continuity(const Settings&)> continuity{};  // For a source.
   // Adjusts the settings to the sources upstream of the stage.
   std::function<void(Settings&, const std::set<Continuity>&)> adapt{};
 

@@ -20,7 +20,7 @@ constexpr std::uint32_t folder_events =
 
 }  // namespace
 
-ChangeWatcher::ChangeWatcher() : alarm_{::eventfd(0, EFD_CLOEXEC), "eventfd"} {
+ChangeWatcher::ChangeWatcher() : stop_event_{::eventfd(0, EFD_CLOEXEC), "eventfd"} {
   if (const int number = ::inotify_init1(IN_CLOEXEC | IN_NONBLOCK); number >= 0) {
     inotify_.emplace(number, "inotify");
   }
@@ -64,21 +64,21 @@ ChangeWatcher::Changes ChangeWatcher::watch(const std::vector<FileTable::Live>& 
 }
 
 ChangeWatcher::Changes ChangeWatcher::wait(TimePoint deadline, const std::stop_token& stop) {
-  const std::stop_callback on_stop{stop, [this] { ::eventfd_write(alarm_.number(), 1); }};
+  const std::stop_callback on_stop{stop, [this] { ::eventfd_write(stop_event_.number(), 1); }};
   std::array<pollfd, 2> sources{
-      {{.fd = alarm_.number(), .events = POLLIN, .revents = 0},
+      {{.fd = stop_event_.number(), .events = POLLIN, .revents = 0},
        {.fd = inotify_ ? inotify_->number() : -1, .events = POLLIN, .revents = 0}}};
-  const auto patience = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+  const auto max_wait = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
   ::poll(sources.data(), sources.size(),
-         static_cast<int>(std::max<std::int64_t>(patience.count(), 0)));
+         static_cast<int>(std::max<std::int64_t>(max_wait.count(), 0)));
   Changes changes;
   if (sources[1].revents != 0) {
-    take_news(changes);
+    read_events(changes);
   }
   return changes;
 }
 
-void ChangeWatcher::take_news(Changes& changes) {
+void ChangeWatcher::read_events(Changes& changes) {
   std::vector<char> buffer(std::size_t{256} << 10);
   const ssize_t size = inotify_ ? ::read(inotify_->number(), buffer.data(), buffer.size()) : 0;
   inotify_event event{};

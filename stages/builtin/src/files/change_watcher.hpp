@@ -12,28 +12,28 @@
 
 namespace seda::builtin {
 
-// Hears from the kernel, through inotify, which files and folders change. Not thread-safe.
+// Learns from inotify which files and folders change. Not thread-safe.
 //
 // This only makes a change known sooner than the next survey would. Watches are limited in number,
 // and a network file system tells nothing of other machines, so a watch that fails is no error.
 class ChangeWatcher {
  public:
   struct Changes {
-    // With each, whether the last news was a writer's close, or nothing if the news was neither
-    // that nor a write.
+    // The value is true if the file's last event was a writer's close, false if it was a write, and
+    // empty if the watch has only just been set.
     std::map<TrackedPtr, std::optional<bool>> files;
     bool needs_survey = false;
   };
 
   ChangeWatcher();
 
-  // Watches just these from now on. Returns what may have changed before its watch was set.
+  // Replaces the set of watches. Returns what may have changed before its watch was set.
   Changes watch(const std::vector<FileTable::Live>& files, const std::set<std::string>& folders);
 
-  // Waits for news until the deadline or a stop.
+  // Waits for a change, the deadline or a stop.
   Changes wait(TimePoint deadline, const std::stop_token& stop);
 
-  // Whether all that was asked for is being watched.
+  // Whether every watch that was asked for could be set.
   [[nodiscard]] bool sees_all() const { return sees_all_; }
 
  private:
@@ -43,10 +43,10 @@ class ChangeWatcher {
   };
 
   int add(const std::string& path, std::uint32_t events);
-  void take_news(Changes& changes);
+  void read_events(Changes& changes);
 
   std::optional<Descriptor> inotify_;
-  Descriptor alarm_;
+  Descriptor stop_event_;
   std::map<TrackedPtr, Watched> files_;
   std::map<int, TrackedPtr> watches_;  // Null for a folder.
   bool sees_all_ = true;

@@ -27,7 +27,7 @@ int open_path(const std::string& path, int flags) {
   return ::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666);
 }
 
-// No pipeline is running at the time, so there is no log to write to.
+// The notice goes to standard error, since no pipeline is running yet and so there is no log.
 int open_fifo_for_writing(const std::string& path, int flags) {
   if (const int number = open_path(path, flags | O_NONBLOCK); number >= 0 || errno != ENXIO) {
     return number;
@@ -146,16 +146,16 @@ void Descriptor::await(short events, const std::stop_token& stop) const {
   if (::poll(watched.data(), 1, 0) > 0) {
     return;
   }
-  // Children may have taken every descriptor. Without an alarm, a stop is noticed a little late.
-  std::optional<Descriptor> alarm;
+  // Children may have taken every descriptor. Without an eventfd, a stop is noticed by polling.
+  std::optional<Descriptor> stop_event;
   const int number = ::eventfd(0, EFD_CLOEXEC);
   if (number >= 0) {
-    alarm.emplace(number, "eventfd");
+    stop_event.emplace(number, "eventfd");
   }
   const std::stop_callback on_stop{stop, [number] { ::eventfd_write(number, 1); }};
   watched[1] = {.fd = number, .events = POLLIN, .revents = 0};
   for (int ready = 0; ready <= 0 && !stop.stop_requested();) {
-    ready = ::poll(watched.data(), watched.size(), alarm ? -1 : 50);
+    ready = ::poll(watched.data(), watched.size(), stop_event ? -1 : 50);
     if (ready < 0 && !worth_retrying()) {
       throw_errno("wait for", name_);
     }

@@ -39,8 +39,8 @@ std::shared_ptr<void> open_converter(const std::string& to, const std::string& f
   return {converter, ::iconv_close};
 }
 
-// Returns false at bytes that it cannot convert. But if given the `unit` of their encoding, it puts
-// U+FFFD for so many of them and goes on.
+// Returns false at bytes that cannot be converted. But if `unit`, the size of a code unit, is
+// given, it replaces each bad unit by U+FFFD and goes on.
 bool convert(iconv_t converter, std::string_view in, std::string& out, std::size_t unit = 0) {
   constexpr auto failure = static_cast<std::size_t>(-1);
   std::array<char, 4096> chunk;

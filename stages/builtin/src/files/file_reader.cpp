@@ -62,7 +62,7 @@ TurnEnd FileReader::read(std::size_t most_blocks) try {
   throw;
 }
 
-// Why compressed data that is cut short may not be damaged.
+// A reason to expect more of compressed data that is cut short. With none, the data is damaged.
 std::optional<TurnEnd> FileReader::reason_to_wait_for_data() const {
   constexpr Duration longest_pause_of_writer = std::chrono::seconds{10};
   if (!context_.continues()) {
@@ -77,7 +77,8 @@ std::optional<TurnEnd> FileReader::reason_to_wait_for_data() const {
   return status.size != content_.status().size ? std::optional{TurnEnd::more} : std::nullopt;
 }
 
-// A survey has checked a compressed file, and nobody rewrites one of those in its place.
+// A compressed file's content is not checked again: a survey has done that, and nobody rewrites
+// such a file in place.
 bool FileReader::is_in_its_file() const {
   if (turn_.is_stream) {
     return true;
@@ -86,8 +87,8 @@ bool FileReader::is_in_its_file() const {
          (content_.is_compressed() || content_.reopen().reaches(done_.mark));
 }
 
-// Goes forward to the next line that is not done, unless that has been read already. False if the
-// text ends before it.
+// Skips forward to the next line that is not done, unless its bytes have been read already. False
+// if the text ends before that line.
 bool FileReader::skip_what_is_done() {
   Position next = done_.mark.position;
   if (done_.unended_line) {
@@ -169,7 +170,8 @@ TurnEnd FileReader::end_text() {
   return TurnEnd::end_of_text;
 }
 
-// Why a last line with no line feed may not be whole. With no later look at the file, it has to do.
+// Why a last line with no line feed may not be whole yet. If nothing will look at the file again,
+// the line is taken as it is.
 std::optional<TurnEnd> FileReader::reason_to_wait() const {
   if (!context_.continues() || content_.is_compressed()) {
     return std::nullopt;
@@ -247,7 +249,7 @@ void FileReader::fail(LineDecoder::Line line, Origin origin, const Receipt& rece
   context_.emit.fail(std::move(record), std::move(reason), receipt);
 }
 
-// Lines that need no receipt cost no lock: the progress hears of the last one of each block.
+// Lines that need no receipt cost no lock: Progress is given only the last one of each block.
 void FileReader::publish() {
   if (const auto line = std::exchange(unpublished_, std::nullopt)) {
     turn_.progress->pass(*line);

@@ -12,7 +12,8 @@
 
 namespace seda::builtin {
 
-// What is needed to read a file for one turn, without the FileTable's lock.
+// A turn is one spell of reading one file. This is a copy of what the turn needs, so that it can
+// run without the FileTable's lock.
 struct Turn {
   std::string path;
   std::shared_ptr<Progress> progress;
@@ -24,25 +25,25 @@ struct Turn {
 
 enum class TurnEnd : std::uint8_t {
   end_of_text,
-  more,            // It has had its share.
-  stopped,         // There was more, or there may have been.
+  more,            // The turn has used up its blocks.
+  stopped,         // A stop came, and there was or may have been more to read.
   moved,           // The text is no longer in this file.
   awaits_quiet,    // The last line has no line feed, and has only just been written.
   awaits_writer,   // The last line has no line feed, and a process has the file open for writing.
   writer_unknown,  // The last line has no line feed, and the kernel does not say if more may come.
-  refused,         // It is not text in the encoding.
-  unreadable,      // The system gave an error, which may mend itself.
-  damaged,         // Its compressed data is wrong.
+  refused,         // The file is not text in the encoding.
+  unreadable,      // The system gave an error, which may be transient.
+  damaged,         // The compressed data is damaged.
 };
 
 struct TurnResult {
   TurnEnd end;
   Position reached{};  // Where the next line starts.
   Duration taken{};
-  std::string problem{};  // If it is unreadable or damaged.
+  std::string problem{};  // For `unreadable` and `damaged`.
 };
 
-// Reads up to so many blocks of a file.
+// Reads about `most_blocks` blocks of a file, or all of a compressed one.
 TurnResult take_turn(const ReadContext& context, const Turn& turn, std::size_t most_blocks);
 
 // Turns the lines of a file that are not yet done into events. Not thread-safe. It lasts for one
@@ -52,7 +53,7 @@ class FileReader {
   // A program that opens its file for each piece of a line has this long for the next piece.
   static constexpr Duration quiet_before_last_line = std::chrono::seconds{1};
 
-  // Each throws std::runtime_error, naming the file, if that cannot be read.
+  // Each throws std::runtime_error, naming the file, if it cannot be read.
   FileReader(const ReadContext& context, const Turn& turn);
   TurnEnd read(std::size_t most_blocks);
 
@@ -77,9 +78,9 @@ class FileReader {
   Content content_;
   LineDecoder lines_;
   const Done done_;                            // At the start of the turn.
-  std::size_t next_gap_ = 0;                   // The first that has not been passed.
+  std::size_t next_gap_ = 0;                   // The first gap of `done_` not yet passed.
   Position at_;                                // Where the next line starts.
-  std::optional<Progress::Line> unpublished_;  // The last line that the progress has not heard of.
+  std::optional<Progress::Line> unpublished_;  // The last line not yet given to Progress.
   bool is_refused_ = false;
 };
 

@@ -13,9 +13,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration retry_period = 1s;
-// A writer's close is as a rule noticed at once. This is for where it is not.
+// inotify usually reports a writer's close at once. This period is the fallback.
 constexpr Duration writer_check_period = 10s;
-// The kernel tells of a close a moment before it counts the writer as gone.
+// inotify reports a close a moment before the kernel counts the writer as gone.
 constexpr Duration close_delay = 50ms;
 constexpr std::size_t fewest_gone_remembered = 1000;
 
@@ -42,14 +42,14 @@ SurveyResult FileTable::survey() {
     rotations_unknown_since_.reset();
   }
   for (const TrackedPtr& file : files_) {
-    take_up(file);
+    schedule_if_changed(file);
     report_loss(*file);
   }
   for (const std::string& message : result.unreadable) {
-    news_.problem(message, true);
+    reporter_.problem(message, true);
   }
   for (const std::string& message : result.not_text) {
-    news_.problem(message, false);
+    reporter_.problem(message, false);
   }
   if (result.is_complete) {
     forget_oldest_gone();
@@ -73,7 +73,7 @@ bool FileTable::refresh(const TrackedPtr& file, std::optional<bool> was_closed) 
       return false;
     }
     file->found_in(content);
-    take_up(file);
+    schedule_if_changed(file);
   } else if (file->was_closed && file->has_unread()) {
     TimePoint& due = due_.try_emplace(file, never).first->second;
     due = std::min(due, after(close_delay));
@@ -83,8 +83,8 @@ bool FileTable::refresh(const TrackedPtr& file, std::optional<bool> was_closed) 
   return false;
 }
 
-// Acts on a file that is new, has moved or has been written to.
-void FileTable::take_up(const TrackedPtr& file) {
+// Makes a file due, and holds it open, if it is new, has moved or has been written to.
+void FileTable::schedule_if_changed(const TrackedPtr& file) {
   if (!std::exchange(file->has_changed, false)) {
     return;
   }
@@ -100,7 +100,7 @@ void FileTable::take_up(const TrackedPtr& file) {
 
 void FileTable::report_loss(TrackedFile& file) {
   const Role role = file.role;
-  news_.loss(file);
+  reporter_.loss(file);
   if (file.role != role) {
     *changed_ = true;
   }
@@ -128,7 +128,7 @@ TurnEnd FileTable::read(const TrackedPtr& file, std::size_t most_blocks) {
   std::unique_lock lock{mutex_};
   due_.erase(file);
   if (file->misses > 0) {
-    return TurnEnd::end_of_text;  // It is due again if it is found again.
+    return TurnEnd::end_of_text;  // The file becomes due again if it is found again.
   }
   const Turn turn{file->location.path, file->progress,  file->held,
                   file->location.id,   file->is_stream, file->was_closed};
@@ -144,14 +144,15 @@ TurnEnd FileTable::read(const TrackedPtr& file, std::size_t most_blocks) {
     *changed_ = true;
   }
   plan_next_turn(file, result);
-  news_.turn(*file, result);
+  reporter_.turn(*file, result);
   report_loss(*file);
   return result.end;
 }
 
 void FileTable::plan_next_turn(const TrackedPtr& file, const TurnResult& result) {
   const auto again = [&](Duration delay) { due_.try_emplace(file, after(delay)); };
-  // Each turn reads an unended line from its start, which must not take much of the time.
+  // Each turn reads an unended line again from its start, so a long one is given a pause in
+  // proportion.
   const bool is_slow = is_wait_for_line_feed(result.end) &&
                        file->location.size > result.reached.offset + long_unended_line;
   file->not_before =
@@ -178,7 +179,7 @@ std::size_t FileTable::count_gone() const {
   return static_cast<std::size_t>(std::ranges::count_if(files_, &TrackedFile::is_gone));
 }
 
-// As many stay as could have gone at once, in case their folder comes back.
+// Remembers as many gone files as were ever present at once, in case their folder comes back.
 void FileTable::forget_oldest_gone() {
   const std::size_t gone = count_gone();
   most_present_ = std::max(most_present_, files_.size() - gone);
@@ -237,7 +238,7 @@ std::optional<std::vector<Bookmark>> FileTable::changed_bookmarks() {
   std::vector<Bookmark> bookmarks;
   for (const TrackedPtr& file : in_order) {
     bookmarks.push_back(file->bookmark());
-    news_.setbacks(*file);
+    reporter_.warnings(*file);
   }
   return bookmarks;
 }

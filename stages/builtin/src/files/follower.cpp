@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t blocks_per_turn = 8;
 
-// A survey takes longer the more files there are. It gets a share of one core: this small a share
-// when nothing seems to change, and the larger one when something does.
+// A survey takes longer the more files there are, so the pause after it is a multiple of its CPU
+// time: a large one while nothing seems to change, and a small one otherwise.
 constexpr int idle_pause_factor = 150;
 constexpr int busy_pause_factor = 10;
 constexpr Duration period_when_watched = 1s;
@@ -34,7 +34,7 @@ void Follower::watch() {
       !context_.stop.stop_requested()) {
     survey();
   }
-  news_.notify();
+  wakeup_.notify();
 }
 
 void Follower::survey() {
@@ -63,9 +63,9 @@ void Follower::take(const ChangeWatcher::Changes& changes) {
 }
 
 void Follower::run() {
-  const std::stop_callback on_stop{context_.stop, [this] { news_.notify(); }};
+  const std::stop_callback on_stop{context_.stop, [this] { wakeup_.notify(); }};
   while (!context_.stop.stop_requested()) {
-    std::set<std::string> behind;  // A file waits for the earlier ones of its log.
+    std::set<std::string> behind;  // Logs with an earlier file that must be finished first.
     for (const TrackedPtr& file : files_.due()) {
       std::string log = files_.log_of(*file);
       if (behind.contains(log) || context_.stop.stop_requested()) {
@@ -78,7 +78,7 @@ void Follower::run() {
         needs_survey_ = true;
       }
     }
-    news_.wait_until(files_.next_due());
+    wakeup_.wait_until(files_.next_due());
   }
 }
 

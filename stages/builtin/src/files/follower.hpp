@@ -19,10 +19,10 @@ class Follower {
 
   Follower(const ReadContext& context, FileTable& files) : context_{context}, files_{files} {}
 
-  // Waits for a change or for the time of the next survey, and deals with that.
+  // Waits for a change or for the time of the next survey, and updates the file table.
   void watch();
 
-  // Until the stop.
+  // Reads the files that are due, until the stop.
   void run();
 
  private:
@@ -31,7 +31,7 @@ class Follower {
 
   const ReadContext& context_;
   FileTable& files_;
-  scheduler::Wakeup news_;
+  scheduler::Wakeup wakeup_;
   std::atomic<bool> needs_survey_ = true;
 
   // Only watch() uses these.

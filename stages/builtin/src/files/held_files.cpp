@@ -44,7 +44,7 @@ void HeldFiles::hold(const TrackedPtr& file) {
       file->held = std::move(descriptor);
       files_.push_back(file);
     }
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): its turn will tell why.
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the reader reports it.
   }
 }
 

@@ -13,14 +13,14 @@ class HeldFiles {
  public:
   HeldFiles();
 
-  // It gives up if all that are held have more to lose, or if the file has just moved.
+  // Does nothing if no held file is idle and can make room, or if the file has just moved.
   void hold(const TrackedPtr& file);
 
  private:
   bool make_room();
 
   std::size_t most_;
-  std::list<TrackedPtr> files_;  // The one that has been idle for longest is first.
+  std::list<TrackedPtr> files_;  // The least recently changed comes first.
 };
 
 }  // namespace seda::builtin

@@ -17,15 +17,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Surveys until a rotation that is under way has ended. A longer one, such as a compression, leaves
-// every line in a file that is known. Returns whether any file is still to be judged.
+// Repeats the survey until a rotation that is under way has ended. A longer rotation, such as a
+// compression, need not be waited for, since every line stays in a known file. Returns whether any
+// file is still to be classified.
 bool survey_until_settled(const ReadContext& context, FileTable& files) {
   constexpr int most_surveys = TrackedFile::misses_until_gone + 2;
-  const TimePoint end_of_patience = after(3s);
+  const TimePoint deadline = after(3s);
   SurveyResult last = files.survey();
   for (int surveys = 1; !last.is_settled && !context.stop.stop_requested(); ++surveys) {
-    const bool waits =
-        last.awaits_truncation && !context.options.follow && Clock::now() < end_of_patience;
+    const bool waits = last.awaits_truncation && !context.options.follow && Clock::now() < deadline;
     if (surveys >= most_surveys && !waits) {
       break;
     }
@@ -50,9 +50,9 @@ void read_what_is_due(const ReadContext& context, FileTable& files) {
   }
 }
 
-void read_to_the_end(const ReadContext& context, FileTable& files, bool has_files_to_judge) {
+void read_to_the_end(const ReadContext& context, FileTable& files, bool has_unclassified) {
   read_what_is_due(context, files);
-  if (has_files_to_judge && !context.stop.stop_requested()) {
+  if (has_unclassified && !context.stop.stop_requested()) {
     survey_until_settled(context, files);
     read_what_is_due(context, files);
   }
@@ -67,17 +67,18 @@ void follow(const ReadContext& context, FileTable& files, const std::stop_source
   try {
     follower.run();
   } catch (...) {
-    end.request_stop();  // For the watcher.
+    end.request_stop();  // Wakes the watcher.
     throw;
   }
   watcher.end();
 }
 
-// Runs `read` while the checkpoint is kept up to date, and then waits for its lines.
+// Runs `read` while the checkpoint is kept up to date, then waits for the lines in the pipeline and
+// saves once more.
 void with_checkpoint(const Checkpoint& checkpoint, const ReadContext& context, FileTable& files,
                      const std::stop_source& end, const std::function<void()>& read) {
   constexpr Duration period = 100ms;
-  TimePoint not_before;  // A large checkpoint takes no more than about a fifth of the time.
+  TimePoint not_before;  // Keeps the saving of a large checkpoint to about a fifth of the time.
   const auto save = [&] {
     const TimePoint start = Clock::now();
     if (const auto bookmarks = files.changed_bookmarks()) {
@@ -113,19 +114,19 @@ Read::Read(Options options) : options_{std::move(options)} {
     check_checkpoint(*options_.checkpoint);
   }
   if (options_.follow) {
-    find_inputs(options_.paths);  // For what is wrong with the globs themselves.
+    find_inputs(options_.paths);  // Throws if a glob itself is wrong.
   } else {
     check_inputs(options_.paths);
   }
 }
 
 void Read::operator()(SourceEmit<Record>& emit, const std::stop_token& stop) const {
-  const std::stop_source end;  // At a stop, or if a periodic task fails.
+  const std::stop_source end;  // Fires at a stop, or if a periodic task fails.
   const std::stop_callback on_stop{stop, [&] { end.request_stop(); }};
   const ReadContext context{options_, emit, end.get_token()};
   const std::optional<Checkpoint> checkpoint{options_.checkpoint};
   FileTable files{context, checkpoint ? checkpoint->load() : SavedBookmarks{}};
-  const bool has_files_to_judge = survey_until_settled(context, files);
+  const bool has_unclassified = survey_until_settled(context, files);
   if (end.stop_requested()) {  // The survey may have been cut short.
     if (!options_.follow) {
       emit.unread(std::format("all of '{}'", joined(options_.paths, "' and '")));
@@ -135,7 +136,7 @@ void Read::operator()(SourceEmit<Record>& emit, const std::stop_token& stop) con
 
   const auto read = [&] {
     options_.follow ? follow(context, files, end)
-                    : read_to_the_end(context, files, has_files_to_judge);
+                    : read_to_the_end(context, files, has_unclassified);
   };
   checkpoint ? with_checkpoint(*checkpoint, context, files, end, read) : read();
   if (const auto unread = options_.follow ? std::nullopt : files.unread()) {

@@ -8,7 +8,7 @@ namespace seda::builtin {
 
 // What all the files of one `read` share. Only the source's own thread may emit events.
 struct ReadContext {
-  // Whether more is to come from the same files: in this run, or in the next.
+  // Whether the same files will be read again: later in this run, or in the next.
   [[nodiscard]] bool continues() const { return options.follow || options.checkpoint; }
 
   const Read::Options& options;

@@ -138,7 +138,7 @@ bool Child::serve(std::string_view& input, const Wait& wait) {
 }
 
 InputWatch::Status Child::await_reading(InputWatch::Others others, Duration max_wait,
-                                       const std::stop_token& stop) {
+                                        const std::stop_token& stop) {
   using Status = InputWatch::Status;
   const TimePoint began = Clock::now();
   const auto look = [&](Duration waited) {

@@ -43,7 +43,7 @@ class Child {
   // Collects output until the child blocks on its input. Returns `busy` if the child ends or
   // `max_wait` passes first.
   InputWatch::Status await_reading(InputWatch::Others others, Duration max_wait,
-                                  const std::stop_token& stop);
+                                   const std::stop_token& stop);
 
   // The fallback for await_reading() where /proc cannot tell. Collects output until the child has
   // neither printed nor used CPU for a while, or has ended, or `max_wait` has passed.
@@ -99,8 +99,8 @@ class Child {
 
   std::string output_;
   bool has_line_ = false;
-  bool quick_ = false;  // The last wait was shorter than a sleep is worth.
-  std::int64_t written_ = 0;  // Bytes of input written since begin_event().
+  bool quick_ = false;                 // The last wait was shorter than a sleep is worth.
+  std::int64_t written_ = 0;           // Bytes of input written since begin_event().
   std::string errors_;                 // Only the end is kept.
   std::optional<std::string> ending_;  // How the child ended. Empty for success.
 };

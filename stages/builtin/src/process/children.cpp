@@ -163,7 +163,7 @@ void Children::back_off(const std::stop_token& stop) {
 }
 
 void Children::shut_down(std::vector<std::unique_ptr<PersistentChild>> leaving,
-                       const std::stop_token& stop) {
+                         const std::stop_token& stop) {
   std::ranges::for_each(leaving, &PersistentChild::end_input);
   const TimePoint until = after(max_exit_wait);
   for (const auto& persistent : leaving) {

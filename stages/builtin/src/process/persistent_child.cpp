@@ -142,7 +142,8 @@ void PersistentChild::try_watching(const Call& call) {
   watch_ = status == Status::waiting ? Watch::works : Watch::off;
   if (status == Status::unknown) {
     child_.await_quiet(max_wait, call.stop);  // If the line was a banner, the answer follows.
-  } else if (status == Status::busy && !child_.ended() && !call.stop.stop_requested() && call.warn) {
+  } else if (status == Status::busy && !child_.ended() && !call.stop.stop_requested() &&
+             call.warn) {
     call.warn(polling_hint);
   }
 }

@@ -48,7 +48,7 @@ class PersistentChild {
   enum class Watch : std::uint8_t {
     untried,
     works,  // The child has been seen to wait for input.
-    off,  // The child's waits cannot be seen, or it has a side channel that carries only answers.
+    off,    // The child's waits cannot be seen, or it has a side channel that carries only answers.
   };
 
   void await_start(const Call& call);

@@ -67,7 +67,7 @@ void reset_scheduling() {
 // Runs in the child, on the parent's memory, and so takes no lock and allocates nothing. Returns
 // errno if the program cannot be run.
 [[gnu::noinline]] int exec_in_child(const Launch& launch, char* const* arguments,
-                             std::span<int> descriptors) {
+                                    std::span<int> descriptors) {
   ::setpgid(0, 0);
   if (launch.before_exec) {
     launch.before_exec(::getpid());

@@ -33,7 +33,7 @@ class PendingAcks : public std::enable_shared_from_this<PendingAcks> {
     std::uint64_t deliveries = 0;
     std::int64_t bytes = 0;
     TimePoint last_reported;  // When it arrived, or was last reported as in progress.
-    Message kept{};  // Set during the last delivery, for `failed`.
+    Message kept{};           // Set during the last delivery, for `failed`.
   };
   using Handle = std::list<Pending>::iterator;
 

@@ -74,13 +74,14 @@ class Children : public std::enable_shared_from_this<Children> {
   class Caller;
 
   struct Numbered {
-    std::mutex call_mutex;                         // Held for the whole of a call.
+    std::mutex call_mutex;                   // Held for the whole of a call.
     std::unique_ptr<PersistentChild> child;  // Null during a call. Guarded by `mutex_`.
   };
 
   std::unique_ptr<PersistentChild> borrow(Numbered* numbered, const std::stop_token& stop);
   void back_off(const std::stop_token& stop);
-  void shut_down(std::vector<std::unique_ptr<PersistentChild>> leaving, const std::stop_token& stop);
+  void shut_down(std::vector<std::unique_ptr<PersistentChild>> leaving,
+                 const std::stop_token& stop);
 
   const Options options_;
   const std::unique_ptr<OrphanReaper> reaper_;

@@ -17,8 +17,7 @@ struct Parse {
   Record operator()(const Record& record) const;
 
   // Its named groups become fields. Without a regex, the field must be JSON text or an object.
-  std::optional<Regex>
-      regex{};
+  std::optional<Regex> regex{};
   FieldPath field = "message";
   std::vector<std::pair<FieldPath, FieldType>> types{};
 };

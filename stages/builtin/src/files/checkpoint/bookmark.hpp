@@ -1,6 +1,10 @@
 #pragma once
 
 // What a `read` remembers of a file, within a run and in a checkpoint.
+//
+// Throughout files/, a "text" is the content of one file, unpacked if the file is compressed. A
+// text keeps its identity when its file is appended to, renamed, copied or compressed. A "log" is a
+// name that a program writes to, such as "app.log", and holds a new text after each rotation.
 
 #include <compare>
 #include <cstdint>
@@ -16,12 +20,12 @@ namespace seda::builtin {
 // A place between two lines. Offsets count the bytes of the text, after any decompression.
 struct Position {
   std::uint64_t offset = 0;
-  std::uint64_t line = 0;  // How many come before it.
+  std::uint64_t line = 0;  // How many lines come before it.
 
   friend auto operator<=>(const Position&, const Position&) = default;
 };
 
-// Stands for a short run of bytes.
+// The length and checksum of a short run of bytes.
 struct Fingerprint {
   static constexpr std::size_t most_bytes = 1024;
 
@@ -43,8 +47,8 @@ struct Fingerprint {
   std::uint64_t crc32 = 0;
 };
 
-// A position, and what tells the text that it is in from any other. It stays true of a text that is
-// renamed, copied, compressed or added to.
+// A position in a text, with the fingerprints that tell this text from any other. They still match
+// after the file is renamed, copied, compressed or appended to.
 struct TextMark {
   friend bool operator==(const TextMark&, const TextMark&) = default;
 
@@ -61,13 +65,13 @@ struct Gap {
   std::uint64_t end = 0;
 };
 
-// How much of a text is done: all before the mark, but for the gaps.
+// How much of a text is done: everything before the mark, except the gaps.
 struct Done {
   friend bool operator==(const Done&, const Done&) = default;
 
   TextMark mark{};
   std::vector<Gap> gaps{};  // In order.
-  // Where the line before the mark starts, if it had no line feed. It could yet be added to.
+  // Where the line before the mark starts, if it had no line feed and so may still grow.
   std::optional<std::uint64_t> unended_line{};
 };
 
@@ -77,22 +81,25 @@ struct Location {
   [[nodiscard]] bool is_live() const { return path == log_path || (!link.empty() && path == link); }
   friend bool operator==(const Location&, const Location&) = default;
 
-  std::string path;  // Empty once it has gone, and another text has its log's name.
-  // Where its lines were written: "app.log" for what is now "app.log.2.gz". It is no link.
+  std::string path;  // Empty once the text has gone, and another has its log's name.
+  // Where the lines were written: "app.log" for what is now "app.log.2.gz". Never a symbolic link.
   std::string log_path{};
   FileId id{};
   std::optional<std::uint64_t> size{};  // Of the text. Unknown until a compressed file is unpacked.
-  // Only for a compressed file: its own size, and the checksum of its last bytes. By these it is
-  // known again without being unpacked.
+  // Only for a compressed file: its size on disk, and the checksum of its last bytes. These
+  // identify the file without unpacking it.
   std::optional<Fingerprint> packed{};
   std::string link{};  // The link that led to `log_path`, if one did.
 };
 
 enum class Role : std::uint8_t {
   input,
-  older,  // A rotated file that was there before its log was first read. Nobody asked for it.
-  copy,   // It holds only lines that an input has too.
-  lost,   // An input that has gone with unread lines, which has been reported.
+  // A rotated file that was there before its log was first read. It is not read.
+  older,
+  // A file that holds only lines that an input has too. It is not read.
+  copy,
+  // An input that has gone with unread lines. The loss has been reported.
+  lost,
 };
 
 struct Bookmark {
@@ -101,7 +108,7 @@ struct Bookmark {
   Location location;
   Done done{};
   Role role = Role::input;
-  bool missing = false;  // It was not to be found when last looked for.
+  bool missing = false;  // The text has gone: see TrackedFile::is_gone().
 };
 
 }  // namespace seda::builtin

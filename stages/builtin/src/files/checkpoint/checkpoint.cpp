@@ -13,7 +13,7 @@
 namespace seda::builtin {
 namespace {
 
-// Unlike flock(), a lock of this kind can be asked about without being taken.
+// For an open file description lock, which unlike flock() can be tested without being taken.
 struct flock whole_file(short type) {
   struct flock range{};
   range.l_type = type;
@@ -52,7 +52,7 @@ void Checkpoint::check(const std::string& path) {
   }
 }
 
-// On a file system that has no locks, it goes on without.
+// On a file system that has no locks, the run goes on without one.
 Checkpoint::Checkpoint(std::string path)
     : path_{std::move(path)},
       lock_{Descriptor::open(lock_of(path_), O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK)} {
@@ -62,7 +62,7 @@ Checkpoint::Checkpoint(std::string path)
   }
 }
 
-// Closing would not do, since a child that is just starting has a copy of the descriptor.
+// Closing would not release the lock while a starting child has a copy of the descriptor.
 Checkpoint::~Checkpoint() {
   const struct flock range = whole_file(F_UNLCK);
   ::fcntl(lock_.number(), F_OFD_SETLK, &range);

@@ -169,7 +169,8 @@ SavedBookmarks decode_checkpoint(Descriptor file) try {
   if (found == 1) {
     saved.rotations_unknown_since = status_of(file).modified;
   }
-  Fingerprint checksum;  // Of the lines as seda spells them, whatever an editor has made of them.
+  // Over the lines as seda would write them, so that an editor's reformatting does no harm.
+  Fingerprint checksum;
   while (const auto record = next_record(file, lines)) {
     checksum = checksum.extended(record->to_json() + '\n');
     if (record->find("gap")) {

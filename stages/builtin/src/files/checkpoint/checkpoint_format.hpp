@@ -1,7 +1,7 @@
 #pragma once
 
-// The text of a checkpoint. Users store these, so every later release must read each version.
-// docs/reading-files.md has the format.
+// The format of a checkpoint, which docs/reading-files.md describes. Users store checkpoints, so
+// every later release must read each version.
 
 #include <optional>
 #include <string>
@@ -14,8 +14,9 @@ namespace seda::builtin {
 
 struct SavedBookmarks {
   std::vector<Bookmark> bookmarks;
-  // Version 1 does not list the rotated files that lay beside its logs. Its own time, in
-  // nanoseconds since 1970, tells those from the ones that have come since.
+  // Set only for version 1, which does not list the rotated files that lay beside its logs. This is
+  // the checkpoint's modification time, in nanoseconds since 1970, which tells those files from
+  // later ones.
   std::optional<std::uint64_t> rotations_unknown_since{};
 };
 

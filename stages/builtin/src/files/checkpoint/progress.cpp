@@ -62,7 +62,8 @@ void Progress::update_tail() {
 }
 
 void Progress::note_change() {
-  if (!changed_->load(std::memory_order_relaxed)) {  // A store would pass the line between cores.
+  // Load first, since a store on every call would bounce the cache line between cores.
+  if (!changed_->load(std::memory_order_relaxed)) {
     *changed_ = true;
   }
 }
@@ -93,43 +94,43 @@ Receipt Progress::send(Line line) {
   const auto gap = in_pipeline_.insert(in_pipeline_.end(), {line.start, line.end.offset});
   lock.unlock();
   return Receipt{[self = shared_from_this(), gap](Fate fate, std::string_view /*reason*/) {
-    self->settle(gap, fate);
+    self->on_receipt(gap, fate);
   }};
 }
 
-void Progress::settle(std::list<Gap>::iterator line, Fate fate) {
+void Progress::on_receipt(std::list<Gap>::iterator line, Fate fate) {
   const std::scoped_lock lock{mutex_};
   const std::uint64_t number = line->start.line + 1;
   if (fate == Fate::abandoned) {
     first_abandoned_ = std::min(first_abandoned_.value_or(number), number);
   } else if (fate == Fate::failed && !std::exchange(has_failed_, true)) {
-    setbacks_.first_failed_line = number;
+    warnings_.first_failed_line = number;
   }
   if (fate != Fate::acknowledged) {
-    owe(*line);
+    leave_for_next_run(*line);
   }
   in_pipeline_.erase(line);
   note_change();
   if (in_pipeline_.empty()) {
-    all_settled_.notify_all();
+    pipeline_empty_.notify_all();
   }
 }
 
-void Progress::owe(Gap gap) {
-  if (const auto later = owed_.upper_bound(gap.end); later != owed_.begin()) {
+void Progress::leave_for_next_run(Gap gap) {
+  if (const auto later = for_next_run_.upper_bound(gap.end); later != for_next_run_.begin()) {
     const auto earlier = std::prev(later);
     const bool touches = earlier->first >= gap.start.offset;
-    if (touches || owed_.size() >= most_gaps) {
-      setbacks_.too_many_gaps |= !touches && !std::exchange(has_overflowed_, true);
+    if (touches || for_next_run_.size() >= most_gaps) {
+      warnings_.too_many_gaps |= !touches && !std::exchange(has_overflowed_, true);
       gap.start = std::min(gap.start, earlier->second.start);
-      owed_.erase(earlier);
+      for_next_run_.erase(earlier);
     }
   }
-  if (const auto later = owed_.upper_bound(gap.end);
-      later != owed_.end() && later->second.start.offset <= gap.end) {
+  if (const auto later = for_next_run_.upper_bound(gap.end);
+      later != for_next_run_.end() && later->second.start.offset <= gap.end) {
     later->second.start = std::min(later->second.start, gap.start);
   } else {
-    owed_.emplace(gap.end, gap);
+    for_next_run_.emplace(gap.end, gap);
   }
 }
 
@@ -173,7 +174,7 @@ Done Progress::acknowledged() {
   update_tail();
   Done done{mark_, {std::from_range, to_send_}, unended_line_};
   done.gaps.append_range(in_pipeline_);
-  for (const auto& [end, gap] : owed_) {
+  for (const auto& [end, gap] : for_next_run_) {
     done.gaps.push_back(gap);
   }
   lock.unlock();
@@ -186,13 +187,13 @@ bool Progress::has_gaps_to_send() {
   return !to_send_.empty();
 }
 
-std::uint64_t Progress::owed_bytes() {
+std::uint64_t Progress::unfinished_bytes() {
   const std::scoped_lock lock{mutex_};
   std::uint64_t bytes = 0;
   for (const Gap& gap : to_send_) {
     bytes += gap.end - gap.start.offset;
   }
-  for (const auto& [end, gap] : owed_) {
+  for (const auto& [end, gap] : for_next_run_) {
     bytes += end - gap.start.offset;
   }
   return bytes;
@@ -206,18 +207,18 @@ std::optional<std::uint64_t> Progress::first_line_left() {
   return to_send_.front().start.line + 1;
 }
 
-Progress::Setbacks Progress::take_setbacks() {
+Progress::Warnings Progress::take_warnings() {
   const std::scoped_lock lock{mutex_};
-  return std::exchange(setbacks_, {});
+  return std::exchange(warnings_, {});
 }
 
 void Progress::await_receipts(const std::stop_token& time_up) {
   const std::stop_callback on_time_up{time_up, [this] {
                                         const std::scoped_lock lock{mutex_};
-                                        all_settled_.notify_all();
+                                        pipeline_empty_.notify_all();
                                       }};
   std::unique_lock lock{mutex_};
-  all_settled_.wait(lock, [&] { return in_pipeline_.empty() || time_up.stop_requested(); });
+  pipeline_empty_.wait(lock, [&] { return in_pipeline_.empty() || time_up.stop_requested(); });
   if (!in_pipeline_.empty()) {
     const std::uint64_t number = in_pipeline_.front().start.line + 1;
     first_abandoned_ = std::min(first_abandoned_.value_or(number), number);

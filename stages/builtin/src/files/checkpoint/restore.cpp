@@ -29,7 +29,7 @@ bool is_asked_for(const std::string& path, const std::vector<std::string>& patte
 std::vector<TrackedPtr> restore_files(SavedBookmarks saved,
                                       const std::vector<std::string>& patterns,
                                       const ChangeFlag& changed) {
-  const bool lacks_log_paths = saved.rotations_unknown_since.has_value();  // It is of version 1.
+  const bool lacks_log_paths = saved.rotations_unknown_since.has_value();  // True for version 1.
   std::vector<TrackedPtr> files;
   for (Bookmark& bookmark : saved.bookmarks) {
     TrackedFile& file =
@@ -42,7 +42,7 @@ std::vector<TrackedPtr> restore_files(SavedBookmarks saved,
     }
     file.is_wanted = !file.is_input() || is_asked_for(location.log_path, patterns) ||
                      is_asked_for(location.link, patterns) || is_asked_for(location.path, patterns);
-    if (!file.is_wanted) {  // It may still turn up among the matches, under another path.
+    if (!file.is_wanted) {  // The text may still turn up under a path that matches.
       file.misses = TrackedFile::misses_until_gone;
     }
   }

@@ -8,7 +8,7 @@
 
 namespace seda::builtin {
 
-// The files of a checkpoint, as a run with these paths starts with them.
+// Turns a checkpoint's bookmarks into the tracked files that a run with these patterns starts with.
 std::vector<TrackedPtr> restore_files(SavedBookmarks saved,
                                       const std::vector<std::string>& patterns,
                                       const ChangeFlag& changed);

@@ -65,7 +65,7 @@ void Content::read_head() {
   }
 }
 
-// Ahead of time, so that the head is there as it is for a plain file.
+// Unpacks the first bytes ahead of time, so that head() works as it does for a plain file.
 void Content::unpack_head() {
   const std::string packed = std::exchange(head_, std::string(remembered, '\0'));
   std::size_t length = 0;
@@ -73,7 +73,7 @@ void Content::unpack_head() {
     try {
       count = read_text(std::span{head_}.subspan(length));
     } catch (const std::runtime_error&) {
-      count = 0;  // read() meets the same damage, after it has given the text before it.
+      count = 0;  // read() will meet the same damage, after returning the text before it.
     }
   }
   head_.resize(length);

@@ -20,8 +20,8 @@ struct CutShort : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The text of a file from the front to the back, unpacked if it is compressed. Not thread-safe, but
-// several can share a descriptor unless they are streams.
+// Reads a file's text from front to back, unpacking it if it is compressed. Not thread-safe, but
+// several objects can share a descriptor unless it is a stream.
 //
 // Every error is a std::runtime_error that names the file.
 class Content {
@@ -37,20 +37,19 @@ class Content {
   // Returns how many bytes came, or 0 at the end.
   std::size_t read(std::span<char> space);
 
-  // Shorter only at the end.
+  // Returns fewer bytes only at the end.
   std::string read_up_to(std::size_t count);
 
   // Goes forward. Returns false, and stays at the end, if the text is shorter.
   bool skip_to(std::uint64_t offset);
 
-  // Whether this is the text that the mark was made in. It may go forward to the mark.
+  // Whether this is the text that the mark was made in. May skip forward to the mark.
   bool reaches(const TextMark& mark);
 
   // A mark at the end of the text, without a count of lines.
   TextMark skip_to_end();
 
-  // Whether the file still has its head, and `bytes` just before `end`. After a truncation it has
-  // not.
+  // Whether the file still has its head, and `bytes` just before `end`. False after a truncation.
   [[nodiscard]] bool is_intact(std::string_view bytes, std::uint64_t end) const;
 
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
@@ -62,7 +61,7 @@ class Content {
   // See Location::packed.
   [[nodiscard]] std::optional<Fingerprint> packed() const;
   [[nodiscard]] const Descriptor& file() const { return *file_; }
-  // When the head was read.
+  // The file's status when the head was read.
   [[nodiscard]] const FileStatus& status() const { return status_; }
 
  private:

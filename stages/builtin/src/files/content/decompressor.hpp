@@ -22,8 +22,8 @@ class Decompressor {
   Decompressor& operator=(const Decompressor&) = delete;
   virtual ~Decompressor() = default;
 
-  // Takes bytes off the front of `packed`, and returns how many it put in `text`. None means that
-  // it needs more. Throws std::invalid_argument if the data is damaged.
+  // Takes bytes off the front of `packed`, and returns how many it put in `text`. 0 means that it
+  // needs more input. Throws std::invalid_argument if the data is damaged.
   virtual std::size_t unpack(std::string_view& packed, std::span<char> text) = 0;
 
   // Whether the data could end here.

@@ -112,7 +112,7 @@ LineDecoder::Line LineDecoder::decode(LineSplitter::Line line, std::size_t endin
     return {line.bytes, Fault::undecodable, ending};
   }
   if (text->starts_with(utf8_mark)) {
-    text->remove_prefix(utf8_mark.size());  // Where files have been joined.
+    text->remove_prefix(utf8_mark.size());  // As where files have been concatenated.
   }
   return {*text, Fault::none, ending};
 }

@@ -12,22 +12,23 @@
 
 namespace seda::builtin {
 
-// Turns the bytes of one text into lines of UTF-8. Not thread-safe.
+// Turns the bytes of one file into lines of UTF-8. Not thread-safe.
 //
-// The lines are the same however the bytes are cut into blocks. Each lasts until the next call.
+// The lines are the same however the bytes are cut into blocks. Each line is valid until the next
+// call.
 class LineDecoder {
  public:
   enum class Fault : std::uint8_t {
     none,
     too_long,
     undecodable,
-    carriage_returns,  // They part what would be lines, in a text that has no line feed at all.
+    carriage_returns,  // The text has no line feed at all, and seems to end its lines in CR.
     unmarked_wide,     // It looks like UTF-16 with no byte-order mark. No line follows this one.
   };
 
   struct Line {
-    // Without its LF or CRLF. The bytes as they came if they are undecodable, and empty if they are
-    // too long or wide.
+    // Without its LF or CRLF. For `undecodable`, the raw bytes. Empty for `too_long` and
+    // `unmarked_wide`.
     std::string_view text;
     Fault fault = Fault::none;
     std::size_t ending = 0;  // How many bytes its LF or CRLF took.
@@ -40,22 +41,24 @@ class LineDecoder {
   // A byte-order mark overrides the encoding. Throws as Decoder does.
   LineDecoder(const std::string& encoding, std::size_t max_line, Invalid invalid = Invalid::fail);
 
-  // For bytes that come from between two lines of a text that starts with `head`.
+  // Call this after a seek to the start of a line. `head` is the start of the text, for its
+  // byte-order mark.
   void resume(std::string_view head);
 
-  // Makes it pass over zero bytes at the start. A program that writes on at its old offset, after
-  // its file was truncated, leaves such a hole. In a wide encoding it cannot be told from the text.
+  // Skips zero bytes at the start. A program that keeps writing at its old offset after its file
+  // was truncated leaves such a hole. In a wide encoding a hole cannot be told from text, and is
+  // kept.
   void allow_hole() { allows_hole_ = decoder_.newline().size() == 1; }
   [[nodiscard]] bool has_hole() const { return has_hole_; }
 
-  // Where the next bytes go, and how many were put there.
+  // Read into space(), then pass the number of bytes to add().
   std::span<char> space() { return lines_.space(); }
   void add(std::size_t count) { lines_.add(count); }
 
   // The next whole line.
   std::optional<Line> next();
 
-  // The same once the text has ended, so that a last line needs no line feed.
+  // As next(), once the text has ended, so that a last line needs no line feed.
   std::optional<Line> next_at_end();
 
   // How many of the bytes come after the last line.

@@ -47,7 +47,8 @@ void AppendedFile::write(std::string_view& lines) {
   }
 }
 
-// For lines that have just been written, to a file that then had this size.
+// Records lines that have just been written, after which the file had `size` bytes. Writes again
+// what a `copytruncate` has lost.
 void AppendedFile::remember(std::string_view lines, std::uint64_t size) {
   const std::uint64_t offset = (size == end_ ? size : end_of_last_write(file_)) - lines.size();
   // The truncation may have come just before the write, or just after it.
@@ -81,7 +82,7 @@ std::uint64_t AppendedFile::prepare() {
 }
 
 void AppendedFile::reopen() {
-  file_.sync();  // The batch in hand may have begun in this file.
+  file_.sync();  // The current batch may have begun in this file.
   clear_write_intent(file_);
   file_ = open_after_rotation(path_);
   identity_ = FileIdentity{file_};
@@ -90,11 +91,13 @@ void AppendedFile::reopen() {
   folder_synced_ = false;
 }
 
+// Mends a last line that has no line feed. It is removed if `may_remove` and it is a torn write of
+// seda's. Otherwise it gets a line feed.
 void AppendedFile::end_last_line(bool may_remove) {
   const std::uint64_t size = file_.size();
   const int number = size > 0 ? ::open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
   if (number < 0) {
-    return;  // A file may be open to writing only.
+    return;  // We may have no permission to read the file.
   }
   const Descriptor content{number, path_};
   if (FileIdentity{content} != identity_ || content.read_at(size - 1, 1) == "\n" ||
@@ -141,7 +144,7 @@ void AppendedFile::flush() {
   file_.close();
 }
 
-// A run that succeeds with no line has an empty result.
+// A run that succeeds without writing a line still replaces the old results, with nothing.
 void AppendedFile::conclude(bool run_succeeded, const LogSink& /*log*/) {
   if (run_succeeded && holds_old_results_ && identity_.size_at(path_) > 0) {
     Descriptor::open(path_, O_WRONLY | O_TRUNC).close();

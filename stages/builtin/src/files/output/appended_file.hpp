@@ -33,7 +33,7 @@ class AppendedFile final : public Output {
   const std::string path_;
   const bool notes_intent_;  // Only if a later run is likely to append, since it costs a call.
   const bool remembers_;     // Only if the file is likely to be rotated, since it costs a copy.
-  bool holds_old_results_;   // They are to go when the first line comes.
+  bool holds_old_results_;   // For IfExists::truncate, until the first line comes.
   Descriptor file_;
   FileIdentity identity_;
   std::optional<std::uint64_t> end_;  // Where this run's last write to `file_` ended.

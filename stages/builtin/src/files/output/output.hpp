@@ -6,7 +6,8 @@
 
 namespace seda::builtin {
 
-// Where Write puts its bytes. Not thread-safe. Every error is a std::system_error that names it.
+// Where Write puts its bytes. Not thread-safe. Every error is a std::system_error that names the
+// file.
 class Output {
  public:
   Output() = default;
@@ -20,10 +21,10 @@ class Output {
   // Makes what has been written safe from a crash of the machine.
   virtual void sync() = 0;
 
-  // Follows the last write, unless a write has failed.
+  // Called after the last write, unless a write has failed.
   virtual void flush() = 0;
 
-  // Follows the end of every stage.
+  // Called after every stage has ended.
   virtual void conclude(bool /*run_succeeded*/, const LogSink& /*log*/) {}
 
   [[nodiscard]] virtual bool is_terminal() const { return false; }

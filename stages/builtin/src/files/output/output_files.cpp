@@ -32,7 +32,7 @@ std::filesystem::path follow_links(std::filesystem::path path) {
   return path;
 }
 
-// A folder may be closed to reading, or have been removed since.
+// Does nothing if the folder may not be read, or has been removed.
 void sync_parent_folder(const std::filesystem::path& path) {
   const std::filesystem::path folder = parent_folder(path);
   const int number = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);

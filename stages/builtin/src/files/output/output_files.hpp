@@ -24,7 +24,7 @@ inline std::filesystem::path parent_folder(const std::filesystem::path& path) {
 // A new name is not safe from a crash until its folder has been synced.
 void sync_parent_folder(const std::filesystem::path& path);
 
-// Tells whether a path leads to a file that is open.
+// Identifies an open file, to tell whether a path still leads to it.
 class FileIdentity {
  public:
   explicit FileIdentity(const Descriptor& file);
@@ -45,9 +45,10 @@ std::uint64_t end_of_last_write(const Descriptor& file);
 // As Descriptor::write(), but an error leaves no part of a line at the end of the file.
 void write_whole_lines(Descriptor& file, std::string_view& lines);
 
-// For what another process is about to do. Returns whether the condition came to hold in time.
-bool poll_for(Duration patience, const auto& condition) {
-  const TimePoint deadline = after(patience);
+// Waits for something that another process is about to do. Returns whether the condition came to
+// hold in time.
+bool poll_for(Duration max_wait, const auto& condition) {
+  const TimePoint deadline = after(max_wait);
   while (!condition()) {
     if (Clock::now() >= deadline) {
       return false;

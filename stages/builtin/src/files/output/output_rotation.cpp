@@ -18,14 +18,15 @@
 namespace seda::builtin {
 namespace {
 
-// After its rename, logrotate makes the next file itself, and sets aside one that is there already.
+// After its rename, logrotate creates the next file itself, and sets aside one that is there
+// already. So it gets this long to do that first.
 constexpr std::chrono::milliseconds time_to_create{100};
 
-// It makes that file as root, and only then gives it its owner.
+// logrotate creates that file as root, and only then gives it its owner.
 constexpr std::chrono::seconds time_to_grant_access{5};
 
-// From the end of its input to the deletion of the original. A compressor that takes longer was
-// still reading when the lines came, and so has them.
+// How long a compressor may take from the end of its input to deleting the original. One that takes
+// longer was still reading when the lines came, and so has them.
 constexpr std::chrono::seconds time_to_finish_compressing{2};
 
 // The kernel knows the name of an open file through renames, and its last name after a deletion.
@@ -89,7 +90,8 @@ Descriptor open_after_rotation(const std::string& path) {
   return {number, path};
 }
 
-// A compressor makes its copy before it reads, so with no copy in sight none has missed the lines.
+// A compressor creates its output before it reads. So if there is no compressed file yet, no
+// compressor can have missed the lines.
 std::size_t bytes_that_survive_rotation(const Descriptor& file, std::string_view lines) {
   if (is_being_compressed(last_name_of(file))) {
     poll_for(time_to_finish_compressing, [&] { return file.is_deleted(); });

@@ -14,8 +14,8 @@ namespace seda::builtin {
 // its folders if nobody else does.
 Descriptor open_after_rotation(const std::string& path);
 
-// For a file that lost its name at about the time of its last write, which was of `lines`. Returns
-// how many of their bytes will last, in the file or in a compressed copy of it, in whole lines.
+// For a file that was renamed or deleted at about the time when `lines` were written to it. Returns
+// how many of those bytes survive, in the file or in a compressed copy of it, in whole lines.
 std::size_t bytes_that_survive_rotation(const Descriptor& file, std::string_view lines);
 
 }  // namespace seda::builtin

@@ -13,7 +13,7 @@
 namespace seda::builtin {
 namespace {
 
-// From the last byte of a copy to the truncation.
+// The longest time expected from the last byte of a copy to the truncation.
 constexpr std::chrono::seconds longest_copytruncate{10};
 
 // The files that are named as rotations of `log`, beside it or one folder down.
@@ -73,7 +73,8 @@ std::string RecentWrites::take_missing_from_copy(const std::string& path) {
   return missing;
 }
 
-// The rotation may still be renaming and compressing. A look counts only if no name has changed.
+// The rotation may still be renaming and compressing, so the search repeats until the names hold
+// still.
 std::optional<std::uint64_t> RecentWrites::end_of_longest_copy(const std::string& path) const {
   constexpr int most_tries = 10;
   std::optional<std::uint64_t> longest;
@@ -105,7 +106,7 @@ std::optional<std::uint64_t> RecentWrites::end_of_copy(const std::string& candid
   }
   return content.offset();
 } catch (const std::runtime_error&) {
-  return std::nullopt;  // It has just been removed, or is still being compressed.
+  return std::nullopt;  // The file has just been removed, or is still being compressed.
 }
 
 }  // namespace seda::builtin

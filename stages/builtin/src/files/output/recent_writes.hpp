@@ -14,7 +14,7 @@ namespace seda::builtin {
 // The last lines that were appended to a file. Not thread-safe.
 //
 // logrotate's `copytruncate` copies a file and then empties it, which discards the lines that come
-// in between. With these at hand, they can be written again.
+// in between. Keeping the last lines lets them be written again.
 class RecentWrites {
  public:
   static constexpr std::size_t most_bytes = std::size_t{4} << 20;
@@ -26,7 +26,7 @@ class RecentWrites {
   [[nodiscard]] std::uint64_t end() const;
 
   // For a file that has been truncated. Returns the lines that came too late for its copy, and none
-  // if there is no copy, since then the file was emptied on purpose. It forgets all the lines.
+  // if there is no copy, since then the file was emptied on purpose. Forgets all the lines.
   [[nodiscard]] std::string take_missing_from_copy(const std::string& path);
 
  private:

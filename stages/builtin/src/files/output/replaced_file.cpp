@@ -30,7 +30,7 @@ void copy_access(const std::filesystem::path& model, const struct stat& status,
       size > 0 && same_group) {
     ::fsetxattr(file.number(), acl_attribute, acl.data(), static_cast<std::size_t>(size), 0);
   } else {
-    ::fremovexattr(file.number(), acl_attribute);  // The folder may have handed one down.
+    ::fremovexattr(file.number(), acl_attribute);  // The file may have inherited a default ACL.
   }
   const mode_t as_others = (status.st_mode & S_IRWXO) << 3;
   ::fchmod(file.number(),

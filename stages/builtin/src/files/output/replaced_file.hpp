@@ -8,11 +8,11 @@
 
 namespace seda::builtin {
 
-// Collects the lines in a partial file, which takes the place of the file at the path once the run
-// has succeeded. Until then that file is not touched.
+// Collects the lines in a partial file, which replaces the target once the run has succeeded. Until
+// then the target is not touched.
 //
-// The partial file lies beside its target and is renamed over it. Where the folder takes no new
-// file, or the target cannot be renamed over, its content is copied into the target instead.
+// The partial file lies beside the target and is renamed over it. Where the folder allows no new
+// file, or the rename is refused, the lines are copied into the target instead.
 class ReplacedFile final : public Output {
  public:
   static std::string partial_path(const std::string& path);

@@ -20,7 +20,8 @@ class StreamOutput final : public Output {
  private:
   Descriptor stream_;
   const bool redirected_to_file_;
-  const bool file_had_name_;  // A parent may capture output in a file that never had one.
+  // A parent may capture output in a file that never had a name, which does not count as deleted.
+  const bool file_had_name_;
 };
 
 }  // namespace seda::builtin

@@ -15,7 +15,8 @@ constexpr const char* intent_attribute = "user.seda.write";
 struct WriteIntent {
   boost::endian::little_uint64_t offset;
   boost::endian::little_uint64_t size;
-  std::array<char, 32> first_bytes;  // The attribute outlives a rewriting of the file.
+  // To check against the file, since the attribute survives if the file is rewritten.
+  std::array<char, 32> first_bytes;
 };
 
 }  // namespace

@@ -1,8 +1,8 @@
 #pragma once
 
-// A process that is killed inside a write leaves part of a line behind. To tell that part from a
-// last line of someone else's, a run notes each write in an extended attribute of the file before
-// it makes it. On a file system that has no such attributes, no line counts as torn.
+// A process that is killed inside a write leaves part of a line behind. To tell such a torn line
+// from another program's last line, a run notes each write beforehand in an extended attribute of
+// the file. On a file system that has no such attributes, no line counts as torn.
 
 #include <cstdint>
 #include <string_view>

@@ -34,7 +34,7 @@ std::expected<FileStatus, int> ask_for_status(int from, const char* path, int fl
                     .has_blocks = found.stx_blocks > 0};
 }
 
-// These refuse a lease even if nobody writes.
+// Network file systems refuse a lease even if nobody writes.
 bool is_on_a_network(const Descriptor& file) {
   constexpr std::array<std::int64_t, 3> network_systems{NFS_SUPER_MAGIC, CIFS_SUPER_MAGIC,
                                                         SMB2_SUPER_MAGIC};

@@ -11,10 +11,10 @@
 
 namespace seda::builtin {
 
-// Stays with a file when it is renamed, and through a reboot. It is only a hint, since a file can
-// be rewritten: the content decides.
+// Identifies a file through renames and reboots. It is only a hint, since a file can be rewritten:
+// the content decides.
 struct FileId {
-  // An inode is soon given to another file, which has another birth time.
+  // Inodes are soon reused, so the birth times must agree too, where both are known.
   [[nodiscard]] bool agrees_with(FileId other) const {
     return inode == other.inode && (born == other.born || born == 0 || other.born == 0);
   }
@@ -25,9 +25,9 @@ struct FileId {
 };
 
 struct FileStatus {
-  // How long ago it was written. It is never negative, even if the clock has been set back.
+  // How long ago the file was written. Never negative, even if the clock has been set back.
   [[nodiscard]] Duration age() const;
-  // The same for when it was made, or written if that is not known.
+  // As age(), from the file's creation if that is known.
   [[nodiscard]] Duration time_since_birth() const;
   friend bool operator==(const FileStatus&, const FileStatus&) = default;
 
@@ -37,7 +37,7 @@ struct FileStatus {
   std::uint64_t modified = 0;  // Nanoseconds since 1970.
   std::uint32_t links = 0;
   bool is_regular = false;
-  bool has_blocks = false;  // Not so for a file that is empty, or that the kernel makes up.
+  bool has_blocks = false;  // False for an empty file, and for a virtual one as in /proc.
 };
 
 // Follows links. The error is an errno.

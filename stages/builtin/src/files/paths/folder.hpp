@@ -1,6 +1,6 @@
 #pragma once
 
-// Looks into folders. What is not there is no error; any other error comes in words.
+// Lists folders. A missing file or folder is no error. Any other error is returned as a message.
 
 #include <expected>
 #include <optional>

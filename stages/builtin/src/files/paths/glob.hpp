@@ -14,7 +14,7 @@ namespace seda::builtin {
 // One pattern for each alternative, in order. Throws std::invalid_argument if there are too many.
 std::vector<std::string> expand_braces(const std::string& pattern);
 
-// Adds what a pattern without braces matches, in sorted order, but for folders.
+// Adds the files, but not the folders, that a pattern without braces matches, in sorted order.
 void add_matches(const std::string& pattern, Inputs& inputs);
 
 // Whether a pattern without braces would match a file at `path`. It looks at no file.

@@ -20,11 +20,11 @@ inline bool has_compressed_name(std::string_view path) { return without_compress
 // "app.log" for "app.log.1", "app.log-20270105" and "app.log.2.gz".
 std::optional<std::string> log_by_suffix(std::string_view path);
 
-// The same by a number or a date before the extension, as in "app-2027-01-05.log.gz". This is
-// weaker, since "worker-2.log" is seldom a rotation of "worker.log".
+// As log_by_suffix(), by a number or a date before the extension, as in "app-2027-01-05.log.gz".
+// This is weaker evidence, since "worker-2.log" is seldom a rotation of "worker.log".
 std::optional<std::string> log_by_infix(std::string_view path);
 
-// The same for a compression that is not read, as in "app.log.1.xz".
+// As log_by_suffix(), for a compression that seda cannot read, as in "app.log.1.xz".
 std::optional<std::string> log_of_unreadable_rotation(std::string_view path);
 
 // Whether `path` looks like a rotation of `log` one folder down, such as "old/app.log.1".
@@ -33,7 +33,7 @@ bool is_archived_from(std::string_view path, std::string_view log);
 // Whether `path` is `original` and then a mark of punctuation, such as "app.log.old" or "app.log~".
 bool is_named_after(std::string_view path, std::string_view original);
 
-// All that `path` is named after, the longest first.
+// Every `original` for which is_named_after() holds, the longest first.
 std::vector<std::string> names_before(std::string_view path);
 
 }  // namespace seda::builtin

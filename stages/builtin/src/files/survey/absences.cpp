@@ -30,7 +30,7 @@ void Absences::miss(TrackedFile& file) {
 void Absences::give_up(TrackedFile& file) {
   file.held.reset();
   Location& location = file.location;
-  const bool has_successor = sightings_.look(location.path) != nullptr;
+  const bool has_successor = found_files_.look(location.path) != nullptr;
   if (file.is_input() && location.path == location.log_path && (has_successor || !file.status)) {
     report_replaced(file);
   }
@@ -42,7 +42,7 @@ void Absences::give_up(TrackedFile& file) {
   }
 }
 
-// For a log that has gone from under its name, and has not turned up under another.
+// For a text that has gone from under its log's name, and has not turned up under another.
 void Absences::report_replaced(const TrackedFile& file) {
   const std::string& log = file.location.log_path;
   const std::uint64_t lines = file.progress->mark().position.line;
@@ -60,9 +60,9 @@ void Absences::report_replaced(const TrackedFile& file) {
 std::optional<std::string> Absences::unreadable_rotation_of(const std::string& log) {
   if (!unreadable_rotations_) {
     unreadable_rotations_.emplace();
-    for (const Sighting* sighting : sightings_.unowned()) {
-      if (auto origin = log_of_unreadable_rotation(sighting->path)) {
-        unreadable_rotations_->emplace(std::move(*origin), sighting->path);
+    for (const FoundFile* found_file : found_files_.unowned()) {
+      if (auto origin = log_of_unreadable_rotation(found_file->path)) {
+        unreadable_rotations_->emplace(std::move(*origin), found_file->path);
       }
     }
   }

@@ -14,24 +14,26 @@ namespace {
 
 // For logs, given by their names in `folder`, that may be rotated into a folder of old ones.
 void look_one_folder_down(const std::string& folder, const std::set<std::string>& names,
-                          Sightings& sightings) {
+                          FoundFiles& found_files) {
   for (const FolderEntry& inner : list_folder(folder).value_or(std::vector<FolderEntry>{})) {
     if (!inner.is_folder) {
       continue;
     }
-    for (const std::string& path : sightings.unseen_in(folder + inner.name + '/')) {
+    for (const std::string& path : found_files.unseen_in(folder + inner.name + '/')) {
       const auto stem = log_by_suffix(path);
-      // A folder that has a log of the same name holds the rotations of that one.
+      // A folder that has a log of the same name holds the rotations of that log instead.
       if (stem && names.contains(std::string{name_in_folder(*stem)}) &&
           !status_of(*stem).has_value()) {
-        sightings.look(path);
+        found_files.look(path);
       }
     }
   }
 }
 
-// The kernel gives an absolute path. Names are compared as text, so it is spelled as the log's is.
-void look_through_descriptor(const Descriptor& file, std::string_view log, Sightings& sightings) {
+// The kernel gives an absolute path. Paths are compared as strings, so this respells it as the
+// log's path is spelled.
+void look_through_descriptor(const Descriptor& file, std::string_view log,
+                             FoundFiles& found_files) {
   std::error_code error;
   const std::string path = std::filesystem::canonical(path_through_proc(file), error);
   if (error) {
@@ -39,27 +41,27 @@ void look_through_descriptor(const Descriptor& file, std::string_view log, Sight
   }
   const std::string folder{folder_of(log)};
   const std::string absolute = std::filesystem::canonical(folder + ".", error) / "";
-  sightings.look(!error && path.starts_with(absolute) ? folder + path.substr(absolute.size())
-                                                      : path);
+  found_files.look(!error && path.starts_with(absolute) ? folder + path.substr(absolute.size())
+                                                        : path);
 }
 
 }  // namespace
 
-void look_at_rotations(const Rotations& rotations, Sightings& sightings) {
+void look_at_rotations(const Rotations& rotations, FoundFiles& found_files) {
   std::set<std::string> folders = rotations.folders();
-  for (const Sighting* sighting : sightings.unowned()) {
-    folders.emplace(folder_of(target_of(sighting->path)));
+  for (const FoundFile* found_file : found_files.unowned()) {
+    folders.emplace(folder_of(target_of(found_file->path)));
   }
   for (const std::string& folder : folders) {
-    for (const std::string& path : sightings.unseen_in(folder)) {
+    for (const std::string& path : found_files.unseen_in(folder)) {
       if (rotations.of(path)) {
-        sightings.look(path);
+        found_files.look(path);
       }
     }
   }
 }
 
-void look_around(const std::vector<TrackedFile*>& sought, Sightings& sightings) {
+void look_around(const std::vector<TrackedFile*>& sought, FoundFiles& found_files) {
   std::map<std::string, std::set<std::string>> logs_by_folder;
   for (const TrackedFile* file : sought) {
     if (file->is_input() && !file->is_gone()) {
@@ -72,16 +74,16 @@ void look_around(const std::vector<TrackedFile*>& sought, Sightings& sightings) 
     }
   }
   for (const auto& [folder, names] : logs_by_folder) {
-    for (const std::string& path : sightings.unseen_in(folder)) {
-      sightings.look(path);
+    for (const std::string& path : found_files.unseen_in(folder)) {
+      found_files.look(path);
     }
     if (!names.empty()) {
-      look_one_folder_down(folder, names, sightings);
+      look_one_folder_down(folder, names, found_files);
     }
   }
   for (const TrackedFile* file : sought) {
     if (file->held) {
-      look_through_descriptor(*file->held, file->location.log_path, sightings);
+      look_through_descriptor(*file->held, file->location.log_path, found_files);
     }
   }
 }

@@ -10,30 +10,32 @@ namespace seda::builtin {
 namespace {
 
 // Unrelated files may well agree in fewer bytes than this, as two that say "ok" do.
-constexpr std::uint64_t telling_bytes = 64;
+constexpr std::uint64_t distinctive_bytes = 64;
 
 // Equal content makes two files one text only where their names, or its length, rule out chance.
-bool could_hold(const Sighting& sighting, const Content& content, const TrackedFile& file,
+bool could_hold(const FoundFile& found_file, const Content& content, const TrackedFile& file,
                 const TextMark& mark) {
   const Location& location = file.location;
-  const bool is_telling = std::max(mark.head.bytes, mark.position.offset) >= telling_bytes;
+  const bool is_distinctive = std::max(mark.head.bytes, mark.position.offset) >= distinctive_bytes;
   if (!file.is_input()) {
-    return (is_telling || !file.is_gone()) && sighting.is_kin_of(location);
+    return (is_distinctive || !file.is_gone()) && found_file.is_related_to(location);
   }
-  if (sighting.path == location.path) {
-    return is_telling || !file.is_gone();
+  if (found_file.path == location.path) {
+    return is_distinctive || !file.is_gone();
   }
-  // What takes the name of a log that has been rotated is a new text, however it begins.
-  if (sighting.path == location.log_path || sighting.path == location.link) {
+  // A file that takes the name of a rotated log holds a new text, however it begins.
+  if (found_file.path == location.log_path || found_file.path == location.link) {
     return false;
   }
-  if (!sighting.is_kin_of(location)) {
-    return is_telling && (sighting.is_match || log_by_suffix(name_in_folder(sighting.path)) ==
-                                                   name_in_folder(location.log_path));
+  if (!found_file.is_related_to(location)) {
+    return is_distinctive &&
+           (found_file.is_match ||
+            log_by_suffix(name_in_folder(found_file.path)) == name_in_folder(location.log_path));
   }
   // A neighbour that is being written could be this pipeline's own output.
-  return (is_telling || !file.is_gone()) && (sighting.is_match || log_by_suffix(sighting.path) ||
-                                             writer_of(content.file()) != Writer::some);
+  return (is_distinctive || !file.is_gone()) &&
+         (found_file.is_match || log_by_suffix(found_file.path) ||
+          writer_of(content.file()) != Writer::some);
 }
 
 bool could_be_known_by(Recogniser::Evidence evidence, const TrackedFile& file,
@@ -47,7 +49,7 @@ bool could_be_known_by(Recogniser::Evidence evidence, const TrackedFile& file,
 }  // namespace
 
 Recogniser::Recogniser(const std::vector<TrackedFile*>& sought, Evidence evidence,
-                       Sightings& sightings, std::stop_token stop)
+                       FoundFiles& found_files, std::stop_token stop)
     : evidence_{evidence}, stop_{std::move(stop)} {
   sought_.reserve(sought.size());
   for (TrackedFile* file : sought) {
@@ -55,14 +57,15 @@ Recogniser::Recogniser(const std::vector<TrackedFile*>& sought, Evidence evidenc
     if (mark.head.bytes == 0 || !could_be_known_by(evidence, *file, mark)) {
       continue;
     }
-    const Sighting* const there = file->is_gone() ? nullptr : sightings.look(file->location.path);
+    const FoundFile* const there =
+        file->is_gone() ? nullptr : found_files.look(file->location.path);
     const bool was_truncated = there != nullptr && there->status.id.agrees_with(file->location.id);
     by_path_[file->location.path] = &sought_.emplace_back(file, mark, was_truncated);
   }
 }
 
-// In the order of their marks.
-std::vector<Recogniser::Sought*> Recogniser::candidates_for(const Sighting& sighting,
+// The sought texts whose first bytes the file has, in the order of their marks.
+std::vector<Recogniser::Sought*> Recogniser::candidates_for(const FoundFile& found_file,
                                                             const Content& content) {
   std::vector<Fingerprint> heads{Fingerprint{}};  // One for each length.
   for (const char& byte : content.head()) {
@@ -72,7 +75,7 @@ std::vector<Recogniser::Sought*> Recogniser::candidates_for(const Sighting& sigh
   for (Sought& sought : sought_) {
     const Fingerprint head = sought.mark.head;
     if (sought.file != nullptr && head.bytes < heads.size() && heads[head.bytes] == head &&
-        could_hold(sighting, content, *sought.file, sought.mark)) {
+        could_hold(found_file, content, *sought.file, sought.mark)) {
       candidates.push_back(&sought);
     }
   }
@@ -81,20 +84,20 @@ std::vector<Recogniser::Sought*> Recogniser::candidates_for(const Sighting& sigh
   return candidates;
 }
 
-// It may go forward in `content`.
+// May skip forward in `content`.
 bool Recogniser::is_in(const Sought& sought, Content& content) const {
   const std::uint64_t offset = sought.mark.position.offset;
   if (!content.reaches(sought.mark)) {
     return false;
   }
-  if (!sought.file->is_input()) {  // A text that nobody reads is known only as a whole.
+  if (!sought.file->is_input()) {  // A text that is not read matches only as a whole.
     return !content.skip_to(offset + 1);
   }
   return offset > 0 || evidence_ == Evidence::weak ||
          content.reopen().skip_to(sought.file->longest);
 }
 
-// It goes through the content once, since compressed text can be read in no other way.
+// Makes one pass through the content, since compressed text cannot seek.
 Recogniser::Sought* Recogniser::furthest_in(const std::vector<Sought*>& candidates,
                                             Content& content) const {
   const std::optional<Fingerprint> packed = content.packed();
@@ -112,25 +115,28 @@ Recogniser::Sought* Recogniser::furthest_in(const std::vector<Sought*>& candidat
   return furthest;
 }
 
-// Lines that are written between a copy and the truncation are in no copy, yet may have been read.
+// Finds a truncated text of which this file is a copy that ends before the mark. Lines that are
+// written between a copy and the truncation are in no copy, yet may have been read.
 Recogniser::Sought* Recogniser::with_shorter_copy(const std::vector<Sought*>& candidates,
-                                                  const Sighting& sighting, const TextMark& end) {
+                                                  const FoundFile& found_file,
+                                                  const TextMark& end) {
   const auto found = std::ranges::find_if(candidates, [&](const Sought* candidate) {
     const Location& location = candidate->file->location;
-    const bool is_known_copy = sighting.path == location.path && !location.is_live() &&
+    const bool is_known_copy = found_file.path == location.path && !location.is_live() &&
                                location.size == end.position.offset;
     return candidate->file->is_input() && candidate->was_truncated &&
            end.position.offset < candidate->mark.position.offset &&
-           (is_known_copy || sighting.is_kin_of(location)) && sighting.path != location.log_path;
+           (is_known_copy || found_file.is_related_to(location)) &&
+           found_file.path != location.log_path;
   });
   return found == candidates.end() ? nullptr : *found;
 }
 
-std::optional<Recogniser::Match> Recogniser::recognise(const Sighting& sighting) {
-  if (sought_.empty() || !sighting.status.is_regular) {
+std::optional<Recogniser::Match> Recogniser::recognise(const FoundFile& found_file) {
+  if (sought_.empty() || !found_file.status.is_regular) {
     return std::nullopt;
   }
-  Content content = sighting.open(stop_);
+  Content content = found_file.open(stop_);
   const auto found = [this](Sought& sought, Content& text) -> std::optional<Match> {
     if (stop_.stop_requested()) {  // The search may have been cut short before a better match.
       return std::nullopt;
@@ -139,15 +145,15 @@ std::optional<Recogniser::Match> Recogniser::recognise(const Sighting& sighting)
   };
 
   // The usual case comes first, so that a whole folder can be replaced in linear time.
-  if (const auto same = by_path_.find(sighting.path);
-      same != by_path_.end() && same->second->file != nullptr && !log_by_suffix(sighting.path)) {
+  if (const auto same = by_path_.find(found_file.path);
+      same != by_path_.end() && same->second->file != nullptr && !log_by_suffix(found_file.path)) {
     Sought& sought = *same->second;
     if (Content again = content.reopen();
-        could_hold(sighting, again, *sought.file, sought.mark) && is_in(sought, again)) {
+        could_hold(found_file, again, *sought.file, sought.mark) && is_in(sought, again)) {
       return found(sought, again);
     }
   }
-  const std::vector<Sought*> candidates = candidates_for(sighting, content);
+  const std::vector<Sought*> candidates = candidates_for(found_file, content);
   if (candidates.empty()) {
     return std::nullopt;
   }
@@ -159,7 +165,7 @@ std::optional<Recogniser::Match> Recogniser::recognise(const Sighting& sighting)
   }
   const TextMark end = content.skip_to_end();
   Sought* const sought =
-      stop_.stop_requested() ? nullptr : with_shorter_copy(candidates, sighting, end);
+      stop_.stop_requested() ? nullptr : with_shorter_copy(candidates, found_file, end);
   if (sought == nullptr) {
     return std::nullopt;
   }

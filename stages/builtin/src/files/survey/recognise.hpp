@@ -1,25 +1,24 @@
 #pragma once
 
-// Tells, by its content, which known text a file holds.
-
 #include <cstdint>
 #include <map>
 #include <stop_token>
 #include <string>
 #include <vector>
 
-#include "sightings.hpp"
+#include "found_files.hpp"
 
 namespace seda::builtin {
 
-// Looks for texts that are no longer where they were. Not thread-safe.
+// Tells by its content which known text a file holds, among the texts that are no longer where they
+// were. Not thread-safe.
 class Recogniser {
  public:
   enum class Evidence : std::uint8_t {
-    // The file has the text's first bytes and those before its mark, or if no line has been read,
-    // its length.
+    // The file has the text's first bytes and the bytes before its mark. If no line has been read,
+    // it must instead be as long as the text.
     strong,
-    weak,  // It has only the first bytes, as a copy does that ends too soon.
+    weak,  // Only the first bytes need match, as in a copy that ends before the mark.
   };
 
   struct Match {
@@ -27,12 +26,12 @@ class Recogniser {
     Content content;
   };
 
-  Recogniser(const std::vector<TrackedFile*>& sought, Evidence evidence, Sightings& sightings,
+  Recogniser(const std::vector<TrackedFile*>& sought, Evidence evidence, FoundFiles& found_files,
              std::stop_token stop);
 
   // The sought text that the file holds; of several, the one that has been read furthest. Each text
   // is found once. Throws std::runtime_error if the file cannot be read.
-  std::optional<Match> recognise(const Sighting& sighting);
+  std::optional<Match> recognise(const FoundFile& found_file);
 
  private:
   struct Sought {
@@ -41,11 +40,11 @@ class Recogniser {
     bool was_truncated;  // Its file is still there, with something else in it.
   };
 
-  std::vector<Sought*> candidates_for(const Sighting& sighting, const Content& content);
+  std::vector<Sought*> candidates_for(const FoundFile& found_file, const Content& content);
   bool is_in(const Sought& sought, Content& content) const;
   Sought* furthest_in(const std::vector<Sought*>& candidates, Content& content) const;
-  static Sought* with_shorter_copy(const std::vector<Sought*>& candidates, const Sighting& sighting,
-                                   const TextMark& end);
+  static Sought* with_shorter_copy(const std::vector<Sought*>& candidates,
+                                   const FoundFile& found_file, const TextMark& end);
 
   const Evidence evidence_;
   std::vector<Sought> sought_;

@@ -8,9 +8,9 @@
 
 namespace seda::builtin {
 
-Rotations::Rotations(Sightings& sightings, const std::vector<TrackedPtr>& known,
+Rotations::Rotations(FoundFiles& found_files, const std::vector<TrackedPtr>& known,
                      std::optional<std::uint64_t> unknown_since)
-    : sightings_{sightings}, unknown_since_{unknown_since} {
+    : found_files_{found_files}, unknown_since_{unknown_since} {
   for (const TrackedPtr& file : known) {
     if (file->is_input() && file->is_wanted) {
       logs_.insert(file->location.log_path);
@@ -43,8 +43,8 @@ bool Rotations::is_known_or_matched(const std::string& log) const {
   if (is_known(log)) {
     return true;
   }
-  const Sighting* const sighting = sightings_.look(log);
-  return sighting != nullptr && sighting->is_match;
+  const FoundFile* const found_file = found_files_.look(log);
+  return found_file != nullptr && found_file->is_match;
 }
 
 std::optional<Rotation> Rotations::of(const std::string& path) const {
@@ -53,7 +53,7 @@ std::optional<Rotation> Rotations::of(const std::string& path) const {
       return Rotation{*stem, Rotation::Naming::suffix};
     }
     if (const auto archive = archives_.find(*stem);
-        archive != archives_.end() && sightings_.look(*stem) == nullptr) {
+        archive != archives_.end() && found_files_.look(*stem) == nullptr) {
       return Rotation{archive->second.log, Rotation::Naming::archive};
     }
   }
@@ -63,18 +63,18 @@ std::optional<Rotation> Rotations::of(const std::string& path) const {
   return std::nullopt;
 }
 
-bool Rotations::is_new(const Sighting& sighting, const Rotation& rotation) const {
-  const std::uint64_t modified = sighting.status.modified;
+bool Rotations::is_new(const FoundFile& found_file, const Rotation& rotation) const {
+  const std::uint64_t modified = found_file.status.modified;
   if (unknown_since_ && modified <= *unknown_since_) {
     return false;
   }
   if (rotation.naming == Rotation::Naming::archive) {
-    // Only the times tell what was there before the log was seen to rotate into the folder. A
-    // writer may keep an old file, and a compressed file is born late, so neither time is enough
-    // alone.
-    const Archive& archive = archives_.at(log_by_suffix(sighting.path).value_or(""));
-    return sighting.status.size == 0 || modified >= archive.modified ||
-           (!has_compressed_name(sighting.path) && sighting.status.id.born > archive.born);
+    // Only the times tell which files were there before the log was seen to rotate into the folder.
+    // A writer may keep an old file open, and a compressed file is created late, so neither time is
+    // enough alone.
+    const Archive& archive = archives_.at(log_by_suffix(found_file.path).value_or(""));
+    return found_file.status.size == 0 || modified >= archive.modified ||
+           (!has_compressed_name(found_file.path) && found_file.status.id.born > archive.born);
   }
   return (rotation.naming == Rotation::Naming::suffix ? logs_ : logs_with_infix_)
       .contains(rotation.log);

@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "sightings.hpp"
+#include "found_files.hpp"
 
 namespace seda::builtin {
 
@@ -28,7 +28,7 @@ struct Rotation {
 class Rotations {
  public:
   // See SavedBookmarks for `unknown_since`.
-  Rotations(Sightings& sightings, const std::vector<TrackedPtr>& known,
+  Rotations(FoundFiles& found_files, const std::vector<TrackedPtr>& known,
             std::optional<std::uint64_t> unknown_since);
 
   // Learns from where the known texts are now.
@@ -40,8 +40,8 @@ class Rotations {
   // Whether the log was an input before this survey.
   [[nodiscard]] bool is_known(const std::string& log) const { return logs_.contains(log); }
 
-  // Whether the file has lines that were written to its log since that was first read.
-  [[nodiscard]] bool is_new(const Sighting& sighting, const Rotation& rotation) const;
+  // Whether the file has lines that were written to its log since the log was first read.
+  [[nodiscard]] bool is_new(const FoundFile& found_file, const Rotation& rotation) const;
 
   // Where the rotations of the known logs turn up.
   [[nodiscard]] std::set<std::string> folders() const;
@@ -49,14 +49,14 @@ class Rotations {
  private:
   struct Archive {
     std::string log;
-    // The earliest times among the inputs that are in it.
+    // The earliest times among the inputs in the folder.
     std::optional<std::uint64_t> modified{};
     std::optional<std::uint64_t> born{};
   };
 
   [[nodiscard]] bool is_known_or_matched(const std::string& log) const;
 
-  Sightings& sightings_;
+  FoundFiles& found_files_;
   const std::optional<std::uint64_t> unknown_since_;
   std::unordered_set<std::string> logs_;
   std::unordered_set<std::string> logs_with_infix_;

@@ -11,33 +11,35 @@
 namespace seda::builtin {
 namespace {
 
-// Where the kernel does not tell, a deleted file is taken to have no writer after so long.
-constexpr Duration patience_with_deleted = std::chrono::minutes{1};
+// Where the kernel does not tell, a deleted file is taken to have no writer after this long without
+// a write.
+constexpr Duration max_wait_for_deleted = std::chrono::minutes{1};
 
-// An empty text is in any file, so an inode alone is not enough for it.
-bool may_claim_by_id(const Sighting& sighting, const TrackedFile& file) {
+// An empty text matches any content, so for such a text the inode alone is not enough.
+bool may_claim_by_id(const FoundFile& found_file, const TrackedFile& file) {
   const Location& location = file.location;
-  return (sighting.is_match || file.is_wanted) &&
+  return (found_file.is_match || file.is_wanted) &&
          (file.progress->mark().head.bytes > 0 || location.id.born != 0 ||
-          sighting.path == location.path || sighting.is_kin_of(location));
+          found_file.path == location.path || found_file.is_related_to(location));
 }
 
-// Such a file is to be judged afresh, as a newcomer.
-bool has_outgrown_its_role(const TrackedFile& file, const Sighting& sighting) {
+// Whether an older rotation is now asked for, or a copy has changed. It is then classified afresh,
+// as a new file.
+bool has_outgrown_its_role(const TrackedFile& file, const FoundFile& found_file) {
   const Location& location = file.location;
   const std::uint64_t stored = location.packed ? location.packed->bytes : location.size.value_or(0);
-  return (file.role == Role::older && sighting.is_match) ||
-         (file.role == Role::copy && sighting.status.size != stored);
+  return (file.role == Role::older && found_file.is_match) ||
+         (file.role == Role::copy && found_file.status.size != stored);
 }
 
-// Rotations have the first call on a text, the oldest first. What begins in the same way in a later
-// one, or under the log's own name, is then new.
-std::vector<Sighting*> in_order_of_claim(std::vector<Sighting*> sightings) {
+// Rotated files get the first chance to claim a text, the oldest first. A later file that begins in
+// the same way, even under the log's own name, is then new.
+std::vector<FoundFile*> in_order_of_claim(std::vector<FoundFile*> found_files) {
   const auto others = std::ranges::stable_partition(
-      sightings, [](const Sighting* one) { return log_by_suffix(one->path).has_value(); });
-  std::ranges::stable_sort(sightings.begin(), others.begin(), {},
-                           [](const Sighting* one) { return one->status.modified; });
-  return sightings;
+      found_files, [](const FoundFile* one) { return log_by_suffix(one->path).has_value(); });
+  std::ranges::stable_sort(found_files.begin(), others.begin(), {},
+                           [](const FoundFile* one) { return one->status.modified; });
+  return found_files;
 }
 
 }  // namespace
@@ -46,26 +48,26 @@ void Search::in_place(Sought& sought) {
   std::erase_if(sought, [this](TrackedFile* file) { return is_in_place(*file); });
 }
 
-// Behind a folder that cannot be read, a text is taken to be there still.
+// Behind a folder that cannot be read, a text is taken to be still in place.
 bool Search::is_in_place(TrackedFile& file) {
   if (!file.is_wanted || file.location.path.empty()) {
     return false;
   }
-  Sighting* const sighting = sightings_.look(file.location.path);
-  if (file.is_stream && sighting != nullptr) {
-    sighting->owner = &file;
+  FoundFile* const found_file = found_files_.look(file.location.path);
+  if (file.is_stream && found_file != nullptr) {
+    found_file->owner = &file;
   }
-  return file.is_stream || sightings_.is_hidden(file.location.path) ||
-         (sighting != nullptr && file.misses == 0 && claim_by_id(*sighting, file));
+  return file.is_stream || found_files_.is_hidden(file.location.path) ||
+         (found_file != nullptr && file.misses == 0 && claim_by_id(*found_file, file));
 }
 
 void Search::by_id(Sought& sought) {
   if (sought.empty()) {
     return;
   }
-  std::multimap<std::uint64_t, Sighting*> by_inode;
-  for (Sighting* sighting : sightings_.unowned()) {
-    by_inode.emplace(sighting->status.id.inode, sighting);
+  std::multimap<std::uint64_t, FoundFile*> by_inode;
+  for (FoundFile* found_file : found_files_.unowned()) {
+    by_inode.emplace(found_file->status.id.inode, found_file);
   }
   std::erase_if(sought, [&](TrackedFile* file) {
     const auto [first, last] = by_inode.equal_range(file->location.id.inode);
@@ -75,18 +77,19 @@ void Search::by_id(Sought& sought) {
   });
 }
 
-bool Search::claim_by_id(Sighting& sighting, TrackedFile& file) {
-  if (sighting.owner != nullptr || !sighting.status.id.agrees_with(file.location.id) ||
-      has_outgrown_its_role(file, sighting)) {
+bool Search::claim_by_id(FoundFile& found_file, TrackedFile& file) {
+  if (found_file.owner != nullptr || !found_file.status.id.agrees_with(file.location.id) ||
+      has_outgrown_its_role(file, found_file)) {
     return false;
   }
-  if (file.status == sighting.status && file.location.path == sighting.path && file.misses == 0) {
-    sighting.owner = &file;
+  if (file.status == found_file.status && file.location.path == found_file.path &&
+      file.misses == 0) {
+    found_file.owner = &file;
     return true;
   }
   try {
-    if (Content content = sighting.open(context_.stop); file.is_all_in(content)) {
-      sighting.assign(file, content);
+    if (Content content = found_file.open(context_.stop); file.is_all_in(content)) {
+      found_file.assign(file, content);
     }
   } catch (const FileMoved&) {
     return false;
@@ -95,12 +98,12 @@ bool Search::claim_by_id(Sighting& sighting, TrackedFile& file) {
     if (file.is_input()) {
       result_.note(error);
     }
-    file.has_changed = file.misses > 0 || file.location.path != sighting.path;
-    file.location.path = sighting.path;
+    file.has_changed = file.misses > 0 || file.location.path != found_file.path;
+    file.location.path = found_file.path;
     file.misses = 0;
-    sighting.owner = &file;
+    found_file.owner = &file;
   }
-  return sighting.owner != nullptr;
+  return found_file.owner != nullptr;
 }
 
 void Search::among_deleted(Sought& sought) {
@@ -121,8 +124,9 @@ bool Search::stays_held(TrackedFile& file) try {
   }
   const Writer writer = writer_of(*file.held);
   const bool may_grow = writer == Writer::some || (writer == Writer::unknown && !file.was_closed &&
-                                                   status.age() < patience_with_deleted);
-  const bool has_grown = status_of(*file.held).size != status.size;  // Before its writer left.
+                                                   status.age() < max_wait_for_deleted);
+  // Before the last writer closed it.
+  const bool has_grown = status_of(*file.held).size != status.size;
   return file.misses == 0 &&
          (may_grow || has_grown || file.is_being_read || (file.has_unread() && !file.is_refused));
 } catch (const std::runtime_error& error) {
@@ -137,34 +141,34 @@ void Search::by_content(Sought& sought) {
 }
 
 void Search::recognise(Sought& sought, Recogniser::Evidence evidence) {
-  const std::vector<Sighting*> unowned =
-      sought.empty() ? std::vector<Sighting*>{} : sightings_.unowned();
+  const std::vector<FoundFile*> unowned =
+      sought.empty() ? std::vector<FoundFile*>{} : found_files_.unowned();
   if (unowned.empty()) {
     return;
   }
-  Recogniser recogniser{sought, evidence, sightings_, context_.stop};
+  Recogniser recogniser{sought, evidence, found_files_, context_.stop};
   std::unordered_set<const TrackedFile*> found;
-  for (Sighting* sighting : in_order_of_claim(unowned)) {
+  for (FoundFile* found_file : in_order_of_claim(unowned)) {
     try {
-      auto match = recogniser.recognise(*sighting);
-      if (match && (match->file->role != Role::older || !sighting->is_match)) {
-        announce(*sighting, *match->file);
-        sighting->assign(*match->file, match->content);
+      auto match = recogniser.recognise(*found_file);
+      if (match && (match->file->role != Role::older || !found_file->is_match)) {
+        announce(*found_file, *match->file);
+        found_file->assign(*match->file, match->content);
         found.insert(match->file);
       }
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
-      // If it is to be read, the problem is met again and told when it is added as a newcomer.
+      // If the file is to be read, NewFiles meets the same problem and reports it.
     }
   }
   std::erase_if(sought, [&](const TrackedFile* file) { return found.contains(file); });
 }
 
-// Where only its content ties a file to a text, the user hears of it.
-void Search::announce(const Sighting& sighting, const TrackedFile& file) const {
+// Logs a match that rests on content alone, with no hint from the names.
+void Search::announce(const FoundFile& found_file, const TrackedFile& file) const {
   const Location& location = file.location;
-  if (sighting.path != location.path && !sighting.is_kin_of(location)) {
+  if (found_file.path != location.path && !found_file.is_related_to(location)) {
     context_.emit.log(std::format("'{}' has the lines of what was '{}', and is read from line {}",
-                                  sighting.path, location.log_path,
+                                  found_file.path, location.log_path,
                                   file.progress->mark().position.line + 1));
   }
 }

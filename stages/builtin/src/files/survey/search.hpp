@@ -3,22 +3,22 @@
 #include <vector>
 
 #include "files/read_context.hpp"
+#include "found_files.hpp"
 #include "recognise.hpp"
-#include "sightings.hpp"
 #include "survey.hpp"
 
 namespace seda::builtin {
 
-// Looks for known texts among the sightings of one survey. Not thread-safe.
+// Looks for known texts among the files that one survey has found. Not thread-safe.
 //
-// Each call takes the texts that it finds out of `sought`, and makes them the owners of their
-// sightings. The content is always checked, unless the file has not changed since the last survey.
+// Each call removes the texts that it finds from `sought`, and makes each the owner of its found
+// file. The content is always checked, unless the file has not changed since the last survey.
 class Search {
  public:
   using Sought = std::vector<TrackedFile*>;
 
-  Search(const ReadContext& context, Sightings& sightings, SurveyResult& result)
-      : context_{context}, sightings_{sightings}, result_{result} {}
+  Search(const ReadContext& context, FoundFiles& found_files, SurveyResult& result)
+      : context_{context}, found_files_{found_files}, result_{result} {}
 
   // For texts that are where they were.
   void in_place(Sought& sought);
@@ -34,13 +34,13 @@ class Search {
 
  private:
   bool is_in_place(TrackedFile& file);
-  bool claim_by_id(Sighting& sighting, TrackedFile& file);
+  bool claim_by_id(FoundFile& found_file, TrackedFile& file);
   bool stays_held(TrackedFile& file);
   void recognise(Sought& sought, Recogniser::Evidence evidence);
-  void announce(const Sighting& sighting, const TrackedFile& file) const;
+  void announce(const FoundFile& found_file, const TrackedFile& file) const;
 
   const ReadContext& context_;
-  Sightings& sightings_;
+  FoundFiles& found_files_;
   SurveyResult& result_;
 };
 

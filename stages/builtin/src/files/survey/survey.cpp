@@ -5,11 +5,11 @@
 #include <unordered_set>
 
 #include "absences.hpp"
+#include "found_files.hpp"
 #include "neighbours.hpp"
-#include "newcomers.hpp"
+#include "new_files.hpp"
 #include "rotations.hpp"
 #include "search.hpp"
-#include "sightings.hpp"
 
 namespace seda::builtin {
 namespace {
@@ -21,8 +21,8 @@ class Survey {
       : context_{context},
         files_{files},
         changed_{std::move(changed)},
-        sightings_{context.options.paths, !context.continues()},
-        rotations_{sightings_, files, rotations_unknown_since} {}
+        found_files_{context.options.paths, !context.continues()},
+        rotations_{found_files_, files, rotations_unknown_since} {}
 
   SurveyResult run() && {
     const Search::Sought not_found = find_known_texts();
@@ -31,32 +31,33 @@ class Survey {
       note_absences(not_found);
       rotations_.learn_namings(files_);
       files_.append_range(
-          Newcomers{context_, sightings_, rotations_, files_, result_}.adopt(changed_));
+          NewFiles{context_, found_files_, rotations_, files_, result_}.adopt(changed_));
     }
-    result_.unreadable.merge(sightings_.problems);
-    result_.folders = std::move(sightings_.folders);
-    result_.is_complete = sightings_.has_matches() && result_.unreadable.empty();
+    result_.unreadable.merge(found_files_.problems);
+    result_.folders = std::move(found_files_.folders);
+    result_.is_complete = found_files_.has_matches() && result_.unreadable.empty();
     return std::move(result_);
   }
 
  private:
-  // Returns those that it does not find.
+  // Returns the texts that it does not find.
   Search::Sought find_known_texts() {
     Search::Sought sought;
     Search::Sought copies;
     for (const TrackedPtr& file : files_) {
       (file->role == Role::copy ? copies : sought).push_back(file.get());
     }
-    Search search{context_, sightings_, result_};
+    Search search{context_, found_files_, result_};
     search.in_place(sought);
-    // While a text is sought, the copies wait, since one of them may now be its only place.
+    // While any text is missing, the copies claim no file yet, since a copy may now be the only
+    // place where that text is.
     if (std::ranges::all_of(sought, &TrackedFile::is_gone)) {
       search.in_place(copies);
     }
     if (context_.continues()) {
-      look_at_rotations(rotations_, sightings_);
+      look_at_rotations(rotations_, found_files_);
     }
-    look_around(sought, sightings_);
+    look_around(sought, found_files_);
     search.by_id(sought);
     search.among_deleted(sought);
     search.by_content(sought);
@@ -69,7 +70,7 @@ class Survey {
   }
 
   void note_absences(const Search::Sought& not_found) {
-    Absences absences{context_, sightings_};
+    Absences absences{context_, found_files_};
     std::unordered_set<const TrackedFile*> outdated;
     for (TrackedFile* file : not_found) {
       if (file->is_gone()) {
@@ -86,16 +87,17 @@ class Survey {
     std::erase_if(files_, [&](const TrackedPtr& file) { return outdated.contains(file.get()); });
   }
 
-  // For a file that was not to be read. It is still there, but has changed or is now asked for.
+  // Whether a file that was not to be read is still there, but has changed or is now asked for.
   bool is_outdated(const TrackedFile& file) {
-    const Sighting* const there = file.is_input() ? nullptr : sightings_.look(file.location.path);
+    const FoundFile* const there =
+        file.is_input() ? nullptr : found_files_.look(file.location.path);
     return there != nullptr && there->status.id.agrees_with(file.location.id);
   }
 
   const ReadContext& context_;
   std::vector<TrackedPtr>& files_;
   const ChangeFlag changed_;
-  Sightings sightings_;
+  FoundFiles found_files_;
   Rotations rotations_;
   SurveyResult result_;
 };

@@ -10,8 +10,8 @@
 
 namespace seda::builtin {
 
-// One text that a `read` knows, wherever that is now. The FileTable's lock guards it, but for
-// `progress`, which is thread-safe.
+// One text that a `read` knows, in whichever file it is now. See bookmark.hpp for the terms. The
+// FileTable's lock guards every member but `progress`, which is thread-safe.
 struct TrackedFile {
   static constexpr int misses_until_gone = 10;  // At most. See Absences.
 
@@ -36,21 +36,21 @@ struct TrackedFile {
   std::shared_ptr<Progress> progress;
 
   std::uint64_t order = 0;           // Files are read in this order.
-  std::optional<FileStatus> status;  // When it was last found to have the text.
+  std::optional<FileStatus> status;  // The file's, when it was last found to hold the text.
   int misses = 0;                    // How many surveys in a row have not found it.
-  std::uint64_t folder_changed = 0;  // The time of its folder at the last miss.
+  std::uint64_t folder_changed = 0;  // The folder's modification time at the last miss.
   std::uint64_t longest = 0;         // The most bytes that the text has been seen to have.
-  TimePoint not_before;              // For its next turn.
+  TimePoint not_before;              // The earliest time for the next turn.
 
   // Kept open, so that it can be read to its end if it is deleted or moved away.
   std::shared_ptr<Descriptor> held;
-  bool is_only_held = false;  // No path leads to it.
+  bool is_only_held = false;  // The file is deleted, and only `held` leads to it.
 
-  bool is_wanted = true;     // False if it is from a run with other paths.
+  bool is_wanted = true;     // False if it comes from the checkpoint of a run with other paths.
   bool is_stream = false;    // It can be read only once, as a pipe can.
   bool has_changed = false;  // It is new, has moved or has grown, and is yet to be made due.
   bool is_being_read = false;
-  bool was_closed = false;  // By a writer, with no write since.
+  bool was_closed = false;  // A writer has closed it, with no write since.
   bool is_refused = false;  // It is not text in the encoding.
 };
 

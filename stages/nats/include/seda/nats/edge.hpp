@@ -10,8 +10,7 @@ struct Edge {
   std::string url = "nats://127.0.0.1:4222";  // Or several, with commas.
   std::string stream{};                       // By default it is named after the subject.
   // By default Out uses the name of the stream, and In takes every subject of the stream.
-  std::string
-      subject{};
+  std::string subject{};
 
   // A missing stream is created as a work queue on disk, which is full at this many messages.
   std::int64_t max_messages = 1'000'000;

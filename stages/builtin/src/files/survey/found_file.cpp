@@ -1,4 +1,4 @@
-#include "sighting.hpp"
+#include "found_file.hpp"
 
 #include <filesystem>
 #include <format>
@@ -17,7 +17,7 @@ std::string target_of(const std::string& path) {
   return error ? path : target;
 }
 
-Content Sighting::open(const std::stop_token& stop) const {
+Content FoundFile::open(const std::stop_token& stop) const {
   try {
     if (Content content{open_input(path), Content::Access::file, stop};
         content.status().id == status.id) {
@@ -31,7 +31,7 @@ Content Sighting::open(const std::stop_token& stop) const {
   throw FileMoved{std::format("cannot read '{}': it was moved or removed as it was opened", path)};
 }
 
-void Sighting::assign(TrackedFile& file, Content& content) {
+void FoundFile::assign(TrackedFile& file, Content& content) {
   Location& location = file.location;
   if (is_match && !file.is_wanted) {
     location.log_path = target_of(path);
@@ -48,7 +48,7 @@ void Sighting::assign(TrackedFile& file, Content& content) {
   owner = &file;
 }
 
-bool Sighting::is_kin_of(const Location& location) const {
+bool FoundFile::is_related_to(const Location& location) const {
   const std::optional<std::string> log = log_by_suffix(path);
   return is_named_after(path, location.log_path) || is_named_after(path, location.path) ||
          log_by_infix(path) == location.log_path || is_archived_from(path, location.log_path) ||

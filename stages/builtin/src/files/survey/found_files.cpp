@@ -1,4 +1,4 @@
-#include "sightings.hpp"
+#include "found_files.hpp"
 
 #include <cerrno>
 #include <filesystem>
@@ -8,7 +8,7 @@
 
 namespace seda::builtin {
 
-Sightings::Sightings(const std::vector<std::string>& patterns, bool links_are_files)
+FoundFiles::FoundFiles(const std::vector<std::string>& patterns, bool links_are_files)
     : links_are_files_{links_are_files} {
   Inputs inputs = find_inputs(patterns);
   problems = std::move(inputs.problems);
@@ -19,9 +19,9 @@ Sightings::Sightings(const std::vector<std::string>& patterns, bool links_are_fi
   }
 }
 
-Sighting* Sightings::look(const std::string& path) { return add(path, false); }
+FoundFile* FoundFiles::look(const std::string& path) { return add(path, false); }
 
-Sighting* Sightings::add(const std::string& path, bool is_match) {
+FoundFile* FoundFiles::add(const std::string& path, bool is_match) {
   const auto [place, is_new] = by_path_.try_emplace(path, nullptr);
   if (!is_new) {
     return place->second;
@@ -39,7 +39,7 @@ Sighting* Sightings::add(const std::string& path, bool is_match) {
   if (!status || (!is_match && !status->is_regular)) {
     return nullptr;
   }
-  Sighting*& known = by_device_and_id_[{status->device, status->id}];
+  FoundFile*& known = by_device_and_id_[{status->device, status->id}];
   std::error_code ignored;
   if (known == nullptr || (links_are_files_ && is_match && status->links > 1 &&
                            std::filesystem::canonical(path, ignored) !=
@@ -49,7 +49,7 @@ Sighting* Sightings::add(const std::string& path, bool is_match) {
   return place->second = known;
 }
 
-std::vector<std::string> Sightings::unseen_in(const std::string& folder) {
+std::vector<std::string> FoundFiles::unseen_in(const std::string& folder) {
   folders.insert(folder);
   std::vector<std::string> paths;
   for (const FolderEntry& entry : list_folder(folder).value_or(std::vector<FolderEntry>{})) {
@@ -60,11 +60,11 @@ std::vector<std::string> Sightings::unseen_in(const std::string& folder) {
   return paths;
 }
 
-std::vector<Sighting*> Sightings::unowned() {
-  std::vector<Sighting*> found;
-  for (Sighting& sighting : all_) {
-    if (sighting.owner == nullptr) {
-      found.push_back(&sighting);
+std::vector<FoundFile*> FoundFiles::unowned() {
+  std::vector<FoundFile*> found;
+  for (FoundFile& found_file : all_) {
+    if (found_file.owner == nullptr) {
+      found.push_back(&found_file);
     }
   }
   return found;

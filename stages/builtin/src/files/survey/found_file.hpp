@@ -13,20 +13,20 @@ struct FileMoved : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A file that a survey has come upon.
-struct Sighting {
+// A file that one survey has found on disk.
+struct FoundFile {
   // Throws FileMoved, or what Content throws.
   [[nodiscard]] Content open(const std::stop_token& stop) const;
 
   // Notes that this file, opened as `content`, is where the text is now.
   void assign(TrackedFile& file, Content& content);
 
-  // Whether its name shows it to come from the same log as the text at `location`.
-  [[nodiscard]] bool is_kin_of(const Location& location) const;
+  // Whether this file's name shows it to come from the same log as the text at `location`.
+  [[nodiscard]] bool is_related_to(const Location& location) const;
 
   std::string path;
   FileStatus status;
-  bool is_match = false;         // The paths of the `read` lead to it. Else it is only a neighbour.
+  bool is_match = false;  // The patterns of the `read` match it. Otherwise it is a neighbour.
   TrackedFile* owner = nullptr;  // The known text that it holds.
 };
 

@@ -1,11 +1,11 @@
-#include "file_news.hpp"
+#include "file_reporter.hpp"
 
 #include <algorithm>
 #include <format>
 
 namespace seda::builtin {
 
-void FileNews::problem(const std::string& message, bool may_mend) {
+void FileReporter::problem(const std::string& message, bool may_be_transient) {
   constexpr std::size_t most_remembered = 100'000;
   if (reported_.size() >= most_remembered) {
     reported_.clear();
@@ -13,15 +13,15 @@ void FileNews::problem(const std::string& message, bool may_mend) {
   if (!reported_.insert(message).second) {
     return;
   }
-  if (may_mend && context_.options.follow) {
+  if (may_be_transient && context_.options.follow) {
     context_.emit.log(message + "; it is tried again");
   } else {
     context_.emit.error(message);
   }
 }
 
-// Only while the file is not being read, since the reader may have more of it in its buffer.
-void FileNews::loss(TrackedFile& file) {
+// Waits until the file is not being read, since the reader may have more of it in its buffer.
+void FileReporter::loss(TrackedFile& file) {
   const bool is_gone = file.is_gone();
   const std::optional<std::uint64_t> size = file.location.size;
   if (file.role != Role::input || !file.is_wanted || file.is_being_read ||
@@ -30,8 +30,8 @@ void FileNews::loss(TrackedFile& file) {
   }
   const Position mark = file.progress->mark().position;
   const std::uint64_t kept = std::max(mark.offset, is_gone ? 0 : size.value_or(0));
-  const std::uint64_t lost =
-      (file.longest - std::min(file.longest, kept)) + (is_gone ? file.progress->owed_bytes() : 0);
+  const std::uint64_t lost = (file.longest - std::min(file.longest, kept)) +
+                             (is_gone ? file.progress->unfinished_bytes() : 0);
   file.longest = kept;
   if (lost == 0 && size) {
     return;
@@ -47,7 +47,7 @@ void FileNews::loss(TrackedFile& file) {
                   size ? "are" : "is"));
 }
 
-void FileNews::turn(const TrackedFile& file, const TurnResult& result) {
+void FileReporter::turn(const TrackedFile& file, const TurnResult& result) {
   const std::string& path = file.location.path;
   const TurnEnd end = result.end;
   if (end == TurnEnd::unreadable || end == TurnEnd::damaged) {
@@ -64,13 +64,13 @@ void FileNews::turn(const TrackedFile& file, const TurnResult& result) {
   }
 }
 
-void FileNews::setbacks(const TrackedFile& file) {
-  const Progress::Setbacks setbacks = file.progress->take_setbacks();
-  if (setbacks.first_failed_line) {
+void FileReporter::warnings(const TrackedFile& file) {
+  const Progress::Warnings warnings = file.progress->take_warnings();
+  if (warnings.first_failed_line) {
     context_.emit.log(std::format("the next run tries {}:{} again, since nothing read its failure",
-                                  file.location.path, *setbacks.first_failed_line));
+                                  file.location.path, *warnings.first_failed_line));
   }
-  if (setbacks.too_many_gaps) {
+  if (warnings.too_many_gaps) {
     context_.emit.log(
         std::format("'{}' has more than {} gaps, so the next run also repeats good lines between "
                     "the later ones",
