@@ -80,8 +80,9 @@ void ResourceAllocator::apply(std::size_t stage, Sample& sample) {
   // Stages of equal weight get equal numbers of threads, and the kernel shares the CPU among them.
   // A stage is throttled only to make room for one of greater weight, and never if its minimum is
   // above one worker.
-  const bool pauses = member.account.overdrawn(sample, cores) && claim.weight < top_unmet_weight_ &&
-                      sample.backlog > 0 && sample.min_workers == 1;
+  const bool pauses = member.account.over_budget(sample, cores) &&
+                      claim.weight < top_unmet_weight_ && sample.backlog > 0 &&
+                      sample.min_workers == 1;
   member.throttle = pauses ? std::optional{static_cast<std::size_t>(cores)} : std::nullopt;
   // Beside other threads, one thread cannot fill a whole core. So a share at or just under a whole
   // number counts as one core more than that number.
@@ -99,10 +100,11 @@ void ResourceAllocator::apply(std::size_t stage, Sample& sample) {
   sample.min_workers = std::max<std::size_t>(sample.min_workers, member.hedged ? 2 : 1);
 }
 
-Temper ResourceAllocator::temper(std::size_t stage) const {
+CpuProfile ResourceAllocator::cpu_profile(std::size_t stage) const {
   const Member& member = members_[stage];
-  const Temper own = member.account.temper();
-  return own == Temper::backlogged && member.wants_more_cpu && any_hedged_ ? Temper::hogging : own;
+  const CpuProfile own = member.account.cpu_profile();
+  return own == CpuProfile::backlogged && member.wants_more_cpu && any_hedged_ ? CpuProfile::hogging
+                                                                               : own;
 }
 
 std::size_t ResourceAllocator::grant(std::size_t stage, std::size_t workers) {

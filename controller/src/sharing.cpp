@@ -47,20 +47,20 @@ void CpuAccount::add(const Sample& sample) {
   light_ = demand_ < (light_ ? 0.9 : 0.6) && events_per_second_ < (light_ ? 50'000 : 25'000);
 }
 
-Temper CpuAccount::temper() const {
+CpuProfile CpuAccount::cpu_profile() const {
   if (backlogged_ > 0.7) {
-    return Temper::backlogged;
+    return CpuProfile::backlogged;
   }
-  return light_ ? Temper::light : Temper::heavy;
+  return light_ ? CpuProfile::light : CpuProfile::heavy;
 }
 
 bool CpuAccount::worth_hedging() const {
   constexpr double shortest_event_seconds = 50e-6;
-  return temper() == Temper::light && demand_ > shortest_event_seconds * events_per_second_ &&
-         demand_ > 0.02;
+  return cpu_profile() == CpuProfile::light &&
+         demand_ > shortest_event_seconds * events_per_second_ && demand_ > 0.02;
 }
 
-bool CpuAccount::overdrawn(const Sample& sample, double cores) {
+bool CpuAccount::over_budget(const Sample& sample, double cores) {
   constexpr double seconds_remembered = 0.05;
   const double limit = std::max(seconds_remembered, 2 * sample.interval) * cores;
   balance_ =

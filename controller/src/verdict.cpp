@@ -74,7 +74,7 @@ bool is_halting(Verdict verdict) {
   return verdict == Verdict::stuck || verdict == Verdict::breaker_open;
 }
 
-double Patience::stuck_after(const Sample& sample, double most) {
+double StuckThreshold::stuck_after(const Sample& sample, double most) {
   constexpr double least = 2;
   constexpr double times_the_longest = 20;
   if (sample.timings.runs > 0) {

@@ -33,7 +33,7 @@ TEST_CASE("pausing holds a stage to a fraction of a core") {
   for (int tick = 0; tick < 1000; ++tick) {
     const double cpu = paused ? 0 : 0.01;
     used += cpu;
-    paused = account.overdrawn({.interval = 0.01, .time = {.on_cpu = cpu}}, 0.3);
+    paused = account.over_budget({.interval = 0.01, .time = {.on_cpu = cpu}}, 0.3);
   }
   CHECK(used == doctest::Approx(3).epsilon(0.01));
 }
@@ -74,10 +74,10 @@ TEST_CASE("a light stage keeps a spare worker only beside a stage that is short 
   CHECK(least_beside({.interval = 1, .time = {.blocked = 1}, .backlog = 99, .max_workers = 8}) ==
         1);
   CHECK(least_beside({.interval = 1, .time = {.on_cpu = 1}, .backlog = 99, .max_workers = 8}) == 2);
-  CHECK(allocator.temper(0) == Temper::light);
-  CHECK(allocator.temper(1) == Temper::backlogged);
+  CHECK(allocator.cpu_profile(0) == CpuProfile::light);
+  CHECK(allocator.cpu_profile(1) == CpuProfile::backlogged);
   allocator.divide();
-  CHECK(allocator.temper(1) == Temper::hogging);
+  CHECK(allocator.cpu_profile(1) == CpuProfile::hogging);
 }
 
 TEST_CASE("busy stages take turns at being sampled, and a pressing one need not wait") {

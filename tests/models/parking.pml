@@ -51,7 +51,7 @@ proctype worker(byte me) {
       :: taken == entered -> break
       fi
     od;
-    if  // Queue::finish, and then WorkerNode::last_call
+    if  // Queue::finish, and then WorkerNode::end_stage
     :: atomic { ending && !shut && handled == entered -> shut = true } -> ending = false; dismiss()
     :: else
     fi;

@@ -104,7 +104,7 @@ proctype veteran() {
 
 proctype newcomer() {
   PARKING_LOCALS;
-  if  // PerWorkerHandlers::equip
+  if  // PerWorkerHandlers::make_handler
   :: awake++ -> starting--; serve(1)  // Pool::Thread::enter
   :: lock(pool_mutex) -> leave(); starting--; unlock(pool_mutex)  // Pool::Thread::withdraw
   :: skip  // The factory never returns.

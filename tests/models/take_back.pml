@@ -33,7 +33,7 @@ byte stuck;
 #define min(a, b) ((a) < (b) -> (a) : (b))
 
 // Backlog::update_progress and Backlog::own
-inline settle(w, progress) {
+inline update_progress(w, progress) {
   atomic {
     more = min(progress - claims[w].owned, claims[w].unbegun);
     if
@@ -84,7 +84,7 @@ inline begin(granted) {
   if
   :: !granted && index < kept ->
     lock(backlog_mutex);
-    settle(me, index + 1);
+    update_progress(me, index + 1);
     kept = claims[me].owned + claims[me].unbegun;
     granted = index < kept;
     unlock_as_worker()
@@ -96,7 +96,7 @@ inline begin(granted) {
 // Backlog::end
 inline end_claim() {
   lock(backlog_mutex);
-  settle(me, index + 1);
+  update_progress(me, index + 1);
   atomic {
     assert(claims[me].unbegun == 0 && claims[me].accounted == claims[me].owned);
     claims[me].open = false;
@@ -137,7 +137,7 @@ never_returns:
 inline take_back(w) {
   lock(backlog_mutex);
   if
-  :: claims[w].open -> load(begun[w], seen); settle(w, seen)
+  :: claims[w].open -> load(begun[w], seen); update_progress(w, seen)
   :: else
   fi;
   if
@@ -146,7 +146,7 @@ inline take_back(w) {
     heavy_fence(limit[w], begun[w]);
 #ifndef BUG_NO_SECOND_LOOK
     load(begun[w], seen);
-    settle(w, seen);
+    update_progress(w, seen);
 #endif
     atomic {
       do

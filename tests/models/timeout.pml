@@ -17,7 +17,7 @@
 #include "parts/lock.pml"
 #include "parts/memory.pml"
 
-mtype = { running, expired, seized, settled };
+mtype = { running, expired, seized, released };
 mtype state = running;
 bool mutex;
 Word step, contested;
@@ -130,7 +130,7 @@ proctype watchdog() {
     use_context();
     outcomes[0]++;
     lock(mutex);
-    state = settled;
+    state = released;
     unlock(mutex)
   :: else
   fi

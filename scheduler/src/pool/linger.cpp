@@ -6,7 +6,7 @@
 
 namespace seda::scheduler {
 
-bool step_aside() {
+bool try_yield() {
   thread_local YieldRecord record;
   const TimePoint began = Clock::now();
   if (!record.allows(began)) {

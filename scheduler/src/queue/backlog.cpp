@@ -317,7 +317,7 @@ Run Backlog::count_removed(Run run, Outcome outcome) {
   const std::int64_t deferred = deferring_from_ && outcome == Outcome::abandoned ? run.defer() : 0;
   tally_.add(Outcome::deferred, deferred);
   tally_.add(outcome, run.size() - deferred);
-  run.set_fate(outcome);
+  run.set_outcome(outcome);
   return run;
 }
 

@@ -199,7 +199,7 @@ void Intake::seal(Outbox& outbox) {
 std::vector<Run> Intake::turn_away(Outbox& outbox, Outcome outcome) {
   turned_away_.add(outcome, total(outbox.pending_).events);
   for (Run& run : outbox.pending_) {
-    run.set_fate(outcome);
+    run.set_outcome(outcome);
   }
   return std::exchange(outbox.pending_, {});
 }
@@ -300,7 +300,7 @@ void Intake::offer_room() {
   }
 }
 
-void Intake::rouse_senders() {
+void Intake::wake_senders() {
   const std::scoped_lock lock{mutex_};
   wait_queue_.wake_all();
 }

@@ -49,7 +49,7 @@ void Intake::end_reservation(Outbox& outbox) {
   dispatch_.call_workers();
 }
 
-void Intake::leave_line(Ticket& ticket) {
+void Intake::leave_wait_queue(Ticket& ticket) {
   const std::scoped_lock lock{mutex_};
   if (wait_queue_.leave(ticket)) {
     wait_queue_.wake(room());

@@ -68,7 +68,7 @@ Run& Run::operator=(Run&& other) noexcept {
     accepted_ = other.accepted_;
     sequence_ = other.sequence_;
     attempts_ = other.attempts_;
-    fate_ = other.fate_;
+    outcome_ = other.outcome_;
   }
   return *this;
 }
@@ -83,7 +83,7 @@ void Run::destroy_events() {
   EventContextPtr* const event_contexts = chunk_->event_contexts();
   for (std::int64_t i = begin_; event_contexts != nullptr && i < end_; ++i) {
     if (const EventContextPtr event_context = std::move(event_contexts[i])) {
-      event_context->lose(fate_);
+      event_context->lose(outcome_);
     }
   }
 }

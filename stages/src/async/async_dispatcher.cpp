@@ -118,7 +118,7 @@ Duration AsyncDispatcher::start_calls() {
   constexpr int most_per_round = 1024;
   if (auto& gate = stage_.gate;
       gate && gate->on_trial() && !waiting_.empty() && head_is_claimable()) {
-    gate->call_off_trial();  // The trial's output may be waiting for the head.
+    gate->cancel_trial();  // The trial's output may be waiting for the head.
   }
   Duration pause{};
   bool started = true;

@@ -57,7 +57,7 @@ class InputChannel::Wait {
  private:
   void leave() {
     if (queue_) {
-      queue_->intake().leave_line(ticket_);
+      queue_->intake().leave_wait_queue(ticket_);
     }
   }
 
@@ -147,7 +147,7 @@ void InputChannel::close() {
   }
   emitter_->flush();
   for (const Outbox* outbox : emitter_->outboxes()) {
-    outbox->queue()->intake().rouse_senders();
+    outbox->queue()->intake().wake_senders();
   }
   emitter_.reset();
   std::exchange(on_close_, {})();

@@ -41,9 +41,9 @@ void BreakerGate::advance(TimePoint now) {
   }
 }
 
-void BreakerGate::call_off_trial() {
+void BreakerGate::cancel_trial() {
   const std::scoped_lock lock{mutex_};
-  breaker_.call_off_trial();
+  breaker_.cancel_trial();
   follow_breaker();
 }
 

@@ -29,7 +29,7 @@ class BreakerGate {
   void succeed(Decision decision);
   void fail(Decision decision);
   void advance(TimePoint now);
-  void call_off_trial();  // Another event is then tried.
+  void cancel_trial();  // Another event is then tried.
 
   [[nodiscard]] bool closed() const { return state_.load() == State::closed; }
   [[nodiscard]] bool on_trial() const { return state_.load() == State::on_trial; }

@@ -61,7 +61,7 @@ void FailurePolicy::refuse_all(Emitter& emitter, const Fault& fault) {
   } while (claim_.begin_next());
   claim_.set_cost({});
   if (stage_.gate && decision_ == BreakerGate::Decision::trial) {
-    stage_.gate->call_off_trial();
+    stage_.gate->cancel_trial();
   }
 }
 
@@ -162,7 +162,7 @@ void FailurePolicy::update_breaker(BreakerGate& gate, const Finding& finding,
   if (finding.transient) {
     gate.fail(decision_);
   } else if (finding.lapsed && decision_ == BreakerGate::Decision::trial) {
-    gate.call_off_trial();
+    gate.cancel_trial();
   }
   if (!gate.closed()) {
     claim_.cut();

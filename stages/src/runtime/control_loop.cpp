@@ -12,12 +12,12 @@ namespace {
 
 constexpr int samples_to_settle = 10;
 
-scheduler::TimeSlice slice_for(controller::Temper temper) {
-  switch (temper) {
-    case controller::Temper::light: return scheduler::TimeSlice::brief;
-    case controller::Temper::backlogged: return scheduler::TimeSlice::batch;
-    case controller::Temper::hogging: return scheduler::TimeSlice::patient;
-    case controller::Temper::heavy: break;
+scheduler::TimeSlice slice_for(controller::CpuProfile cpu_profile) {
+  switch (cpu_profile) {
+    case controller::CpuProfile::light: return scheduler::TimeSlice::brief;
+    case controller::CpuProfile::backlogged: return scheduler::TimeSlice::batch;
+    case controller::CpuProfile::hogging: return scheduler::TimeSlice::patient;
+    case controller::CpuProfile::heavy: break;
   }
   return scheduler::TimeSlice::usual;
 }
@@ -156,7 +156,7 @@ void ControlLoop::apply_decisions(std::size_t stage, const Sample& sample, TimeP
   state.behind = sample.backlog > 0;
   state.unsettled_samples = std::max(state.unsettled_samples - 1, 0);
   state.queue_node->set_throttle(allocator_.throttle(stage));
-  state.queue_node->set_time_slice(slice_for(allocator_.temper(stage)));
+  state.queue_node->set_time_slice(slice_for(allocator_.cpu_profile(stage)));
   state.queue_node->queue()->set_hedged(allocator_.hedged(stage));
   if (state.admission) {
     constexpr auto no_limit = static_cast<double>(QueueOptions::capacity_limit);

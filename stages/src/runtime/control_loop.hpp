@@ -46,7 +46,7 @@ class ControlLoop {
     double longest_reported = 0;  // The age of the oldest event that has been logged.
     bool idle = true;
     bool behind = false;  // As of its last sample.
-    controller::Patience patience;
+    controller::StuckThreshold patience;
     std::unique_ptr<Controller> controller;
     std::optional<controller::Admission> admission;
   };

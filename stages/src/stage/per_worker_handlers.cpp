@@ -6,7 +6,7 @@
 
 namespace seda::detail {
 
-std::unique_ptr<Handler> PerWorkerHandlers::equip(scheduler::Pool::Thread& thread) {
+std::unique_ptr<Handler> PerWorkerHandlers::make_handler(scheduler::Pool::Thread& thread) {
   // So that a pool whose size goes up and down spends next to none of its time in the factory.
   constexpr int idle_time_per_making = 1000;
   std::unique_ptr<Handler> handler;

@@ -26,7 +26,7 @@ class PerWorkerHandlers {
 
   // Makes the thread's handler. Null if the thread is to end, because the factory has thrown or the
   // stage has ended.
-  std::unique_ptr<Handler> equip(scheduler::Pool::Thread& thread);
+  std::unique_ptr<Handler> make_handler(scheduler::Pool::Thread& thread);
 
   [[nodiscard]] bool making() const { return making_.load() > 0; }
 

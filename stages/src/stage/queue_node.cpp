@@ -139,7 +139,7 @@ void QueueNode::sweep(Outcome outcome) {
                     .cause = Cause::stopped};
   constexpr std::int64_t most_passed_on = 4096;  // They wait in memory for the readers of `failed`.
   queue_->sweep(outcome, to_failed ? most_passed_on : QueueOptions::capacity_limit, [&](Run run) {
-    run.set_fate(Outcome::abandoned);  // Senders hear `abandoned`, whatever `outcome` is.
+    run.set_outcome(Outcome::abandoned);  // Senders hear `abandoned`, whatever `outcome` is.
     if (to_failed) {
       failure_reporter_.report(supervisor_emitter(), outcome, fault, run);
     }

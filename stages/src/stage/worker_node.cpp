@@ -88,7 +88,7 @@ void WorkerNode::work(Thread& thread) {
 // A handler is flushed when its thread retires or the stage ends, but not if the stage is written
 // off.
 void WorkerNode::work_with_own_handler(PerWorkerHandlers& worker_handlers, Thread& thread) {
-  std::unique_ptr<Handler> own = worker_handlers.equip(thread);
+  std::unique_ptr<Handler> own = worker_handlers.make_handler(thread);
   if (!own) {
     short_of_threads_ = true;
     note_activity();
@@ -124,7 +124,7 @@ void WorkerNode::serve(Worker& worker, Thread& thread) {
       worker.pass_over_skipped();
     }
     if (stage().queue.finish()) {
-      last_call(worker, true);
+      end_stage(worker, true);
     }
   } while (thread.rest(std::exchange(handled, 0), worker.context().claim().traced()));
 }
@@ -179,7 +179,7 @@ bool WorkerNode::stand_in(scheduler::Stopwatch& blocked) {
     finishing.set(false);
   }
   if ((!handler().traits().has_flush || watchdog_.given_up()) && queue()->finish()) {
-    last_call(worker, false);
+    end_stage(worker, false);
   }
   return true;
 }
@@ -193,7 +193,7 @@ bool WorkerNode::may_refuse() {
 
 // Ends the stage after its last event. A flush must have the handler to itself, so a shared handler
 // is not flushed while a worker is stuck.
-void WorkerNode::last_call(Worker& worker, bool may_flush) {
+void WorkerNode::end_stage(Worker& worker, bool may_flush) {
   worker.pass_over_skipped();
   const bool all_back = may_flush && watchdog_.stuck() == 0;
   flush_skipped_ = handler().traits().has_flush && !all_back;
@@ -253,7 +253,7 @@ void WorkerNode::supervise(TimePoint now) {
 void WorkerNode::help_oldest_event() {
   const auto waiting = static_cast<std::int64_t>(pool_.meter().blocked_downstream());
   if (auto& gate = stage().gate; waiting > 0 && gate && gate->on_trial()) {
-    gate->call_off_trial();
+    gate->cancel_trial();
   }
   const std::int64_t awake = queue()->parking().awake();
   const std::int64_t limit = queue()->parking().limit();

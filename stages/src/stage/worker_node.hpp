@@ -53,7 +53,7 @@ class WorkerNode final : public QueueNode {
   void help_oldest_event();
   [[nodiscard]] bool may_refuse();
   bool stand_in(scheduler::Stopwatch& blocked);
-  void last_call(Worker& worker, bool may_flush);
+  void end_stage(Worker& worker, bool may_flush);
 
   const std::unique_ptr<Reorder> reorder_;  // Null unless the stage is ordered.
   std::optional<PerWorkerHandlers> worker_handlers_;

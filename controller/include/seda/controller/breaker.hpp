@@ -42,7 +42,7 @@ class Breaker {
 
   void begin_trial() { state_ = State::on_trial; }
 
-  void call_off_trial() { state_ = state_ == State::on_trial ? State::half_open : state_; }
+  void cancel_trial() { state_ = state_ == State::on_trial ? State::half_open : state_; }
 
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] bool has_failures() const { return failures_ > 0; }

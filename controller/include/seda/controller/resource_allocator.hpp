@@ -40,7 +40,7 @@ class ResourceAllocator {
 
   // Whether the stage should wake two workers for an event, and let the first to run take it.
   [[nodiscard]] bool hedged(std::size_t stage) const { return members_[stage].hedged; }
-  [[nodiscard]] Temper temper(std::size_t stage) const;
+  [[nodiscard]] CpuProfile cpu_profile(std::size_t stage) const;
 
  private:
   struct Member {

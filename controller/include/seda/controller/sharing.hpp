@@ -28,7 +28,7 @@ class Division {
 };
 
 // How a stage uses the CPU, which decides how its threads should take turns on it.
-enum class Temper : std::uint8_t {
+enum class CpuProfile : std::uint8_t {
   light,  // Few, short events, which a neighbour's whole time slice would delay.
   heavy,
   backlogged,  // Events have waited long already, so a prompt wake-up gains nothing.
@@ -43,14 +43,14 @@ class CpuAccount {
   // The cores that the stage uses. While it is backlogged, time waiting for a CPU counts as use.
   [[nodiscard]] double demand() const { return demand_; }
 
-  [[nodiscard]] Temper temper() const;
+  [[nodiscard]] CpuProfile cpu_profile() const;
 
   // Whether the stage is light, and its events are long enough for a second wake-up to cost little.
   [[nodiscard]] bool worth_hedging() const;
 
   // Charges the sample's CPU time against a budget of `cores`, which may be a fraction. True if the
   // stage is over budget, and should pause until the next sample.
-  bool overdrawn(const Sample& sample, double cores);
+  bool over_budget(const Sample& sample, double cores);
 
  private:
   double demand_ = 0;

@@ -36,7 +36,7 @@ bool is_limiting(Verdict verdict);
 bool is_halting(Verdict verdict);
 
 // Works out how long an event may be inside the handler before its stage counts as stuck.
-class Patience {
+class StuckThreshold {
  public:
   // Returns `most` seconds, or less if events are waiting and all events so far were quick. While
   // other events still end, returns infinity unless the stage is ordered.

@@ -119,7 +119,7 @@ bool Child::serve(std::string_view& input, const Wait& wait) {
       if (wait.for_line ? !output_pipe_ : input.empty()) {
         end_input();
       }
-      if (quick_ && now - began < worth_a_sleep && scheduler::step_aside()) {
+      if (quick_ && now - began < worth_a_sleep && scheduler::try_yield()) {
         exited = poll(input, {}).exited;
       } else {
         exited = poll(input, std::min(meter_.sample_if_due(id_, now), wait.until - now)).exited;
@@ -153,7 +153,7 @@ InputWatch::Status Child::await_reading(InputWatch::Others others, Duration max_
   bool exited = false;
   for (Duration waited{};
        status == Status::busy && !exited && waited < max_wait && !stop.stop_requested();) {
-    if (waited > worth_a_sleep || !scheduler::step_aside()) {
+    if (waited > worth_a_sleep || !scheduler::try_yield()) {
       const Duration pause = std::clamp<Duration>(waited / 4, 10us, 10ms);
       exited = poll(nothing, std::min(meter_.sample_if_due(id_, began + waited), pause)).exited;
     }

@@ -78,7 +78,7 @@ pid_t OrphanReaper::start_fork() const {
     reap_without_shell(lifeline_.read_end.number(), words_.get());
   }
   if (id < 0) {
-    throw_errno("start", "the keeper of the children");
+    throw_errno("start", "the reaper of orphaned children");
   }
   return id;
 }

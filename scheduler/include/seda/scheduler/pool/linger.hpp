@@ -7,7 +7,7 @@ namespace seda::scheduler {
 
 // Yields the core. Returns false without yielding if the thread should sleep instead, because its
 // recent yields each gave a whole time slice to a busy thread.
-bool step_aside();
+bool try_yield();
 
 // Waits a few microseconds for `ready(round)` before the caller sleeps. True if it became true.
 //
@@ -19,7 +19,7 @@ bool linger(std::int64_t events, Ready ready) {
   constexpr std::int64_t events_per_round = 32;
   constexpr std::int64_t most_rounds = 64;
   const std::int64_t rounds = std::min(events / events_per_round, most_rounds);
-  for (std::int64_t round = 1; round <= rounds && step_aside(); ++round) {
+  for (std::int64_t round = 1; round <= rounds && try_yield(); ++round) {
     if (ready(round)) {
       return true;
     }

@@ -18,7 +18,8 @@ class Dispatch {
   Dispatch(Backlog& backlog, std::int64_t most_run, std::int64_t batch)
       : backlog_{backlog}, sizer_{most_run}, batch_{batch} {}
 
-  // Call this, with no lock held, after any change that may have made work for a worker.
+  // Call this, without the intake's or the backlog's lock, after any change that may have made work
+  // for a worker.
   void call_workers() {
     const std::int64_t waiting = backlog_.claimable();
     if (waiting > 0 || (ending() && backlog_.unclaimed() == 0)) {

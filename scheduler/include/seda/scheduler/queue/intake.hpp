@@ -49,7 +49,7 @@ class Intake {
   // `ticket` (unless null) in the wait queue.
   std::optional<Amount> reserve(Outbox& outbox, std::int64_t bytes, bool only, Ticket* ticket);
   void end_reservation(Outbox& outbox);
-  void leave_line(Ticket& ticket);
+  void leave_wait_queue(Ticket& ticket);
   void count_refusal() { refused_.fetch_add(1, std::memory_order_relaxed); }
 
   // Makes the queue full at this many events, if that is below its capacity.
@@ -77,7 +77,7 @@ class Intake {
   void offer_room();
 
   // Wakes every waiting sender, so that each checks whether it should still wait.
-  void rouse_senders();
+  void wake_senders();
 
   // From now on, events are counted as abandoned and destroyed, including any now in an outbox.
   void shut();

@@ -183,7 +183,7 @@ class Run {
   [[nodiscard]] std::int64_t defer_front(std::int64_t most) const;
 
   // Sets the outcome that the event contexts are told if this run destroys its events.
-  void set_fate(Outcome fate) { fate_ = fate; }
+  void set_outcome(Outcome fate) { outcome_ = fate; }
 
  private:
   [[nodiscard]] const Extent* extents() const {
@@ -200,7 +200,7 @@ class Run {
   TimePoint accepted_;
   std::int64_t sequence_ = 0;
   unsigned attempts_ = 0;
-  Outcome fate_ = Outcome::abandoned;
+  Outcome outcome_ = Outcome::abandoned;
 };
 
 Amount total(const std::vector<Run>& runs);
