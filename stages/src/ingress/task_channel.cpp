@@ -35,7 +35,7 @@ SendStatus TaskChannel::send(Task& task, Duration patience,
 
 // Bypasses the input, which may be closed: the queue cannot finish while a task is running.
 SendStatus TaskChannel::send_from_worker(Task& task, const std::shared_ptr<Request>& request) {
-  const std::scoped_lock lock{worker_mutex_};
+  std::unique_lock lock{worker_mutex_};
   if (!worker_outbox_) {
     worker_edge_.queue = channel_->reader();
     worker_outbox_.emplace(worker_edge_, never_blocked_).ignore_capacity();
@@ -44,11 +44,15 @@ SendStatus TaskChannel::send_from_worker(Task& task, const std::shared_ptr<Reque
   if (std::cmp_greater_equal(queue.occupancy().events, queue.options().capacity + overdraft)) {
     return SendStatus::full;
   }
-  if (WriterOf<Task> writer{*worker_outbox_}; request) {
-    writer.put(std::move(task), 0, channel_->pending_requests().open(request));
-  } else {
-    writer.put(std::move(task), 0);
+  if (!request) {
+    WriterOf<Task>{*worker_outbox_}.put(std::move(task), 0);
+    return SendStatus::accepted;
   }
+  // A request that is already cancelled ends as it is opened, and its completion may post a task.
+  lock.unlock();
+  const scheduler::EventContextPtr context = channel_->pending_requests().open(request);
+  lock.lock();
+  WriterOf<Task>{*worker_outbox_}.put(std::move(task), 0, context);
   return SendStatus::accepted;
 }
 

@@ -185,6 +185,21 @@ TEST_CASE("Asio's strands, timers and coroutines run on an executor, which waits
   CHECK_THROWS_AS(seda::AsioExecutor{shedding}, std::invalid_argument);
 }
 
+TEST_CASE("a coroutine can submit a task that is already cancelled to its own executor") {
+  seda::Executor pool{"pool"};
+  const std::stop_source cancelled;
+  cancelled.request_stop();
+  std::atomic<bool> refused = false;
+  const auto submit = [&]() -> awaitable<void> {
+    const seda::Terms terms{.stop = cancelled.get_token()};
+    co_await seda::async_submit(pool, [] { return 1; }, terms, asio::use_awaitable);
+  };
+  asio::co_spawn(seda::AsioExecutor{pool}, submit,
+                 [&](const std::exception_ptr& error) { refused = error != nullptr; });
+  CHECK(pool.wait_idle());
+  CHECK(refused);
+}
+
 TEST_CASE("a breaker's trial that waits for its turn does not keep the oldest event out") {
   std::atomic<bool> failed = false;
   const Script script = [&](const int& event, Emit& emit) -> awaitable<std::optional<int>> {
