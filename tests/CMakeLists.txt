@@ -43,12 +43,14 @@ add_subdirectory(fuzz)
 
 seda_program(test_hazards SOURCES cli/programs/hazards.cpp LINK seda::cli)
 
-# The simulated plants take far longer to run than to compile.
+# The simulated plants and the engine take far longer to run than to compile.
 if(TARGET test_controller)
   target_compile_options(test_controller PRIVATE -O2)
 endif()
 if(SEDA_SANITIZE)
   target_compile_options(seda_controller PRIVATE -O2)
+  target_compile_options(seda_scheduler PRIVATE -O2)
+  target_compile_options(seda_stages PRIVATE -O1)
 endif()
 
 # The same promises must hold where the kernel forbids membarrier.

@@ -1,5 +1,3 @@
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <seda/asio.hpp>
@@ -7,6 +5,7 @@
 
 #include "stages/resuming.hpp"
 #include "stages/rig.hpp"
+#include "support/files.hpp"
 
 namespace test {
 namespace {
@@ -57,20 +56,17 @@ bool survives_a_pause(seda::Duration limit) {
 
 }  // namespace
 
+// Only for the next test, which runs it in a process of its own.
+TEST_CASE("pause this process" * doctest::skip()) { CHECK(survives_a_pause(1500ms)); }
+
 TEST_CASE("a pause of the process counts against no time limit") {
-  constexpr seda::Duration limit = 1500ms;
-  const pid_t child = ::fork();
-  REQUIRE(child >= 0);
-  if (child == 0) {
-    ::_exit(survives_a_pause(limit) ? 0 : 1);
-  }
-  int status = 0;
-  REQUIRE(::waitpid(child, &status, WUNTRACED) == child);
-  REQUIRE(WIFSTOPPED(status));
-  std::this_thread::sleep_for(limit);
-  ::kill(child, SIGCONT);
-  ::waitpid(child, &status, 0);
-  CHECK(status == 0);
+  const Sandbox sandbox;
+  const Outcome outcome = shell(R"sh(
+      test_asio --no-skip --test-case='pause this process' & child=$!
+      while grep -q '^State:.[RSD]' /proc/$child/status; do sleep 0.01; done
+      sleep 1.5; kill -CONT $child; wait $child)sh");
+  CHECK(outcome.status == 0);
+  CHECK_CONTAINS(outcome.out, "1 passed");
 }
 
 TEST_CASE("a stop that runs out of time delivers an async stage's results behind a slow event") {

@@ -16,7 +16,9 @@ from running import SEDA, wait_for
 NUMBERS = itertools.count()
 
 # Else ThreadSanitizer would add a second to each of the many short runs.
-os.environ["TSAN_OPTIONS"] = os.environ.get("TSAN_OPTIONS", "") + " atexit_sleep_ms=0"
+# The command does not wait for its threads when one is stuck.
+os.environ["TSAN_OPTIONS"] = (
+    os.environ.get("TSAN_OPTIONS", "") + " atexit_sleep_ms=0 report_thread_leaks=0")
 
 
 class Server:
