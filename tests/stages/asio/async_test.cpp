@@ -14,7 +14,7 @@ namespace asio = boost::asio;
 using asio::awaitable;
 
 using Emit = seda::AsyncEmit<int>;
-using Script = std::function<awaitable<std::optional<int>>(const int&, Emit&)>;
+using AsyncScript = std::function<awaitable<std::optional<int>>(const int&, Emit&)>;
 
 awaitable<void> wait(seda::Duration time) {
   asio::steady_timer timer{co_await asio::this_coro::executor, time};
@@ -23,7 +23,7 @@ awaitable<void> wait(seda::Duration time) {
 
 // Emits each event after the time that `delay` gives for it.
 auto after(const std::function<seda::Duration(int)>& delay) {
-  return seda::async(Script{[delay](const int& event, Emit&) -> awaitable<std::optional<int>> {
+  return seda::async(AsyncScript{[delay](const int& event, Emit&) -> awaitable<std::optional<int>> {
     co_await wait(delay(event));
     co_return event;
   }});
@@ -48,7 +48,7 @@ TEST_CASE("waiting holds no thread, and the number in flight grows with the wait
 
 TEST_CASE("an async stage keeps the order that its mode promises, through retries") {
   std::atomic<int> attempts = 0;
-  const Script flaky = [&](const int& event, Emit& emit) -> awaitable<std::optional<int>> {
+  const AsyncScript flaky = [&](const int& event, Emit& emit) -> awaitable<std::optional<int>> {
     co_await wait(scattered(event));
     if (++attempts % 13 == 0) {
       throw std::runtime_error{"again"};
@@ -95,7 +95,7 @@ TEST_CASE("a timeout cancels the pending operation") {
 TEST_CASE("a full queue suspends a coroutine, and neither blocks its thread nor times it out") {
   std::atomic<int> emitted = 0;
   std::atomic<int> beats = 0;
-  const Script script = [&](const int& event, Emit& emit) -> awaitable<std::optional<int>> {
+  const AsyncScript script = [&](const int& event, Emit& emit) -> awaitable<std::optional<int>> {
     const auto context = co_await asio::this_coro::executor;
     asio::co_spawn(
         context,
@@ -132,7 +132,7 @@ TEST_CASE("a full queue suspends a coroutine, and neither blocks its thread nor 
 
 TEST_CASE("an async stage has a rate and a breaker like any other") {
   std::atomic<int> calls = 0;
-  const Script script = [&](const int& event, Emit& emit) -> awaitable<std::optional<int>> {
+  const AsyncScript script = [&](const int& event, Emit& emit) -> awaitable<std::optional<int>> {
     co_await emit.to(++calls <= 3 ? "nowhere" : "", event);
     co_return std::nullopt;
   };
@@ -202,7 +202,7 @@ TEST_CASE("a coroutine can submit a task that is already cancelled to its own ex
 
 TEST_CASE("a breaker's trial that waits for its turn does not keep the oldest event out") {
   std::atomic<bool> failed = false;
-  const Script script = [&](const int& event, Emit& emit) -> awaitable<std::optional<int>> {
+  const AsyncScript script = [&](const int& event, Emit& emit) -> awaitable<std::optional<int>> {
     if (!failed.exchange(true)) {
       throw std::runtime_error{"once"};
     }
@@ -219,7 +219,7 @@ TEST_CASE("a breaker's trial that waits for its turn does not keep the oldest ev
 
 TEST_CASE("a coroutine calls blocking code through an executor, and its timeout cancels that") {
   const seda::Executor pool{"pool"};
-  const Script script = [&](const int& event, Emit&) -> awaitable<std::optional<int>> {
+  const AsyncScript script = [&](const int& event, Emit&) -> awaitable<std::optional<int>> {
     const auto block = [event](const std::stop_token& stop) {
       wait_until([&] { return event != 2 || stop.stop_requested(); });
       return 10 * event;

@@ -50,9 +50,10 @@ void start_and_stop_many_times(int rounds) {
 }  // namespace
 
 TEST_CASE("every round of start, a few events and stop returns") {
-  start_and_stop_many_times(5000);
+  constexpr int rounds = sanitized ? 1000 : 5000;  // A sanitizer makes each new thread costly.
+  start_and_stop_many_times(rounds);
   const OneCpu pinned;
-  start_and_stop_many_times(5000);
+  start_and_stop_many_times(rounds);
 }
 
 TEST_CASE("a handler can stop its own pipeline, and every waiter hears of the end") {
