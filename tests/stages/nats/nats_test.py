@@ -22,7 +22,8 @@ def kills_lose_nothing(stack):
     wait_for(lambda: all("reconnecting" in run.log() for run in consumers[1:]))
     server.start()
     ends(producer)
-    ends(server.consume("a"))
+    # After a crash, server 2.9 at times delivers under a thousand messages a second.
+    ends(server.consume("a"), seconds=400)
     for consumer in consumers[1:]:
         consumer.terminate()
         assert "connected again" in ends(consumer)

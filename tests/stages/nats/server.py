@@ -152,8 +152,8 @@ def configured(stack, text):
     return Server(stack, "-c", config)
 
 
-def ends(run, status=0):
-    assert run.wait(120) == status, run.log()
+def ends(run, status=0, seconds=120):
+    assert run.wait(seconds) == status, run.log()
     return run.log()
 
 
